@@ -1,0 +1,65 @@
+#include "sandbox/cluster.hpp"
+
+#include "cli/commands.hpp"
+#include "site/error.hpp"
+#include "site/site_file.hpp"
+
+namespace mortise::cli {
+namespace {
+
+using sandbox::StateDirectory;
+
+std::optional<Site> site_of(const ClusterOptions& options) {
+    if (options.site.empty())
+        return std::nullopt;
+    return load_site(options.site, [](const std::filesystem::path& topology) {
+        return discover({.topology = topology}).hardware;
+    });
+}
+
+StateDirectory directory_of(const ClusterOptions& options) {
+    return options.state.empty() ? StateDirectory::usual() : StateDirectory(options.state);
+}
+
+std::string shell_quoted(std::string_view text) {
+    std::string quoted = "'";
+    for (const char letter : text)
+        quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+    return quoted + "'";
+}
+
+} // namespace
+
+int run_command(const ClusterOptions& options, std::vector<std::string> command) {
+    if (command.empty()) {
+        const char* shell = std::getenv("SHELL");
+        command = {shell != nullptr && *shell != '\0' ? shell : "/bin/sh"};
+    }
+    return sandbox::run(site_of(options), command);
+}
+
+void up_command(const ClusterOptions& options) {
+    const StateDirectory directory = directory_of(options);
+    sandbox::up(directory, site_of(options));
+    fmt::print(stderr, "mortise: the cluster in {} is up; to use it: eval \"$(mortise env{})\"\n",
+               directory.root().string(),
+               options.state.empty() ? "" : " --state " + directory.root().string());
+}
+
+void env_command(const ClusterOptions& options) {
+    const StateDirectory directory = directory_of(options);
+    if (!sandbox::is_up(directory))
+        throw Error("no cluster is running in {}: start one with `mortise up`",
+                    directory.root().string());
+    for (const auto& [name, value] : sandbox::client_variables(directory))
+        fmt::print("export {}={}\n", name, shell_quoted(value));
+}
+
+void down_command(const ClusterOptions& options) {
+    const StateDirectory directory = directory_of(options);
+    const bool was_up = sandbox::down(directory);
+    fmt::print(stderr, "mortise: the cluster in {} {}\n", directory.root().string(),
+               was_up ? "is down" : "was not running");
+}
+
+} // namespace mortise::cli

@@ -1,0 +1,40 @@
+// Who holds what: the site's nodes joined with Slurm's record of the running jobs.
+#pragma once
+
+#include "site/site.hpp"
+#include "slurm/controller.hpp"
+
+#include <map>
+
+namespace mortise::cli {
+
+struct GpuUse {
+    unsigned index = 0; ///< Slurm's
+    const Gpu* gpu = nullptr;
+    const slurm::ActiveJob* holder = nullptr;
+};
+
+struct Holder {
+    const slurm::ActiveJob* job = nullptr;
+    unsigned cores = 0;
+};
+
+/// One socket of a node.
+struct BlockUse {
+    unsigned cores_held = 0;
+    std::vector<GpuUse> gpus;
+    std::vector<Holder> holders;
+};
+
+struct NodeUse {
+    slurm::NodeStatus status;
+    const Hardware* hardware = nullptr;
+    Share share = Share::cores;
+    std::vector<BlockUse> blocks;
+};
+
+/// The result points into `site` and `jobs`, and is in the order of the site file.
+std::vector<NodeUse> occupancy(const Site& site, const std::vector<slurm::NodeStatus>& nodes,
+                               const std::vector<slurm::ActiveJob>& jobs);
+
+} // namespace mortise::cli

@@ -1,0 +1,21 @@
+// Aligned columns, coloured on a terminal.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace mortise::cli {
+
+enum class Tone { plain, heading, free, held, fault };
+
+struct Cell {
+    std::string text;
+    Tone tone = Tone::plain;
+};
+
+using Row = std::vector<Cell>;
+
+/// Prints to stdout. On a terminal, the last column is cut to fit.
+void print_table(const std::vector<Row>& rows);
+
+} // namespace mortise::cli

@@ -1,0 +1,105 @@
+// cli_filter/mortise: keeps srun from sizing a step by the whole blocks that its job was given.
+// SPANK cannot do this, because it sees no option but its own.
+#include "plugins/plugin.hpp"
+#include "policy/blocks.hpp"
+#include "policy/task_layout.hpp"
+#include "site/hostlist.hpp"
+#include "site/site_file.hpp"
+#include "slurm/client_options.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+using namespace mortise;
+
+namespace {
+
+std::string variable(const char* name) {
+    return slurm::text_of(std::getenv(name));
+}
+
+/// The first number of "2" or "2-4"; zero if there is none.
+std::uint64_t count_in(std::string_view text) {
+    return parse_count(text.substr(0, text.find('-'))).value_or(0);
+}
+
+/// A step that inherits its job's memory would take all of it and make the next step wait, or,
+/// by the CPU, want more than the job has. Without a figure, steps share the job's memory.
+void drop_inherited_memory(const slurm::ClientOptions& options) {
+    for (const auto& [option, name] :
+         {std::pair("mem", "SLURM_MEM_PER_NODE"), std::pair("mem-per-cpu", "SLURM_MEM_PER_CPU")}) {
+        const std::string size = options.get(option);
+        if (size.empty() || size.starts_with('0'))
+            continue;
+        if ((parse_count(size) ? count_in(size) : parse_size(size)) == count_in(variable(name)))
+            options.reset(option);
+    }
+}
+
+bool leaves_tasks_open(const slurm::ClientOptions& options, bool in_job) {
+    constexpr std::array settle_tasks{"ntasks",          "ntasks-per-node", "ntasks-per-socket",
+                                      "ntasks-per-core", "ntasks-per-gpu",  "ntasks-per-tres",
+                                      "multi-prog"};
+    return options.has("cpus-per-task") &&
+           std::ranges::none_of(settle_tasks,
+                                [&](const char* name) { return options.has(name); }) &&
+           !(options.has("gpus") && options.has("gpus-per-task")) &&
+           !options.get("distribution").starts_with("arbitrary") &&
+           variable("SLURM_HOSTFILE").empty() && (in_job || !options.has("exclusive"));
+}
+
+void settle_tasks(const slurm::ClientOptions& options, const ShapeIndex& site, bool in_job) {
+    Request request{.queues = options.get("partition"),
+                    .min_nodes = count_in(options.get("nodes"))};
+    const std::string named = options.get("nodelist");
+    if (named.find('/') != std::string::npos)
+        return; // a file of hosts, which srun has yet to read
+    request.required_nodes = named;
+    request.cpus_per_task = count_in(options.get("cpus-per-task"));
+    const std::uint64_t job_cpus =
+        in_job ? count_in(variable("SLURM_CPUS_PER_TASK")) : request.cpus_per_task;
+    if (job_cpus == 0 || request.cpus_per_task == 0)
+        return; // the job asked for blocks and no CPUs, so a step may fill them
+
+    std::uint64_t nodes =
+        std::max<std::uint64_t>({1, request.min_nodes, expand_hosts(named).size()});
+    if (!in_job && options.has("gpus") && !options.has("nodes")) {
+        request.gres_per_job = parse_gres("gres:gpu:" + options.get("gpus"));
+        nodes = plan_blocks(site, request).nodes;
+    }
+    options.set("ntasks", std::to_string(step_tasks({nodes, request.cpus_per_task, job_cpus})));
+}
+
+void filter_srun(const slurm::ClientOptions& options) {
+    const ShapeIndex site(load_site(plugin::site_file_beside_slurm_conf()));
+    const bool in_job = !variable("SLURM_JOB_ID").empty();
+    if (!runs_in_blocks(site, in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")))
+        return;
+    if (in_job)
+        drop_inherited_memory(options);
+    if (leaves_tasks_open(options, in_job))
+        settle_tasks(options, site, in_job);
+}
+
+} // namespace
+
+extern "C" {
+
+extern const char plugin_name[] = "Mortise srun filter";
+extern const char plugin_type[] = "cli_filter/mortise";
+extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+int cli_filter_p_setup_defaults(void* /*options*/, bool /*early*/) {
+    return SLURM_SUCCESS;
+}
+
+int cli_filter_p_pre_submit(void* options, int /*component*/) {
+    if (std::string_view(program_invocation_short_name) != "srun")
+        return SLURM_SUCCESS;
+    return plugin::guarded([&] { filter_srun(slurm::ClientOptions(options)); });
+}
+
+int cli_filter_p_post_submit(int /*component*/, std::uint32_t /*job*/, std::uint32_t /*step*/) {
+    return SLURM_SUCCESS;
+}
+}

@@ -1,0 +1,36 @@
+// What every plugin needs: a barrier for exceptions, and the place of the site file.
+#pragma once
+
+#include "site/text.hpp"
+#include "slurm/config.hpp"
+#include "slurm/host.hpp"
+
+#include <exception>
+
+namespace mortise::plugin {
+
+inline int log_failure(const char* message) noexcept {
+    slurm_error("mortise: %s", message);
+    return SLURM_ERROR;
+}
+
+/// Runs `work`, and turns an exception into what `on_failure` makes of its text: one that
+/// unwound into Slurm's C would end the daemon.
+template <typename Work, typename OnFailure = decltype(&log_failure)>
+int guarded(Work work, OnFailure on_failure = &log_failure) noexcept {
+    try {
+        work();
+        return SLURM_SUCCESS;
+    } catch (const std::exception& failure) {
+        return on_failure(failure.what());
+    } catch (...) {
+        return on_failure("internal error");
+    }
+}
+
+inline std::filesystem::path site_file_beside_slurm_conf() {
+    return std::filesystem::path(slurm::text_of(slurm_conf.slurm_conf))
+        .replace_filename(slurm::site_file_name);
+}
+
+} // namespace mortise::plugin

@@ -1,0 +1,23 @@
+#include "plugins/site_cache.hpp"
+
+#include "plugins/plugin.hpp"
+#include "site/error.hpp"
+#include "site/site_file.hpp"
+
+namespace mortise::plugin {
+
+std::shared_ptr<const ShapeIndex> SiteCache::current(const std::filesystem::path& file) {
+    const std::scoped_lock lock(mutex_);
+    std::error_code missing; // leaves a time of its own, so that this too is reported once
+    const auto changed = std::filesystem::last_write_time(file, missing);
+    if (changed != read_at_) {
+        read_at_ = changed;
+        guarded([&] { index_ = std::make_shared<const ShapeIndex>(load_site(file)); });
+    }
+    if (!index_)
+        throw Error("no job can be placed until an administrator mends {}: see slurmctld's log",
+                    file.string());
+    return index_;
+}
+
+} // namespace mortise::plugin

@@ -1,0 +1,19 @@
+// Arithmetic on numbers that users choose: an absurd request must stay absurd, not wrap around.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+namespace mortise {
+
+constexpr std::uint64_t times(std::uint64_t left, std::uint64_t right) {
+    std::uint64_t product = 0;
+    return __builtin_mul_overflow(left, right, &product) ? std::numeric_limits<std::uint64_t>::max()
+                                                         : product;
+}
+
+constexpr std::uint64_t divide_up(std::uint64_t total, std::uint64_t parts) {
+    return total / parts + (total % parts != 0 ? 1 : 0);
+}
+
+} // namespace mortise

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "policy/shapes.hpp"
+
+namespace mortise {
+
+/// One sentence, with the numbers and the remedy, for a request that `search_blocks` cannot place.
+std::string explain_refusal(const Request& request, const Candidates& candidates);
+
+} // namespace mortise

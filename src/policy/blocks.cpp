@@ -1,0 +1,143 @@
+#include "policy/blocks.hpp"
+
+#include "policy/arithmetic.hpp"
+#include "policy/block_refusal.hpp"
+#include "policy/block_search.hpp"
+#include "site/error.hpp"
+#include "site/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace mortise {
+namespace {
+
+bool shares_blocks(const Queue* queue) {
+    return queue != nullptr && queue->share == Share::blocks;
+}
+
+/// Any count of tasks up to the smallest block takes one socket, but steps inherit it as a limit
+/// on the tasks that they bind to a socket, so it is the largest. For several blocks it must fill
+/// whole cores on every node, or Slurm packs two blocks' tasks onto the threads of one socket.
+void choose_tasks(const Request& request, const Fit& fit, BlockPlan& plan) {
+    unsigned fewest_cores = std::numeric_limits<unsigned>::max();
+    unsigned fewest_threads = fewest_cores;
+    unsigned whole_core = 1;
+    for (const Shape* shape : fit.shapes) {
+        const unsigned cores = shape->hardware.cores_per_socket;
+        const unsigned threads = usable_threads(shape->hardware, request);
+        fewest_cores = std::min(fewest_cores, cores);
+        fewest_threads = std::min(fewest_threads, cores * threads);
+        if (fit.blocks > 1)
+            whole_core = std::lcm(whole_core, threads);
+    }
+    plan.one_task_per_core = fewest_threads < whole_core;
+    plan.tasks_per_block =
+        plan.one_task_per_core ? fewest_cores : fewest_threads / whole_core * whole_core;
+}
+
+std::optional<Mebibytes> memory_for(const Request& request, const Fit& fit) {
+    if (request.memory_per_gpu > 0 && fit.demand.memory > 0)
+        return std::nullopt;
+    if (request.all_memory || fit.demand.memory > 0)
+        return fit.demand.memory;
+    // Slurm takes one figure for all nodes, so the smallest share is the one that always fits.
+    Mebibytes least = std::numeric_limits<Mebibytes>::max();
+    for (const Shape* shape : fit.shapes)
+        least = std::min(least, memory_of_blocks(shape->hardware, fit.blocks));
+    return least;
+}
+
+void tether_devices(const Fit& fit, BlockPlan& plan) {
+    plan.gres_per_job = fit.demand.uneven_totals;
+    plan.enforce_binding = fit.tether != Tether::none;
+    for (const Gres& gres : fit.demand.gres) {
+        if (std::ranges::none_of(fit.demand.uneven_totals, [&](const Gres& total) {
+                return total.name == gres.name && total.type == gres.type;
+            }))
+            plan.gres_per_node.push_back(gres);
+        if (fit.tether == Tether::per_socket)
+            plan.gres_per_socket.push_back({gres.name, gres.type, gres.count / fit.blocks});
+        if (fit.tether == Tether::richest_socket)
+            plan.gres_per_job.push_back({gres.name, gres.type, gres.count * fit.demand.nodes});
+    }
+}
+
+std::string unfit_nodes(const Candidates& candidates, const Fit& fit) {
+    std::vector<std::string_view> hosts;
+    for (const Candidate& candidate : candidates.shapes)
+        if (std::ranges::count(fit.shapes, candidate.shape) == 0)
+            hosts.push_back(candidate.shape->hosts);
+    return fmt::format("{}", fmt::join(hosts, ","));
+}
+
+} // namespace
+
+std::uint64_t parse_blocks(std::string_view text) {
+    const auto blocks = parse_count(trim(text));
+    if (!blocks || *blocks == 0)
+        throw Error("{} is not a number of blocks: ask for --blocks=1 or more", quote(text));
+    return *blocks;
+}
+
+bool runs_in_blocks(const ShapeIndex& index, std::string_view queues) {
+    return std::ranges::any_of(index.queues(queues), shares_blocks);
+}
+
+bool needs_blocks(const ShapeIndex& index, const Request& request) {
+    const auto queues = index.queues(request.queues);
+    const auto with_blocks = std::ranges::find_if(queues, shares_blocks);
+    if (with_blocks == queues.end() && request.blocks > 0)
+        throw Error("queue {} is not shared by blocks: drop --blocks, or name another with -p",
+                    quote(request.queues.empty() ? queues.front()->name : request.queues));
+    if (with_blocks != queues.end() && !std::ranges::all_of(queues, shares_blocks))
+        throw Error("queue {} is shared by blocks, but not all of {} are: name one kind with -p",
+                    (*with_blocks)->name, quote(request.queues));
+    // Slurm takes the queue from the reservation only after this decision.
+    const auto& all = index.site().queues;
+    if (request.in_reservation && request.queues.empty() && index.site().has_blocks() &&
+        all.size() > 1)
+        throw Error("a reservation may belong to any of this site's {} queues: name one with -p",
+                    all.size());
+    return with_blocks != queues.end();
+}
+
+BlockPlan plan_blocks(const ShapeIndex& index, Request request) {
+    // The plan's tasks are not the user's, so this says in threads what the user said in tasks.
+    if (request.tasks_per_core == 1 && request.cpus_per_task <= 1 && request.cpus_per_gpu == 0)
+        request.threads_per_core = 1;
+    const Candidates candidates = index.candidates(request);
+    const auto fit = search_blocks(request, candidates);
+    if (!fit)
+        throw Error("{}", explain_refusal(request, candidates));
+
+    BlockPlan plan{.whole_nodes = !request.whole_nodes.empty()};
+    if (fit->blocks != every_block)
+        plan.excluded_nodes = unfit_nodes(candidates, *fit);
+    if (plan.whole_nodes)
+        return plan;
+    plan.nodes = fit->demand.nodes;
+    plan.blocks = fit->blocks;
+    plan.one_thread_per_core = request.threads_per_core == 1;
+    choose_tasks(request, *fit, plan);
+    plan.memory = memory_for(request, *fit);
+    tether_devices(*fit, plan);
+    return plan;
+}
+
+void check_update(const ShapeIndex& index, std::string_view queues, const Update& update) {
+    const bool in_blocks = runs_in_blocks(index, queues);
+    if (in_blocks && update.resizes)
+        throw Error("a job in blocks keeps its nodes, tasks, CPUs, memory and devices: cancel it "
+                    "and submit it again");
+    // A plan speaks only for the nodes that it has seen, and queues that share nodes share alike.
+    if (update.queues && (in_blocks || runs_in_blocks(index, *update.queues))) {
+        const auto targets = index.queues(*update.queues);
+        if (!std::ranges::all_of(targets, shares_blocks) || !index.within(*update.queues, queues))
+            throw Error("the job was not laid out for the nodes of queue {}: cancel it and submit "
+                        "it there",
+                        quote(*update.queues));
+    }
+}
+
+} // namespace mortise

@@ -1,0 +1,32 @@
+// Generic resources, as requests spell them.
+#pragma once
+
+#include "site/site.hpp"
+
+#include <cstdint>
+
+namespace mortise {
+
+struct Gres {
+    std::string name; ///< "gpu"
+    std::string type; ///< empty for any
+    std::uint64_t count = 1;
+
+    /// Whether it sits on a socket, and so belongs to a block.
+    [[nodiscard]] bool is_device() const { return name == "gpu"; }
+    bool operator==(const Gres&) const = default;
+};
+
+/// Reads every release's spelling: "gres:gpu:k40:1", "gres/gpu:1", "cpu=2,gres/gpu=1".
+std::vector<Gres> parse_gres(std::string_view text);
+
+/// `prefix` is what the Slurm release puts before a name.
+std::string format_gres(const std::vector<Gres>& list, std::string_view prefix);
+
+/// "2 k40 GPUs".
+std::string describe(const Gres& gres);
+
+/// How many devices on each socket would satisfy `wanted`.
+std::vector<unsigned> devices_by_socket(const Hardware& hardware, const Gres& wanted);
+
+} // namespace mortise

@@ -1,0 +1,138 @@
+#include "policy/shapes.hpp"
+
+#include "policy/constraint.hpp"
+#include "site/error.hpp"
+#include "site/hostlist.hpp"
+#include "site/text.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace mortise {
+namespace {
+
+/// Addresses and device files differ between nodes that schedule alike.
+Hardware anonymous(Hardware hardware) {
+    for (Gpu& gpu : hardware.gpus)
+        gpu.pci = gpu.file = "";
+    return hardware;
+}
+
+std::set<std::string> distinct_hosts(std::string_view ranges) {
+    const std::vector<std::string> hosts = expand_hosts(ranges);
+    return {hosts.begin(), hosts.end()};
+}
+
+bool is_large_enough(const Hardware& hardware, const Request& request) {
+    return hardware.sockets >= request.sockets_per_node &&
+           hardware.cores_per_socket >= request.cores_per_socket &&
+           hardware.threads_per_core >= request.threads_per_core;
+}
+
+} // namespace
+
+ShapeIndex::ShapeIndex(Site site) : site_(std::move(site)) {
+    std::unordered_map<std::string_view, std::vector<bool>> membership;
+    for (const NodeGroup& group : site_.groups)
+        for (const std::string& node : group.names)
+            membership[node].resize(site_.queues.size());
+    for (std::size_t queue = 0; queue < site_.queues.size(); ++queue)
+        for (const std::string& node : site_.queues[queue].nodes)
+            membership.at(node)[queue] = true;
+
+    std::vector<std::vector<std::string>> members;
+    for (const NodeGroup& group : site_.groups) {
+        properties_.insert(group.properties.begin(), group.properties.end());
+        const Hardware hardware = anonymous(group.hardware);
+        for (const std::string& node : group.names) {
+            const std::vector<bool>& in_queue = membership.at(node);
+            const auto known = std::ranges::find_if(shapes_, [&](const Shape& shape) {
+                return shape.hardware == hardware && shape.properties == group.properties &&
+                       shape.in_queue == in_queue;
+            });
+            const auto position = static_cast<std::size_t>(known - shapes_.begin());
+            if (known == shapes_.end()) {
+                shapes_.push_back({hardware, group.properties, in_queue});
+                members.emplace_back();
+            }
+            shape_of_node_[node] = position;
+            members[position].push_back(node);
+        }
+    }
+    for (std::size_t position = 0; position < shapes_.size(); ++position) {
+        std::ranges::sort(members[position], host_order);
+        shapes_[position].nodes = members[position].size();
+        shapes_[position].hosts = compress_hosts(members[position]);
+    }
+}
+
+std::vector<const Queue*> ShapeIndex::queues(std::string_view names) const {
+    std::vector<const Queue*> found;
+    for (const std::string_view name : split(names, ","))
+        if (const Queue* queue = site_.find_queue(name); std::ranges::count(found, queue) == 0)
+            found.push_back(queue);
+    if (found.empty())
+        found.push_back(&site_.queues.front());
+    return found;
+}
+
+bool ShapeIndex::belongs(const Shape& shape, const std::vector<const Queue*>& queues) const {
+    return std::ranges::any_of(queues, [&](const Queue* queue) {
+        return queue != nullptr &&
+               shape.in_queue[static_cast<std::size_t>(queue - site_.queues.data())];
+    });
+}
+
+bool ShapeIndex::within(std::string_view inner, std::string_view outer) const {
+    const auto inner_queues = queues(inner);
+    const auto outer_queues = queues(outer);
+    return std::ranges::all_of(shapes_, [&](const Shape& shape) {
+        return !belongs(shape, inner_queues) || belongs(shape, outer_queues);
+    });
+}
+
+Candidates ShapeIndex::candidates(const Request& request) const {
+    const auto job_queues = queues(request.queues);
+    const Constraint constraint(request.constraint, properties_);
+    const auto suits = [&](const Shape& shape) {
+        return is_large_enough(shape.hardware, request) && constraint.allows(shape.properties);
+    };
+
+    const auto excluded = distinct_hosts(request.excluded_nodes);
+    std::vector<std::uint64_t> excluded_count(shapes_.size());
+    for (const std::string& node : excluded)
+        if (const auto known = shape_of_node_.find(node); known != shape_of_node_.end())
+            ++excluded_count[known->second];
+
+    const auto named = distinct_hosts(request.required_nodes);
+    std::vector<std::uint64_t> named_count(shapes_.size());
+    for (const std::string& node : named) {
+        const auto known = shape_of_node_.find(node);
+        if (known == shape_of_node_.end() || !belongs(shapes_[known->second], job_queues))
+            throw Error("the job's queue has no node {}: see sinfo for its nodes", quote(node));
+        if (excluded.contains(node) || !suits(shapes_[known->second]))
+            throw Error("--nodelist names {}, which the job's --exclude, --constraint or "
+                        "--extra-node-info rules out: drop one of them",
+                        node);
+        ++named_count[known->second];
+    }
+
+    // Slurm 22.05 reads a list longer than --nodes as an error, and later releases as a choice.
+    const bool is_choice = request.max_nodes > 0 && request.max_nodes < named.size();
+    Candidates result{.named_nodes = is_choice ? 0 : named.size()};
+    for (std::size_t position = 0; position < shapes_.size(); ++position) {
+        const Shape& shape = shapes_[position];
+        if (!belongs(shape, job_queues))
+            continue;
+        Candidate candidate{.shape = &shape};
+        if (suits(shape))
+            candidate.nodes =
+                is_choice ? named_count[position] : shape.nodes - excluded_count[position];
+        candidate.essential = (!is_choice && named_count[position] > 0) ||
+                              (candidate.nodes > 0 && constraint.insists_on(shape.properties));
+        result.shapes.push_back(candidate);
+    }
+    return result;
+}
+
+} // namespace mortise

@@ -1,0 +1,168 @@
+#include "sandbox/configure.hpp"
+
+#include "hardware/machine.hpp"
+#include "site/error.hpp"
+#include "site/site_file.hpp"
+#include "site/text.hpp"
+#include "slurm/config.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace mortise::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+static_assert(most_nodes < Ports::most);
+
+// A requeued job waits for cred_expire, and bf_interval decides how soon a small job passes a
+// blocked one. config_overrides lets a node claim hardware that this machine lacks.
+constexpr std::string_view daemon_settings =
+    R"(# Written by mortise at every start: changes here are lost.
+ClusterName={name}
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort={port}
+SlurmUser={user}
+SlurmdUser={user}
+AuthType=auth/munge
+AuthInfo=socket={munge},cred_expire=30
+PluginDir={plugins}:{stock_plugins}
+PlugStackConfig={etc}/plugstack.conf
+StateSaveLocation={queue}
+SlurmdSpoolDir={spools}/%n
+SlurmctldPidFile={run}/slurmctld.pid
+SlurmdPidFile={run}/slurmd-%n.pid
+SlurmctldLogFile={logs}/slurmctld.log
+SlurmdLogFile={logs}/slurmd-%n.log
+SlurmctldSyslogDebug=quiet
+SlurmdSyslogDebug=quiet
+SlurmdParameters=config_overrides
+ProctrackType=proctrack/linuxproc
+MpiDefault=none
+MailProg=/bin/true
+ReturnToService=2
+KillWait=5
+DebugFlags=NO_CONF_HASH
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+
+)";
+
+std::string owner_name() {
+    const passwd* owner = getpwuid(geteuid());
+    if (owner == nullptr)
+        throw Error("Slurm needs a user name, and user {} has none: add it to /etc/passwd",
+                    geteuid());
+    return owner->pw_name;
+}
+
+/// Copies, so that a rebuild cannot change a running cluster and other users can load them.
+void copy_plugins(const StateDirectory& directory) {
+    const fs::path source = program_folder().parent_path() / "lib/mortise";
+    if (!fs::is_directory(source))
+        throw Error("{} is missing: keep it beside the bin folder of mortise", source.string());
+    for (const auto& plugin : fs::directory_iterator(source)) {
+        const fs::path copy = directory.plugins() / plugin.path().filename();
+        fs::remove(copy); // a step that outlived a crash may have the old one mapped
+        fs::copy_file(plugin, copy);
+        fs::permissions(copy, fs::perms{0755});
+    }
+}
+
+void make_munge_key(const fs::path& file) {
+    if (fs::exists(file))
+        return;
+    std::array<char, 128> key{};
+    checked(getentropy(key.data(), key.size()), "make a munge key");
+    write_file(file, {key.data(), key.size()}, fs::perms{0600});
+}
+
+/// Slurm wants a character device for each GPU.
+std::string emulate_device(const fs::path& file) {
+    fs::create_directories(file.parent_path());
+    fs::create_symlink("/dev/null", file);
+    return file;
+}
+
+Ports choose_ports(const StateDirectory& directory, std::size_t nodes) {
+    const fs::path record = directory.run() / "port";
+    Ports ports =
+        reserve_ports(static_cast<unsigned>(nodes + 1),
+                      fs::exists(record) ? parse_count(read_file(record, 16)) : std::nullopt);
+    write_file(record, std::to_string(ports.first));
+    return ports;
+}
+
+std::string slurm_conf(const StateDirectory& directory, const Site& site, unsigned port) {
+    using namespace fmt::literals;
+    const std::string settings = fmt::format(
+        daemon_settings, "name"_a = site.name, "port"_a = port, "user"_a = owner_name(),
+        "munge"_a = directory.munge_socket().string(), "plugins"_a = directory.plugins().string(),
+        "stock_plugins"_a = slurm::stock_plugin_folder().string(),
+        "etc"_a = directory.etc().string(), "queue"_a = directory.controller_state().string(),
+        "spools"_a = directory.node_spools().string(), "run"_a = directory.run().string(),
+        "logs"_a = directory.logs().string());
+    return settings + slurm::render_scheduling(site, [&](const std::string& /*node*/) {
+               return fmt::format("NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
+           });
+}
+
+} // namespace
+
+fs::path program_folder() {
+    return fs::read_symlink("/proc/self/exe").parent_path();
+}
+
+Blueprint this_machine() {
+    Hardware hardware = discover({}).hardware;
+    std::erase_if(hardware.gpus, [](const Gpu& gpu) {
+        const bool usable = fs::is_character_file(gpu.file);
+        if (!usable)
+            fmt::print(stderr, "mortise: leaving out GPU {}, which has no device file\n", gpu.pci);
+        return !usable;
+    });
+    return {plain_site({{.names = {"localhost"}, .hardware = hardware}}), false};
+}
+
+void check_blueprint(const StateDirectory& directory, const Blueprint& blueprint) {
+    const std::vector<std::string> nodes = blueprint.site.node_names();
+    if (nodes.size() > most_nodes)
+        throw Error(
+            "the site has {} nodes, and a private cluster runs at most {}: try a part of it",
+            nodes.size(), most_nodes);
+    for (const std::string& node : nodes)
+        directory.check_room_for(node);
+    check_loopback_resolves();
+}
+
+Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
+    const Site& site = blueprint.site;
+    Ports ports = choose_ports(directory, site.node_names().size());
+    copy_plugins(directory);
+    make_munge_key(directory.munge_key());
+
+    write_file(directory.site_file(), format_site(site));
+    if (blueprint.emulated)
+        write_file(directory.emulation_marker(), "");
+    const std::string settings = slurm_conf(directory, site, ports.first);
+    write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
+    write_file(directory.unpinned_slurm_conf(), settings);
+    write_file(directory.etc() / "cgroup.conf", slurm::render_without_cgroups());
+    write_file(directory.etc() / "plugstack.conf",
+               fmt::format("required {}/spank_loopback.so {}\n{}", directory.plugins().string(),
+                           directory.loopback_library().string(),
+                           slurm::render_plugstack(directory.plugins(), directory.site_file())));
+
+    fs::remove_all(directory.devices());
+    write_file(directory.etc() / "gres.conf",
+               slurm::render_gres(site, [&](const std::string& node, std::size_t position) {
+                   return blueprint.emulated ? emulate_device(directory.devices() / node /
+                                                              fmt::format("gpu{}", position))
+                                             : site.find_group(node)->hardware.gpus[position].file;
+               }));
+    return ports;
+}
+
+} // namespace mortise::sandbox

@@ -1,0 +1,30 @@
+// Fills a state directory with what the daemons need.
+#pragma once
+
+#include "sandbox/sockets.hpp"
+#include "sandbox/state_directory.hpp"
+#include "site/site.hpp"
+
+namespace mortise::sandbox {
+
+/// Each node is a slurmd, with a port of its own.
+inline constexpr std::size_t most_nodes = 256;
+
+struct Blueprint {
+    Site site;
+    bool emulated = true; ///< false if the site is this machine, with its real devices
+};
+
+/// This machine as a one-node site.
+Blueprint this_machine();
+
+/// Throws if the site cannot run as a private cluster in this directory.
+void check_blueprint(const StateDirectory& directory, const Blueprint& blueprint);
+
+/// The first port is the controller's, and the nodes' follow in order.
+Ports configure(const StateDirectory& directory, const Blueprint& blueprint);
+
+/// The folder that holds this program.
+std::filesystem::path program_folder();
+
+} // namespace mortise::sandbox

@@ -1,0 +1,173 @@
+#include "sandbox/daemons.hpp"
+
+#include "site/error.hpp"
+#include "site/text.hpp"
+#include "slurm/config.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace mortise::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr auto start_patience = 60s;
+constexpr auto stop_patience = 20s;
+constexpr std::size_t largest_startup_log = 64U << 20U;
+
+/// Lists the daemons' processes, for whoever comes after a crash.
+fs::path roster_of(const StateDirectory& directory) {
+    return directory.run() / "daemons";
+}
+
+/// Pids and start times mean nothing after a reboot.
+std::string boot_id() {
+    return std::string(trim(read_file("/proc/sys/kernel/random/boot_id", 64)));
+}
+
+/// The caller's own variables may belong to a job of another cluster.
+Environment daemon_environment(const StateDirectory& directory) {
+    Environment environment = current_environment();
+    std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("SLURM"); });
+    environment["PATH"] += fmt::format(":{}:/usr/sbin:/usr/bin", slurm::daemon_folder().string());
+    environment["SLURM_CONF"] = directory.slurm_conf();
+    environment["LD_PRELOAD"] = directory.loopback_library();
+    return environment;
+}
+
+} // namespace
+
+std::string cause_in_log(std::string_view log) {
+    const std::vector<std::string_view> lines = split(log, "\n");
+    for (const std::string_view mark : {"fatal:", "error:", ""}) {
+        const auto found = std::find_if(lines.rbegin(), lines.rend(), [&](std::string_view line) {
+            return lower_case(line).find(mark) != std::string::npos;
+        });
+        if (found != lines.rend())
+            return printable(trim(*found));
+    }
+    return "it logged nothing";
+}
+
+void end_stray_daemons(const StateDirectory& directory) {
+    std::ifstream roster(roster_of(directory));
+    std::string boot;
+    std::vector<ProcessId> strays;
+    if (roster >> boot && boot == boot_id())
+        for (ProcessId process; roster >> process.pid >> process.started;)
+            strays.push_back(process);
+    end_processes(strays, stop_patience);
+}
+
+Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
+    : directory_(std::move(directory)),
+      ports_(configure(directory_, blueprint)), controller_{"slurmctld", {"slurmctld", "-D"}} {
+    // --force, because munged distrusts any folder that lies below a private or a shared one.
+    munge_ = {"munged",
+              {"munged", "--foreground", "--force", "--key-file", directory_.munge_key(),
+               "--socket", directory_.munge_socket(), "--pid-file", directory_.run() / "munged.pid",
+               "--seed-file", directory_.run() / "munged.seed", "--origin", "127.0.0.1"}};
+    for (const NodeGroup& group : blueprint.site.groups) {
+        // task/affinity fails steps on a node that has more CPUs than the machine.
+        const bool can_pin = group.hardware.cpus() <= sysconf(_SC_NPROCESSORS_ONLN);
+        const fs::path conf = can_pin ? directory_.slurm_conf() : directory_.unpinned_slurm_conf();
+        for (const std::string& node : group.names)
+            nodes_[node] = {"slurmd-" + node, {"slurmd", "-D", "-N", node, "-f", conf}};
+    }
+}
+
+std::vector<Daemons::Daemon*> Daemons::all() {
+    std::vector<Daemon*> daemons{&munge_, &controller_};
+    for (auto& [node, daemon] : nodes_)
+        daemons.push_back(&daemon);
+    return daemons;
+}
+
+fs::path Daemons::output_of(const Daemon& daemon) const {
+    return directory_.logs() / (daemon.name + ".out");
+}
+
+void Daemons::launch(Daemon& daemon) {
+    if (daemon.is_running())
+        return;
+    daemon.process =
+        ProcessId::of(spawn({daemon.arguments, daemon_environment(directory_), output_of(daemon)}));
+    daemon.started = true;
+    std::string roster = boot_id() + "\n";
+    for (const Daemon* listed : all())
+        if (listed->process)
+            roster += fmt::format("{} {}\n", listed->process->pid, listed->process->started);
+    write_file(roster_of(directory_), roster);
+}
+
+void Daemons::await(const Daemon& daemon, const Signals& signals,
+                    const std::function<bool()>& is_ready) {
+    const auto failure = [&](const Daemon& culprit, std::string_view what) {
+        return Error("{} {}: {}", culprit.name, what,
+                     cause_in_log(read_file(output_of(culprit), largest_startup_log)));
+    };
+    const auto healthy_and_ready = [&] {
+        if (signals.take_stop())
+            throw Error("interrupted while {} was starting", daemon.name);
+        for (const Daemon* other : all())
+            if (other->started && !other->is_running())
+                throw failure(*other, "failed to start");
+        return is_ready();
+    };
+    if (!wait_until(healthy_and_ready, start_patience))
+        throw failure(daemon, fmt::format("was not ready after {} s", start_patience.count()));
+}
+
+void Daemons::start(const Signals& signals) {
+    for (Daemon* daemon : all())
+        daemon->started = false;
+
+    if (!munge_.is_running())
+        fs::remove(directory_.run() / "munged.pid");
+    launch(munge_);
+    // munged writes its pid file once it listens.
+    await(munge_, signals, [&] { return fs::exists(directory_.run() / "munged.pid"); });
+
+    launch(controller_);
+    await(controller_, signals, [&] { return accepts_connections(ports_.first); });
+
+    for (auto& [node, daemon] : nodes_)
+        launch(daemon);
+    if (!client_) // only now, since libslurm exits on a configuration that it cannot read
+        client_.emplace(directory_.slurm_conf());
+    std::vector<slurm::NodeStatus> known;
+    for (const auto& entry : nodes_) {
+        const auto has_registered = [&] {
+            const auto node = std::ranges::find(known, entry.first, &slurm::NodeStatus::name);
+            return node != known.end() && node->registered;
+        };
+        await(entry.second, signals, [&] {
+            if (!has_registered())
+                known = client_->nodes();
+            return has_registered();
+        });
+    }
+}
+
+void Daemons::evict_jobs() {
+    if (!client_ || !munge_.is_running() || !controller_.is_running())
+        return;
+    client_->stop_queues();
+    for (const slurm::ActiveJob& job : client_->active_jobs())
+        if (!job.ending)
+            client_->evict(job.id);
+    if (std::ranges::all_of(all(), &Daemon::is_running))
+        wait_until([&] { return client_->active_jobs().empty(); }, stop_patience);
+}
+
+void Daemons::stop() {
+    if (controller_.process)
+        end_processes({*controller_.process}, stop_patience);
+    end_descendants(2s);
+}
+
+} // namespace mortise::sandbox

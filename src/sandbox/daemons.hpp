@@ -1,0 +1,54 @@
+// munged, slurmctld and one slurmd for each node: starting them in order, and stopping them.
+#pragma once
+
+#include "sandbox/configure.hpp"
+#include "sandbox/process.hpp"
+#include "slurm/controller.hpp"
+
+namespace mortise::sandbox {
+
+class Daemons {
+public:
+    /// Writes the configuration. The caller holds the directory's lock.
+    Daemons(StateDirectory directory, const Blueprint& blueprint);
+
+    /// Starts those that are not running, and waits until every node has registered.
+    /// Throws as soon as one ends, with the line of its log that says why.
+    void start(const Signals& signals);
+
+    /// Puts running batch jobs back in the queue, and cancels the other running jobs.
+    void evict_jobs();
+
+    /// Lets the controller save its state, then ends the daemons and all that they started.
+    void stop();
+
+private:
+    struct Daemon {
+        std::string name; ///< also names its files
+        std::vector<std::string> arguments;
+        std::optional<ProcessId> process;
+        bool started = false; ///< by the current call of start()
+
+        [[nodiscard]] bool is_running() const { return process && process->is_running(); }
+    };
+
+    void launch(Daemon& daemon);
+    void await(const Daemon& daemon, const Signals& signals, const std::function<bool()>& is_ready);
+    [[nodiscard]] std::filesystem::path output_of(const Daemon& daemon) const;
+    [[nodiscard]] std::vector<Daemon*> all();
+
+    StateDirectory directory_;
+    Ports ports_;
+    Daemon munge_;
+    Daemon controller_;
+    std::map<std::string, Daemon> nodes_;
+    std::optional<slurm::Controller> client_;
+};
+
+/// Ends the daemons of an earlier supervisor that died. The caller holds the directory's lock.
+void end_stray_daemons(const StateDirectory& directory);
+
+/// The line of a daemon's output that best says why it stopped.
+std::string cause_in_log(std::string_view log);
+
+} // namespace mortise::sandbox

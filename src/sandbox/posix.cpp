@@ -1,0 +1,80 @@
+#include "sandbox/posix.hpp"
+
+#include "site/error.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+#include <vector>
+
+namespace mortise::sandbox {
+
+int checked(int result, std::string_view action) {
+    if (result < 0)
+        throw Error("cannot {}: {}", action, std::generic_category().message(errno));
+    return result;
+}
+
+Descriptor::~Descriptor() {
+    if (number_ >= 0)
+        close(number_);
+}
+
+Signals::Signals() {
+    sigset_t set;
+    sigemptyset(&set);
+    for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT})
+        sigaddset(&set, number);
+    signal(SIGCHLD, SIG_DFL); // if it came ignored, children would leave no status
+    checked(sigprocmask(SIG_BLOCK, &set, nullptr), "block signals");
+    descriptor_ =
+        Descriptor(checked(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals"));
+}
+
+std::optional<signalfd_siginfo> Signals::take_stop() const {
+    signalfd_siginfo received{};
+    while (read(descriptor_.number(), &received, sizeof received) > 0)
+        if (received.ssi_signo != SIGCHLD)
+            return received;
+    return std::nullopt;
+}
+
+const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors) {
+    std::vector<pollfd> watched;
+    for (const Descriptor* descriptor : descriptors)
+        watched.push_back({.fd = descriptor->number(), .events = POLLIN});
+    while (true) {
+        if (const int result = poll(watched.data(), watched.size(), -1); errno != EINTR)
+            checked(result, "wait for input");
+        for (std::size_t i = 0; i < watched.size(); ++i)
+            if (watched[i].revents != 0)
+                return std::data(descriptors)[i];
+    }
+}
+
+bool wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!condition()) {
+        if (std::chrono::steady_clock::now() > deadline)
+            return false;
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    return true;
+}
+
+void write_file(const std::filesystem::path& file, std::string_view content,
+                std::filesystem::perms permissions) {
+    const std::filesystem::path draft = file.string() + ".new";
+    std::ofstream stream(draft, std::ios::binary);
+    if (stream)
+        std::filesystem::permissions(draft, permissions);
+    stream << content;
+    stream.close();
+    checked(stream ? 0 : -1, "write " + file.string());
+    std::filesystem::rename(draft, file);
+}
+
+} // namespace mortise::sandbox

@@ -1,0 +1,58 @@
+// The few system calls that the private cluster needs, with owners and exceptions.
+#pragma once
+
+#include <sys/signalfd.h>
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace mortise::sandbox {
+
+/// Returns `result`, or throws with errno if it is negative.
+int checked(int result, std::string_view action);
+
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    ~Descriptor();
+    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+
+    [[nodiscard]] int number() const { return number_; }
+    explicit operator bool() const { return number_ >= 0; }
+
+private:
+    int number_;
+};
+
+/// Blocks SIGCHLD and the signals that ask a process to end, so that they arrive here instead.
+class Signals {
+public:
+    Signals();
+    [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
+    /// The next signal that asks for an end, if one is waiting. It discards SIGCHLD.
+    [[nodiscard]] std::optional<signalfd_siginfo> take_stop() const;
+
+private:
+    Descriptor descriptor_;
+};
+
+/// Sleeps until one of them can be read, and returns the first such. Empty ones are skipped.
+const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors);
+
+/// Polls until `condition` holds. False if `patience` runs out first.
+bool wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience);
+
+/// Replaces the file at once, so that a reader never sees part of it.
+void write_file(const std::filesystem::path& file, std::string_view content,
+                std::filesystem::perms permissions = std::filesystem::perms{0644});
+
+} // namespace mortise::sandbox

@@ -1,0 +1,160 @@
+#include "sandbox/process.hpp"
+
+#include "sandbox/posix.hpp"
+#include "site/text.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+
+namespace mortise::sandbox {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct ProcessStatus {
+    ProcessId id;
+    pid_t parent = 0;
+    bool ended = false;
+};
+
+std::optional<ProcessStatus> status_of(pid_t pid) {
+    std::ifstream stream(fmt::format("/proc/{}/stat", pid));
+    std::string line;
+    std::getline(stream, line, '\0');
+    // The fields are counted from the end of the name, which may itself hold blanks and brackets.
+    const auto fields = split(std::string_view(line).substr(line.rfind(')') + 1), " ");
+    constexpr std::size_t state = 0;
+    constexpr std::size_t parent = 1;
+    constexpr std::size_t threads = 17;
+    constexpr std::size_t started = 19;
+    if (fields.size() <= started)
+        return std::nullopt;
+    return ProcessStatus{.id = {pid, parse_count(fields[started]).value_or(0)},
+                         .parent = static_cast<pid_t>(parse_count(fields[parent]).value_or(0)),
+                         .ended = fields[state] == "Z" && fields[threads] == "1"};
+}
+
+std::vector<ProcessId> descendants() {
+    std::multimap<pid_t, ProcessId> children;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc"))
+        if (const auto pid = parse_count(entry.path().filename().string()))
+            if (const auto status = status_of(static_cast<pid_t>(*pid)))
+                children.emplace(status->parent, status->id);
+    std::vector<ProcessId> found;
+    for (std::size_t next = 0; next <= found.size(); ++next) {
+        const auto [first, last] = children.equal_range(next == 0 ? getpid() : found[next - 1].pid);
+        for (auto child = first; child != last; ++child)
+            found.push_back(child->second);
+    }
+    return found;
+}
+
+void signal_all(const std::vector<ProcessId>& processes, int number) {
+    for (const ProcessId& process : processes)
+        if (process.is_running())
+            kill(process.pid, number);
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    return pointers;
+}
+
+} // namespace
+
+Environment current_environment() {
+    Environment environment;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view variable = *entry;
+        if (const auto equals = variable.find('='); equals != std::string_view::npos)
+            environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+    }
+    return environment;
+}
+
+pid_t spawn(const Command& command) {
+    std::vector<std::string> words = command.arguments;
+    std::vector<std::string> variables;
+    for (const auto& [name, value] : command.environment)
+        variables.push_back(fmt::format("{}={}", name, value));
+    const std::vector<char*> arguments = pointers_to(words);
+    std::vector<char*> environment = pointers_to(variables);
+    const Descriptor output(
+        command.output.empty()
+            ? -1
+            : checked(open(command.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644),
+                      "write " + command.output.string()));
+
+    const pid_t child = checked(fork(), "start " + words.front());
+    if (child != 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    if (output) {
+        dup2(output.number(), STDOUT_FILENO);
+        dup2(output.number(), STDERR_FILENO);
+    }
+    environ = environment.data();
+    execvp(arguments.front(), arguments.data());
+    const int cause = errno;
+    dprintf(STDERR_FILENO, "mortise: error: cannot run %s: %s\n", arguments.front(),
+            std::generic_category().message(cause).c_str());
+    _exit(cause == ENOENT ? 127 : 126);
+}
+
+std::map<pid_t, int> reap_children() {
+    std::map<pid_t, int> ended;
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;)
+        ended[child] = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return ended;
+}
+
+void adopt_orphans() {
+    checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphaned processes");
+}
+
+std::optional<ProcessId> ProcessId::of(pid_t pid) {
+    const auto status = status_of(pid);
+    return status && !status->ended ? std::optional(status->id) : std::nullopt;
+}
+
+bool ProcessId::is_running() const {
+    const auto now = of(pid);
+    return now && now->started == started;
+}
+
+void end_processes(const std::vector<ProcessId>& processes, std::chrono::milliseconds patience) {
+    const auto all_gone = [&] { return std::ranges::none_of(processes, &ProcessId::is_running); };
+    signal_all(processes, SIGTERM);
+    signal_all(processes, SIGCONT); // a stopped process would never see it
+    if (wait_until(all_gone, patience))
+        return;
+    signal_all(processes, SIGKILL);
+    wait_until(all_gone, 10s);
+}
+
+void end_descendants(std::chrono::milliseconds patience) {
+    end_processes(descendants(), patience);
+    // They may have forked in the meantime.
+    wait_until(
+        [] {
+            reap_children();
+            const auto left = descendants();
+            signal_all(left, SIGKILL);
+            return left.empty();
+        },
+        10s);
+}
+
+} // namespace mortise::sandbox

@@ -1,0 +1,50 @@
+// Starting processes, and making sure that none is left.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mortise::sandbox {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment current_environment();
+
+struct Command {
+    std::vector<std::string> arguments; ///< the first is looked up in the environment's PATH
+    Environment environment;
+    std::filesystem::path output; ///< for stdout and stderr; empty to inherit them
+};
+
+/// The child gets SIGTERM if this process dies. Like a shell, it exits with 127 or 126 if the
+/// program is missing or cannot run.
+pid_t spawn(const Command& command);
+
+/// Collects every child that has ended, with its status as a shell would report it.
+std::map<pid_t, int> reap_children();
+
+/// Makes orphaned descendants children of this process: slurmstepd detaches from slurmd.
+void adopt_orphans();
+
+/// One run of a process. Its pid alone may come to mean another.
+struct ProcessId {
+    pid_t pid = 0;
+    std::uint64_t started = 0; ///< in clock ticks since boot
+
+    static std::optional<ProcessId> of(pid_t pid);
+    [[nodiscard]] bool is_running() const;
+};
+
+/// SIGTERM, then SIGKILL for those still there after `patience`.
+void end_processes(const std::vector<ProcessId>& processes, std::chrono::milliseconds patience);
+
+/// The same for everything below this process, which also collects them.
+void end_descendants(std::chrono::milliseconds patience);
+
+} // namespace mortise::sandbox

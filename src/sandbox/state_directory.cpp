@@ -1,0 +1,93 @@
+#include "sandbox/state_directory.hpp"
+
+#include "site/error.hpp"
+#include "site/text.hpp"
+#include "slurm/config.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+namespace mortise::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view format = "mortise state 1";
+constexpr std::string_view remedy = "choose another with --state, or for `mortise run` with TMPDIR";
+
+/// Jobs of other users need to reach the sockets and the configuration, whatever the umask.
+void make_public_folder(const fs::path& folder) {
+    if (fs::create_directories(folder))
+        fs::permissions(folder, fs::perms{0755});
+}
+
+} // namespace
+
+StateDirectory::StateDirectory(const Path& root) : root_(fs::weakly_canonical(fs::absolute(root))) {
+    if (!root_.has_filename())
+        root_ = root_.parent_path();
+}
+
+StateDirectory StateDirectory::usual() {
+    for (const auto& [variable, below] :
+         {std::pair("MORTISE_STATE", "."), std::pair("XDG_STATE_HOME", "mortise"),
+          std::pair("HOME", ".local/state/mortise")})
+        if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0')
+            return StateDirectory(Path(folder) / below);
+    throw Error("HOME is not set: name a state directory with --state");
+}
+
+StateDirectory StateDirectory::temporary() {
+    std::string name = fs::temp_directory_path() / "mortise.XXXXXX";
+    checked(mkdtemp(name.data()) != nullptr ? 0 : -1, "make a folder like " + name);
+    fs::permissions(name, fs::perms{0755});
+    return StateDirectory(name);
+}
+
+StateDirectory::Path StateDirectory::site_file() const {
+    return etc() / slurm::site_file_name;
+}
+
+void StateDirectory::prepare() const {
+    const std::string path = root_.string();
+    if (printable(path) != path || path.find_first_of(" \"'\\#%,:=[]*?$") != std::string::npos)
+        throw Error("Slurm cannot use the folder {}, for the blanks or punctuation in its path: {}",
+                    quote(path), remedy);
+    make_public_folder(root_);
+    struct stat status {};
+    checked(stat(root_.c_str(), &status), "read " + path);
+    // The daemons load plugins from here, with this user's rights.
+    if (status.st_uid != geteuid() || (status.st_mode & S_IWOTH) != 0)
+        throw Error("{} belongs to another user, or anyone may write to it: {}", path, remedy);
+
+    const Path marker = root_ / "format";
+    if (fs::is_empty(root_))
+        write_file(marker, fmt::format("{}\n", format));
+    if (!fs::exists(marker))
+        throw Error("{} holds other files, and is no state directory: {}", path, remedy);
+    if (const std::string found = read_file(marker, 1024); trim(found) != format)
+        throw Error("{} has the format {}, and this Mortise knows only {}: use a newer Mortise",
+                    path, quote(trim(found)), quote(format));
+    for (const Path& folder : {etc(), plugins(), logs(), run(), controller_state(), node_spools()})
+        make_public_folder(folder);
+}
+
+Descriptor StateDirectory::try_lock() const {
+    const Path file = run() / "lock";
+    Descriptor lock(
+        checked(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + file.string()));
+    return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+}
+
+void StateDirectory::check_room_for(const std::string& node) const {
+    const std::string socket = node_spools() / node / (node + "_1234567.4294967295");
+    constexpr std::size_t longest = sizeof(sockaddr_un::sun_path) - 1;
+    if (socket.size() > longest)
+        throw Error("the path {} is {} too long for the sockets of node {}: {}", root_.string(),
+                    counted(socket.size() - longest, "character"), node, remedy);
+}
+
+} // namespace mortise::sandbox

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "sandbox/posix.hpp"
+
+namespace mortise::sandbox {
+
+/// The one folder in which a private cluster keeps everything.
+class StateDirectory {
+public:
+    using Path = std::filesystem::path;
+
+    explicit StateDirectory(const Path& root);
+
+    /// $MORTISE_STATE, or else "mortise" in the user's XDG state folder.
+    static StateDirectory usual();
+    /// A new folder under $TMPDIR.
+    static StateDirectory temporary();
+
+    /// Makes the folder, or checks that an existing one is ours and of a format that we know.
+    void prepare() const;
+    /// Whoever holds the lock supervises the cluster. Empty if somebody else does.
+    [[nodiscard]] Descriptor try_lock() const;
+    /// Throws if the sockets of the node's job steps would not fit in a socket address.
+    void check_room_for(const std::string& node) const;
+
+    [[nodiscard]] const Path& root() const { return root_; }
+    [[nodiscard]] Path etc() const { return root_ / "etc"; }
+    [[nodiscard]] Path plugins() const { return root_ / "lib"; }
+    [[nodiscard]] Path logs() const { return root_ / "log"; }
+    [[nodiscard]] Path run() const { return root_ / "run"; }
+    [[nodiscard]] Path devices() const { return root_ / "dev"; }
+    [[nodiscard]] Path controller_state() const { return root_ / "queue"; }
+    [[nodiscard]] Path node_spools() const { return root_ / "n"; } // short: see check_room_for
+
+    [[nodiscard]] Path slurm_conf() const { return etc() / "slurm.conf"; }
+    /// For the slurmd of a node that claims more CPUs than this machine could pin tasks to.
+    [[nodiscard]] Path unpinned_slurm_conf() const { return etc() / "unpinned.conf"; }
+    [[nodiscard]] Path site_file() const;
+    /// Present if the cluster was made from a site file, and not from this machine.
+    [[nodiscard]] Path emulation_marker() const { return etc() / "emulated"; }
+    [[nodiscard]] Path munge_key() const { return etc() / "munge.key"; }
+    [[nodiscard]] Path munge_socket() const { return run() / "munge"; }
+    [[nodiscard]] Path control_socket() const { return run() / "control"; }
+    [[nodiscard]] Path loopback_library() const { return plugins() / "libloopback_bind.so"; }
+
+private:
+    Path root_;
+};
+
+} // namespace mortise::sandbox

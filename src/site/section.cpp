@@ -1,0 +1,105 @@
+#include "site/section.hpp"
+
+#include "site/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace mortise {
+
+std::string checked_word(std::string_view text) {
+    constexpr std::size_t longest = 64;
+    const auto allowed = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
+    };
+    if (text.empty() || text.size() > longest || !std::ranges::all_of(text, allowed))
+        throw Error("{} is not allowed: use 1 to {} letters, digits, '-', '_' or '.'", quote(text),
+                    longest);
+    return std::string(text);
+}
+
+void Field::fail(std::string_view problem) const {
+    const toml::source_region& place = node_->source();
+    throw Error("{}:{}: {}{}{}", place.path ? *place.path : "", place.begin.line, key_,
+                key_.empty() ? "" : ": ", problem);
+}
+
+std::string Field::text() const {
+    if (const auto* string = node_->as_string())
+        return std::string(trim(string->get()));
+    if (const auto* integer = node_->as_integer())
+        return std::to_string(integer->get());
+    if (const auto* real = node_->as_floating_point())
+        return fmt::format("{}", real->get());
+    if (const auto* time = node_->as_time())
+        return fmt::format("{}:{:02}:{:02}", time->get().hour, time->get().minute,
+                           time->get().second);
+    fail("must be one number, or one text in quotes");
+}
+
+std::string Field::word() const {
+    return parse(checked_word);
+}
+
+unsigned Field::number(unsigned least, unsigned most) const {
+    const auto value = parse_count(text());
+    if (!value || *value < least || *value > most)
+        fail(fmt::format("{} is not allowed: use a whole number from {} to {}", quote(text()),
+                         least, most));
+    return static_cast<unsigned>(*value);
+}
+
+std::size_t Field::choice(std::span<const std::string_view> choices) const {
+    const auto found = std::ranges::find(choices, lower_case(text()));
+    if (found == choices.end())
+        fail(fmt::format("{} is not one of {}; did you mean {}?", quote(text()),
+                         fmt::join(choices, ", "),
+                         quote(nearest(text(), {choices.begin(), choices.end()}))));
+    return static_cast<std::size_t>(found - choices.begin());
+}
+
+std::vector<Field> Field::items() const {
+    const toml::array* array = node_->as_array();
+    if (array == nullptr)
+        return {*this};
+    std::vector<Field> result;
+    for (const toml::node& item : *array)
+        result.emplace_back(item, key_);
+    return result;
+}
+
+Section::Section(const Field& table, const std::vector<std::string>& known) : table_(table) {
+    const toml::table* entries = table.node_->as_table();
+    if (entries == nullptr)
+        table.fail(fmt::format("must be a table, with keys among {}", fmt::join(known, ", ")));
+    for (const auto& [spelling, value] : *entries) {
+        std::string key = lower_case(spelling.str());
+        std::ranges::replace(key, '-', '_');
+        const Field field(value, printable(spelling.str()));
+        if (std::ranges::count(known, key) == 0)
+            field.fail(fmt::format("unknown key; did you mean {}? The keys allowed here are {}",
+                                   quote(nearest(key, known)), fmt::join(known, ", ")));
+        if (!fields_.emplace(key, field).second)
+            field.fail(fmt::format("repeats {} in another spelling: keep one", quote(key)));
+    }
+}
+
+std::optional<Field> Section::find(const std::string& key) const {
+    const auto found = fields_.find(key);
+    return found == fields_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Field Section::require(const std::string& key, std::string_view example) const {
+    const auto field = find(key);
+    if (!field)
+        table_.fail(
+            fmt::format("{} is missing: add one, such as {} = {}", quote(key), key, example));
+    return *field;
+}
+
+std::vector<Field> Section::items(const std::string& key) const {
+    const auto field = find(key);
+    return field ? field->items() : std::vector<Field>{};
+}
+
+} // namespace mortise

@@ -1,0 +1,69 @@
+// Strict reading of one TOML table: no key goes unnoticed, and every error has its place.
+#pragma once
+
+#include "site/error.hpp"
+
+#include <toml++/toml.h>
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace mortise {
+
+/// The value of one key.
+class Field {
+public:
+    Field(const toml::node& node, std::string key) : node_(&node), key_(std::move(key)) {}
+
+    /// Throws "FILE:LINE: KEY: problem".
+    [[noreturn]] void fail(std::string_view problem) const;
+
+    /// Text without surrounding blanks. Numbers and times of day count as text.
+    [[nodiscard]] std::string text() const;
+    /// Text that is safe in slurm.conf: letters, digits, '-', '_' and '.'.
+    [[nodiscard]] std::string word() const;
+    [[nodiscard]] unsigned number(unsigned least, unsigned most) const;
+    /// The position of the value among `choices`, in any letter case.
+    [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
+    /// The items of a list. A single value is a list of one.
+    [[nodiscard]] std::vector<Field> items() const;
+
+    /// Runs a parser on the text, and gives its error this field's place.
+    template <typename Parser>
+    auto parse(Parser parser) const {
+        const std::string value = text();
+        try {
+            return parser(value);
+        } catch (const Error& error) {
+            fail(error.what());
+        }
+    }
+
+private:
+    friend class Section;
+    const toml::node* node_;
+    std::string key_;
+};
+
+/// A table whose keys must all be among `known`. Letter case, and '-' for '_', do not matter.
+class Section {
+public:
+    Section(const Field& table, const std::vector<std::string>& known);
+
+    [[nodiscard]] std::optional<Field> find(const std::string& key) const;
+    [[nodiscard]] Field require(const std::string& key, std::string_view example) const;
+    /// The items under `key`; none if it is absent.
+    [[nodiscard]] std::vector<Field> items(const std::string& key) const;
+
+private:
+    Field table_;
+    std::map<std::string, Field> fields_;
+};
+
+/// Throws unless `text` is made of letters, digits, '-', '_' and '.'.
+std::string checked_word(std::string_view text);
+
+} // namespace mortise

@@ -1,0 +1,79 @@
+// The model of a site: its nodes, their hardware, and the queues that share them.
+#pragma once
+
+#include "site/units.hpp"
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mortise {
+
+enum class Vendor { nvidia, amd, intel };
+inline constexpr std::array<std::string_view, 3> vendor_names{"nvidia", "amd", "intel"};
+
+/// The smallest part of a node that a queue hands to a job.
+enum class Share { cores, blocks, nodes };
+inline constexpr std::array<std::string_view, 3> share_names{"cores", "blocks", "nodes"};
+
+std::string_view name_of(Vendor vendor);
+std::string_view name_of(Share share);
+
+struct Gpu {
+    std::string type;
+    Vendor vendor = Vendor::nvidia;
+    unsigned socket = 0; ///< in hwloc's logical order, which is Slurm's too
+    std::string pci;     ///< empty if unknown
+    std::string file;    ///< its device file; empty if unknown
+
+    bool operator==(const Gpu&) const = default;
+};
+
+struct Hardware {
+    unsigned sockets = 1;
+    unsigned cores_per_socket = 1;
+    unsigned threads_per_core = 1;
+    Mebibytes memory = 0;
+    std::vector<Gpu> gpus; ///< each vendor's in the order that its runtime numbers them
+
+    [[nodiscard]] unsigned cpus() const { return sockets * cores_per_socket * threads_per_core; }
+    bool operator==(const Hardware&) const = default;
+};
+
+struct NodeGroup {
+    std::vector<std::string> names;
+    Hardware hardware;
+    std::vector<std::string> properties; ///< Slurm's features
+
+    bool operator==(const NodeGroup&) const = default;
+};
+
+struct Queue {
+    std::string name;
+    std::vector<std::string> nodes;
+    Share share = Share::cores;
+    std::optional<std::chrono::seconds> default_walltime;
+    std::optional<std::chrono::seconds> max_walltime;
+
+    bool operator==(const Queue&) const = default;
+};
+
+struct Site {
+    std::string name;
+    std::vector<NodeGroup> groups;
+    std::vector<Queue> queues; ///< never empty; the first is the default
+
+    [[nodiscard]] std::vector<std::string> node_names() const;
+    [[nodiscard]] const NodeGroup* find_group(std::string_view node) const;
+    [[nodiscard]] const Queue* find_queue(std::string_view queue_name) const;
+    /// All queues that hold a node agree on this.
+    [[nodiscard]] Share share_of(std::string_view node) const;
+    [[nodiscard]] bool has_blocks() const;
+    bool operator==(const Site&) const = default;
+};
+
+/// The site of `groups` with nothing else said: one queue that shares them all by cores.
+Site plain_site(std::vector<NodeGroup> groups);
+
+} // namespace mortise

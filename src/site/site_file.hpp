@@ -1,0 +1,24 @@
+// The site file: TOML to a checked Site, and back.
+#pragma once
+
+#include "site/site.hpp"
+
+#include <filesystem>
+#include <functional>
+
+namespace mortise {
+
+/// Reads the hwloc file that a `topology` key names. Plugins have none, and so need no hwloc:
+/// they read the site as `format_site` wrote it, with every topology spelled out.
+using TopologyReader = std::function<Hardware(const std::filesystem::path&)>;
+
+Site load_site(const std::filesystem::path& file, const TopologyReader& read_topology = {});
+
+/// `file` names the text in errors, and anchors its relative paths.
+Site parse_site(std::string_view text, const std::filesystem::path& file,
+                const TopologyReader& read_topology = {});
+
+std::string format_group(const NodeGroup& group);
+std::string format_site(const Site& site);
+
+} // namespace mortise

@@ -1,0 +1,251 @@
+#include "site/hostlist.hpp"
+#include "site/section.hpp"
+#include "site/site_file.hpp"
+#include "site/text.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+namespace mortise {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_file = 16U << 20U;
+constexpr long most_dots_in_line = 1000; // toml++ recurses once for each part of a dotted key
+constexpr unsigned most_sockets = 64;
+constexpr unsigned most_cores_per_socket = 1024;
+constexpr unsigned most_threads_per_core = 8;
+constexpr unsigned most_cpus = 32768; // Slurm counts a node's CPUs in 16 bits
+constexpr unsigned most_gpus = 128;
+
+toml::table parse_toml(std::string_view text, const fs::path& file) {
+    if (text.find('\0') != std::string_view::npos)
+        throw Error("{}: is binary or UTF-16: save it as UTF-8 text", file.string());
+    for (const std::string_view line : split(text, "\n"))
+        if (std::ranges::count(line, '.') > most_dots_in_line)
+            throw Error("{}: the line {} has more dots than the limit of {}", file.string(),
+                        quote(line), most_dots_in_line);
+    try {
+        return toml::parse(text, file.string());
+    } catch (const toml::parse_error& error) {
+        const auto number = error.source().begin.line;
+        for (auto skipped = 1U; skipped < number; ++skipped)
+            text.remove_prefix(text.find('\n') + 1);
+        throw Error("{}:{}: {} is not valid TOML ({}). Write key = value in UTF-8, with text, "
+                    "sizes and times in straight quotes, and comments after #",
+                    file.string(), number, quote(trim(text.substr(0, text.find('\n')))),
+                    printable(error.description()));
+    }
+}
+
+std::string path_without_blanks(std::string_view text) {
+    if (!text.starts_with('/') || printable(text) != text ||
+        text.find_first_of(" \"\\#,[]") != std::string_view::npos)
+        throw Error("{} is not one absolute path, such as \"/dev/nvidia0\"", quote(text));
+    return std::string(text);
+}
+
+std::string pci_address(std::string_view text) {
+    if (split(text, ":.").size() != 4 ||
+        text.find_first_not_of("0123456789abcdefABCDEF:.") != std::string_view::npos)
+        throw Error("{} is not a PCI address, such as \"0000:3b:00.0\"", quote(text));
+    return lower_case(text);
+}
+
+std::string device_type(std::string_view text) {
+    const std::string lower = lower_case(text);
+    const auto digits = lower.find_first_not_of("0123456789");
+    if (!text.empty() && digits != 0 &&
+        (digits == std::string::npos ||
+         lower.find_first_not_of("kmgtpib", digits) == std::string::npos))
+        throw Error("Slurm would read {} as a count: start it with a letter", quote(text));
+    return checked_word(text);
+}
+
+std::vector<Gpu> read_gpus(const Field& list, unsigned sockets) {
+    std::vector<Gpu> gpus;
+    for (const Field& item : list.items()) {
+        const Section entry(item, {"type", "vendor", "socket", "count", "pci", "file"});
+        Gpu gpu{.type = entry.require("type", "\"a100\"").parse(device_type)};
+        if (const auto vendor = entry.find("vendor"))
+            gpu.vendor = static_cast<Vendor>(vendor->choice(vendor_names));
+        if (sockets > 1 || entry.find("socket"))
+            gpu.socket = entry.require("socket", "0").number(0, sockets - 1);
+        if (const auto pci = entry.find("pci"))
+            gpu.pci = pci->parse(pci_address);
+        if (const auto file = entry.find("file"))
+            gpu.file = file->parse(path_without_blanks);
+        const auto count = entry.find("count");
+        const unsigned copies = count ? count->number(1, most_gpus) : 1;
+        if (copies > 1 && !(gpu.pci.empty() && gpu.file.empty()))
+            count->fail("a pci or a file belongs to one GPU: give each GPU its own entry");
+        gpus.insert(gpus.end(), copies, gpu);
+        if (gpus.size() > most_gpus)
+            item.fail(fmt::format("more than the limit of {} in a node", most_gpus));
+    }
+    return gpus;
+}
+
+std::vector<std::string> read_hosts(const Field& field) {
+    std::vector<std::string> patterns;
+    for (const Field& item : field.items())
+        patterns.push_back(item.text());
+    std::vector<std::string> hosts;
+    try {
+        hosts = expand_hosts(fmt::format("{}", fmt::join(patterns, ",")));
+    } catch (const Error& error) {
+        field.fail(error.what());
+    }
+    if (hosts.empty())
+        field.fail("names no node: write it like \"node[01-10]\"");
+    return hosts;
+}
+
+void refuse_reserved(const Field& field, const std::string& name) {
+    if (lower_case(name) == "default" || name == "ALL")
+        field.fail(fmt::format("Slurm reserves the name {}: choose another", quote(name)));
+}
+
+class SiteReader {
+public:
+    SiteReader(fs::path folder, TopologyReader read_topology)
+        : folder_(std::move(folder)), read_topology_(std::move(read_topology)) {}
+
+    Site read(const Field& root) {
+        const Section top(root, {"name", "nodes", "queues"});
+        std::vector<NodeGroup> groups;
+        for (const Field& table : top.items("nodes"))
+            groups.push_back(read_group(table));
+        if (groups.empty())
+            root.fail("there are no nodes: add a [[nodes]] table, as `mortise discover` prints");
+        Site site = plain_site(std::move(groups));
+        if (const auto name = top.find("name"))
+            site.name = lower_case(name->word()); // as Slurm does to a cluster's name
+        const auto queues = top.items("queues");
+        if (!queues.empty())
+            site.queues.clear();
+        for (const Field& table : queues)
+            site.queues.push_back(read_queue(table, site));
+        return site;
+    }
+
+private:
+    [[nodiscard]] Hardware read_processors(const Section& entry) const {
+        const auto topology = entry.find("topology");
+        if (!topology) {
+            Hardware hardware;
+            hardware.sockets = entry.require("sockets", "2").number(1, most_sockets);
+            const Field cores = entry.require("cores_per_socket", "10");
+            hardware.cores_per_socket = cores.number(1, most_cores_per_socket);
+            if (const auto threads = entry.find("threads_per_core"))
+                hardware.threads_per_core = threads->number(1, most_threads_per_core);
+            if (hardware.cpus() > most_cpus)
+                cores.fail(fmt::format("makes {} CPUs in a node, and the limit is {}",
+                                       hardware.cpus(), most_cpus));
+            return hardware;
+        }
+        for (const char* key : {"sockets", "cores_per_socket", "threads_per_core"})
+            if (const auto count = entry.find(key))
+                count->fail("the topology file gives this already: remove one of the two");
+        if (!read_topology_)
+            topology->fail("plugins do not read topology files: use the counts and GPUs that "
+                           "`mortise discover --topology` prints");
+        return topology->parse(
+            [&](const std::string& file) { return read_topology_(folder_ / file); });
+    }
+
+    NodeGroup read_group(const Field& table) {
+        const Section entry(table, {"names", "sockets", "cores_per_socket", "threads_per_core",
+                                    "memory", "topology", "properties", "gpus"});
+        const Field names = entry.require("names", "\"node[01-10]\"");
+        NodeGroup group{.names = read_hosts(names), .hardware = read_processors(entry)};
+        for (const std::string& name : group.names) {
+            refuse_reserved(names, name);
+            if (!first_queue_.emplace(name, std::nullopt).second)
+                names.fail(fmt::format("{} is declared twice: keep it in one [[nodes]]", name));
+        }
+        if (first_queue_.size() > most_hosts)
+            names.fail(fmt::format("the site has more nodes than the limit of {}", most_hosts));
+
+        Hardware& hardware = group.hardware;
+        if (hardware.memory == 0 || entry.find("memory")) {
+            const Field memory = entry.require("memory", "\"64GiB\"");
+            hardware.memory = memory.parse(parse_size);
+            if (hardware.memory < hardware.cpus())
+                memory.fail(fmt::format("{} is less than 1MiB for each of {} CPUs: check its unit",
+                                        format_size(hardware.memory), hardware.cpus()));
+        }
+        if (const auto gpus = entry.find("gpus"))
+            hardware.gpus = read_gpus(*gpus, hardware.sockets);
+        for (const Field& item : entry.items("properties"))
+            item.parse([&](const std::string& words) {
+                for (const std::string_view word : split(words, ",; \t"))
+                    group.properties.push_back(checked_word(word));
+            });
+        return group;
+    }
+
+    Queue read_queue(const Field& table, const Site& site) {
+        const Section entry(table, {"name", "nodes", "share", "default_walltime", "max_walltime"});
+        const Field name = entry.require("name", "\"batch\"");
+        Queue queue{.name = name.word()};
+        refuse_reserved(name, queue.name);
+        if (site.find_queue(queue.name) != nullptr)
+            name.fail(fmt::format("{} is declared twice: rename one", quote(queue.name)));
+
+        const auto share = entry.find("share");
+        if (share)
+            queue.share = static_cast<Share>(share->choice(share_names));
+        const auto nodes = entry.find("nodes");
+        std::set<std::string> seen;
+        for (const std::string& node : nodes ? read_hosts(*nodes) : site.node_names()) {
+            const auto known = first_queue_.find(node);
+            if (known == first_queue_.end())
+                nodes->fail(fmt::format("{} is in no [[nodes]]; did you mean {}?", quote(node),
+                                        quote(nearest(node, site.node_names()))));
+            if (!known->second) {
+                known->second = site.queues.size();
+            } else if (*known->second < site.queues.size()) {
+                const Queue& other = site.queues[*known->second];
+                if (other.share != queue.share)
+                    share.value_or(name).fail(fmt::format(
+                        "queue {} shares {} by {}, but queue {} shares it by {}: give both the "
+                        "same share, or separate nodes",
+                        queue.name, node, name_of(queue.share), other.name, name_of(other.share)));
+            }
+            if (seen.insert(node).second)
+                queue.nodes.push_back(node);
+        }
+
+        if (const auto most = entry.find("max_walltime"))
+            queue.max_walltime = most->parse(parse_duration);
+        if (const auto usual = entry.find("default_walltime")) {
+            queue.default_walltime = usual->parse(parse_duration);
+            if (queue.max_walltime && *queue.default_walltime > *queue.max_walltime)
+                usual->fail(fmt::format("{} is more than max_walltime, {}: lower it",
+                                        format_duration(*queue.default_walltime),
+                                        format_duration(*queue.max_walltime)));
+        }
+        return queue;
+    }
+
+    fs::path folder_;
+    TopologyReader read_topology_;
+    /// Every node declared so far, with the position of the first queue that holds it.
+    std::unordered_map<std::string, std::optional<std::size_t>> first_queue_;
+};
+
+} // namespace
+
+Site parse_site(std::string_view text, const fs::path& file, const TopologyReader& read_topology) {
+    const toml::table root = parse_toml(text, file);
+    return SiteReader(file.parent_path(), read_topology).read(Field(root, ""));
+}
+
+Site load_site(const fs::path& file, const TopologyReader& read_topology) {
+    return parse_site(read_file(file, largest_file), file, read_topology);
+}
+
+} // namespace mortise

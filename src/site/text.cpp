@@ -1,0 +1,116 @@
+#include "site/text.hpp"
+
+#include "site/error.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <fstream>
+#include <numeric>
+#include <system_error>
+
+namespace mortise {
+namespace {
+
+constexpr std::size_t longest_quotation = 80;
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> row(to.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t i = 1; i < row.size(); ++i) {
+            const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+            diagonal = row[i];
+            row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+} // namespace
+
+std::string lower_case(std::string_view text) {
+    std::string result(text);
+    for (char& letter : result)
+        if (letter >= 'A' && letter <= 'Z')
+            letter = static_cast<char>(letter - 'A' + 'a');
+    return result;
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const auto first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos)
+        return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> pieces;
+    for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+        const auto end = text.find_first_of(separators, start);
+        pieces.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return pieces;
+}
+
+std::optional<std::uint64_t> parse_count(std::string_view text) {
+    std::uint64_t value = 0;
+    const char* end = text.data() + text.size();
+    const auto [stop, failure] = std::from_chars(text.data(), end, value);
+    if (failure != std::errc{} || stop != end)
+        return std::nullopt;
+    return value;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string_view text) {
+    std::string result(text);
+    for (std::size_t i = 0; i < result.size(); ++i) {
+        const auto byte = static_cast<unsigned char>(text[i]);
+        const bool c1_control = i > 0 && text[i - 1] == '\xc2' && byte >= 0x80 && byte < 0xa0;
+        if (c1_control)
+            result[i - 1] = '?';
+        if (c1_control || byte < 0x20 || byte == 0x7f)
+            result[i] = '?';
+    }
+    return result;
+}
+
+std::string quote(std::string_view text) {
+    return fmt::format("\"{}{}\"", printable(text.substr(0, longest_quotation)),
+                       text.size() > longest_quotation ? "..." : "");
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+    const std::string wanted = lower_case(word.substr(0, longest_quotation));
+    // A word that begins a candidate ("cores", "cores_per_socket") is an abbreviation, not a typo.
+    return std::ranges::min(candidates, {}, [&](const std::string& candidate) {
+        const std::string known = lower_case(candidate);
+        const std::size_t edits = edit_distance(wanted, known);
+        return known.starts_with(wanted) ? std::min<std::size_t>(edits, 1) : edits;
+    });
+}
+
+std::string read_file(const std::filesystem::path& file, std::size_t most_bytes) {
+    std::ifstream stream(file, std::ios::binary);
+    std::string content;
+    std::array<char, 1U << 16U> chunk{};
+    while (stream.read(chunk.data(), chunk.size()) || stream.gcount() > 0) {
+        content.append(chunk.data(), static_cast<std::size_t>(stream.gcount()));
+        if (content.size() > most_bytes)
+            throw Error("{}: larger than the limit of {} bytes", file.string(), most_bytes);
+    }
+    if (!stream.eof())
+        throw Error("{}: cannot be read: {}", file.string(),
+                    std::generic_category().message(errno));
+    return content;
+}
+
+} // namespace mortise

@@ -1,0 +1,37 @@
+// Small string helpers shared by parsers and messages.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mortise {
+
+std::string lower_case(std::string_view text);
+std::string_view trim(std::string_view text);
+
+/// The non-empty pieces between any of the `separators`.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// Decimal digits and nothing else; empty if they overflow.
+std::optional<std::uint64_t> parse_count(std::string_view text);
+
+/// "1 core", "2 cores".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Control characters replaced, so that a user's text cannot drive a terminal or forge a log line.
+std::string printable(std::string_view text);
+
+/// Printable, in quotes, and cut short if it would swamp a message.
+std::string quote(std::string_view text);
+
+/// The candidate fewest edits away from `word`. There must be one.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// The whole of a file. Throws if it is unreadable or longer than `most_bytes`.
+std::string read_file(const std::filesystem::path& file, std::size_t most_bytes);
+
+} // namespace mortise

@@ -1,0 +1,174 @@
+#include "slurm/controller.hpp"
+
+#include "site/error.hpp"
+#include "site/hostlist.hpp"
+#include "site/text.hpp"
+#include "slurm/release.hpp"
+
+#include <pwd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <memory>
+#include <span>
+
+namespace mortise::slurm {
+namespace {
+
+template <auto Free>
+struct Freer {
+    void operator()(auto* message) const { Free(message); }
+};
+
+template <typename Message, auto Free>
+using Owned = std::unique_ptr<Message, Freer<Free>>;
+
+/// "0-2,5" as numbers.
+std::vector<unsigned> numbers_in(std::string_view ranges) {
+    std::vector<unsigned> numbers;
+    for (const std::string_view range : split(ranges, ",")) {
+        const auto first = parse_count(range.substr(0, range.find('-')));
+        const auto last = parse_count(range.substr(range.find('-') + 1));
+        for (auto number = first.value_or(1); number <= last.value_or(0); ++number)
+            numbers.push_back(static_cast<unsigned>(number));
+    }
+    return numbers;
+}
+
+/// The API gives a job's devices only as text: "gpu:k40:2(IDX:0,2),gpu:p100:1(IDX:1)".
+std::vector<unsigned> device_indices(std::string_view detail, std::string_view name) {
+    constexpr std::string_view marker = "(IDX:";
+    std::vector<unsigned> indices;
+    for (const std::string_view entry : split(detail, ")")) {
+        const auto list = entry.find(marker);
+        const auto fields = split(entry.substr(0, list), ",:(");
+        if (list != std::string_view::npos && !fields.empty() && fields.front() == name)
+            for (const unsigned index : numbers_in(entry.substr(list + marker.size())))
+                indices.push_back(index);
+    }
+    return indices;
+}
+
+std::string state_of(const node_info_t& node) {
+    const auto base = node.node_state & NODE_STATE_BASE;
+    if (base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_NO_RESPOND) != 0)
+        return "down";
+    if ((node.node_state & NODE_STATE_DRAIN) != 0)
+        return base == NODE_STATE_IDLE ? "drained" : "draining";
+    switch (base) {
+    case NODE_STATE_IDLE:
+        return "idle";
+    case NODE_STATE_MIXED:
+        return "mixed";
+    case NODE_STATE_ALLOCATED:
+        return "allocated";
+    default:
+        return "unknown";
+    }
+}
+
+std::vector<Holding> holdings_of(const job_info_t& job) {
+    std::vector<Holding> holdings;
+    if (job.job_resrcs == nullptr || job.nodes == nullptr)
+        return holdings;
+    std::string cores(1U << 16U, '\0');
+    for (const std::string& node : expand_hosts(job.nodes)) {
+        Holding holding{.node = node};
+        // Despite its name, this lists cores as long as libslurm has not printed a job.
+        if (slurm_job_cpus_allocated_str_on_node(cores.data(), cores.size(), job.job_resrcs,
+                                                 node.c_str()) == SLURM_SUCCESS)
+            holding.cores = numbers_in(cores.substr(0, cores.find('\0')));
+        if (holdings.size() < job.gres_detail_cnt &&
+            job.gres_detail_str[holdings.size()] != nullptr)
+            holding.gpus = device_indices(job.gres_detail_str[holdings.size()], "gpu");
+        holdings.push_back(std::move(holding));
+    }
+    return holdings;
+}
+
+std::string user_name(uid_t uid) {
+    const passwd* entry = getpwuid(uid);
+    return entry != nullptr ? entry->pw_name : std::to_string(uid);
+}
+
+} // namespace
+
+Controller::Controller(const std::filesystem::path& slurm_conf) : slurm_conf_(slurm_conf) {
+    // Given a missing file, libslurm retries for a minute and then exits.
+    if (!std::filesystem::is_regular_file(slurm_conf))
+        throw Error("{}: no such file: check SLURM_CONF", slurm_conf.string());
+    setenv("SLURM_CONF", slurm_conf.c_str(), 1);
+    slurm_init(slurm_conf.c_str());
+}
+
+Controller::~Controller() {
+    slurm_fini();
+}
+
+void Controller::check(int status, std::string_view action) const {
+    if (status != SLURM_SUCCESS)
+        throw Error("the controller in {} could not {}: {}", slurm_conf_.string(), action,
+                    slurm_strerror(errno));
+}
+
+std::vector<NodeStatus> Controller::nodes() const {
+    node_info_msg_t* raw = nullptr;
+    check(slurm_load_node(0, &raw, SHOW_ALL), "list its nodes");
+    const Owned<node_info_msg_t, slurm_free_node_info_msg> reply(raw);
+    std::vector<NodeStatus> nodes;
+    for (const node_info_t& node : std::span(reply->node_array, reply->record_count))
+        if (node.name != nullptr)
+            nodes.push_back({.name = node.name,
+                             .state = state_of(node),
+                             .reason = node.reason != nullptr ? node.reason : "",
+                             .registered = node.slurmd_start_time != 0});
+    return nodes;
+}
+
+std::vector<ActiveJob> Controller::active_jobs() const {
+    job_info_msg_t* raw = nullptr;
+    check(slurm_load_jobs(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its jobs");
+    const Owned<job_info_msg_t, slurm_free_job_info_msg> reply(raw);
+    std::vector<ActiveJob> jobs;
+    for (const job_info_t& job : std::span(reply->job_array, reply->record_count)) {
+        const auto base = job.job_state & JOB_STATE_BASE;
+        const bool ending = (job.job_state & JOB_COMPLETING) != 0;
+        if (base != JOB_RUNNING && base != JOB_SUSPENDED && !ending)
+            continue;
+        jobs.push_back({.id = job_id_of(job),
+                        .label = job.array_task_id != NO_VAL
+                                     ? fmt::format("{}_{}", job.array_job_id, job.array_task_id)
+                                     : std::to_string(job_id_of(job)),
+                        .user = user_name(job.user_id),
+                        .name = job.name != nullptr ? job.name : "",
+                        .ending = ending,
+                        // Slurm frees a job's cores as soon as it starts to end.
+                        .holdings = ending ? std::vector<Holding>{} : holdings_of(job)});
+    }
+    return jobs;
+}
+
+void Controller::stop_queues() const {
+    partition_info_msg_t* raw = nullptr;
+    check(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues");
+    const Owned<partition_info_msg_t, slurm_free_partition_info_msg> reply(raw);
+    for (const partition_info_t& queue : std::span(reply->partition_array, reply->record_count)) {
+        update_part_msg_t update;
+        slurm_init_part_desc_msg(&update);
+        update.name = queue.name;
+        update.state_up = PARTITION_DOWN;
+        check(slurm_update_partition(&update), "stop a queue");
+    }
+}
+
+void Controller::evict(std::uint32_t job_id) const {
+    // The forms that take the id as text are the same in every release.
+    std::string id = std::to_string(job_id);
+    job_array_resp_msg_t* raw = nullptr;
+    const int status = slurm_requeue2(id.data(), 0, &raw);
+    const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> reply(raw);
+    if (status != SLURM_SUCCESS)
+        slurm_kill_job2(id.c_str(), SIGKILL, 0, nullptr); // fails only if it has just ended
+}
+
+} // namespace mortise::slurm

@@ -1,0 +1,57 @@
+// A running slurmctld, through libslurm.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace mortise::slurm {
+
+struct NodeStatus {
+    std::string name;
+    std::string state; ///< "idle", "mixed", "allocated", "draining", "drained", "down", "unknown"
+    std::string reason;
+    bool registered = false; ///< its slurmd has reported to this controller
+};
+
+/// What a job holds on one node.
+struct Holding {
+    std::string node;
+    std::vector<unsigned> cores; ///< counted socket by socket
+    std::vector<unsigned> gpus;  ///< Slurm's indices
+};
+
+/// A job that is running, suspended or being cleaned up.
+struct ActiveJob {
+    std::uint32_t id = 0;
+    std::string label; ///< "12", or "12_3" for a member of an array
+    std::string user;
+    std::string name;
+    bool ending = false;
+    std::vector<Holding> holdings;
+};
+
+/// libslurm keeps its configuration in globals, so a process can have only one at a time.
+class Controller {
+public:
+    explicit Controller(const std::filesystem::path& slurm_conf);
+    ~Controller();
+    Controller(const Controller&) = delete;
+    Controller& operator=(const Controller&) = delete;
+
+    [[nodiscard]] std::vector<NodeStatus> nodes() const;
+    [[nodiscard]] std::vector<ActiveJob> active_jobs() const;
+
+    /// No more jobs start until the controller next reads its configuration.
+    void stop_queues() const;
+    /// Puts a batch job back in the queue, and cancels any other.
+    void evict(std::uint32_t job_id) const;
+
+private:
+    void check(int status, std::string_view action) const;
+
+    std::filesystem::path slurm_conf_;
+};
+
+} // namespace mortise::slurm

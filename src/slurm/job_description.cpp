@@ -1,0 +1,208 @@
+#include "slurm/job_description.hpp"
+
+#include "policy/task_layout.hpp"
+#include "site/error.hpp"
+#include "slurm/host.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+extern "C" {
+// Weak, so that a Slurm without it costs updates and not the whole plugin.
+job_desc_msg_t* copy_job_record_to_job_desc(void* job_record) __attribute__((weak));
+void slurm_free_job_desc_msg(job_desc_msg_t* job);
+}
+
+namespace mortise::slurm {
+namespace {
+
+constexpr std::string_view blocks_option = "_SLURM_SPANK_OPTION_mortise_blocks";
+
+/// Slurm's two highest values mean "not given" and "no limit".
+template <typename Count>
+std::uint64_t given(Count count) {
+    return count >= std::numeric_limits<Count>::max() - 1 ? 0 : count;
+}
+
+std::optional<std::string> lookup(char** variables, std::uint32_t size, std::string_view name) {
+    for (const char* entry : std::span(variables, variables != nullptr ? size : 0)) {
+        const std::string_view variable = entry != nullptr ? entry : "";
+        if (variable.starts_with(name) && variable.substr(name.size()).starts_with('='))
+            return std::string(variable.substr(name.size() + 1));
+    }
+    return std::nullopt;
+}
+
+/// Appends, which is enough: slurmstepd lets the last of equal names win.
+void add_variable(job_desc_msg_t& job, const std::string& name, const std::string& value) {
+    slurm_xrecalloc(reinterpret_cast<void**>(&job.environment), job.env_size + 2, sizeof(char*),
+                    true, false, "mortise", __LINE__, "add_variable");
+    job.environment[job.env_size++] = slurm_xstrdup((name + "=" + value).c_str());
+}
+
+/// The figure in --cpus-per-gpu or --mem-per-gpu, which travel as GRES counts.
+std::uint64_t per_gpu(const char* field) {
+    const std::vector<Gres> list = parse_gres(text_of(field));
+    return list.empty() ? 0 : list.front().count;
+}
+
+std::string whole_node_option(const job_desc_msg_t& job) {
+    if (job.shared == JOB_SHARED_NONE)
+        return "--exclusive";
+    if (job.core_spec != NO_VAL16)
+        return "--core-spec";
+    if (given(job.reboot) > 0)
+        return "--reboot";
+    if (job.task_dist != NO_VAL && (job.task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY)
+        return "--distribution=arbitrary";
+    // Only the first component has an environment in which its layout could be restored.
+    if (job.het_job_offset != NO_VAL)
+        return "a component of a heterogeneous job";
+    return "";
+}
+
+void read_memory(const job_desc_msg_t& job, Request& request) {
+    request.memory_per_gpu = per_gpu(job.mem_per_tres);
+    if (job.pn_min_memory == NO_VAL64)
+        return;
+    const Mebibytes size = job.pn_min_memory & ~MEM_PER_CPU;
+    request.all_memory = size == 0;
+    ((job.pn_min_memory & MEM_PER_CPU) != 0 ? request.memory_per_cpu : request.memory_per_node) =
+        size;
+}
+
+void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
+    const auto nodes = static_cast<std::uint32_t>(plan.nodes);
+    const auto tasks_per_node = static_cast<std::uint16_t>(plan.blocks * plan.tasks_per_block);
+    job.min_nodes = job.max_nodes = nodes;
+    clear_job_sizes(job, free_text);
+    job.ntasks_per_socket = static_cast<std::uint16_t>(plan.tasks_per_block);
+    job.ntasks_per_node = job.pn_min_cpus = tasks_per_node;
+    job.num_tasks = job.min_cpus = nodes * tasks_per_node;
+    job.ntasks_per_core = plan.one_task_per_core ? 1 : NO_VAL16;
+    if (plan.one_thread_per_core)
+        job.threads_per_core = 1;
+    job.cpus_per_task = 1;
+    job.bitflags |= JOB_NTASKS_SET | JOB_CPUS_SET;
+    job.task_dist = SLURM_DIST_BLOCK_CYCLIC;
+
+    job.max_cpus = NO_VAL;
+    job.overcommit = NO_VAL8;
+    job.plane_size = job.ntasks_per_tres = job.ntasks_per_board = NO_VAL16;
+    job.sockets_per_node = job.cores_per_socket = NO_VAL16;
+    job.boards_per_node = job.sockets_per_board = NO_VAL16;
+}
+
+void apply_devices(const BlockPlan& plan, job_desc_msg_t& job) {
+    set_text(job.tres_per_node, format_gres(plan.gres_per_node, gres_prefix));
+    set_text(job.tres_per_socket, format_gres(plan.gres_per_socket, gres_prefix));
+    set_text(job.tres_per_job, format_gres(plan.gres_per_job, gres_prefix));
+    free_text(job.tres_per_task);
+    free_text(job.cpus_per_tres);
+    if (!plan.gres_per_socket.empty())
+        job.sockets_per_node = static_cast<std::uint16_t>(plan.blocks);
+    job.bitflags &= ~(GRES_ENFORCE_BIND | GRES_DISABLE_BIND);
+    if (plan.enforce_binding)
+        job.bitflags |= GRES_ENFORCE_BIND;
+}
+
+} // namespace
+
+Request read_routing(const job_desc_msg_t& job) {
+    const auto blocks = lookup(job.spank_job_env, job.spank_job_env_size, blocks_option);
+    return {.queues = text_of(job.partition),
+            .in_reservation = !text_of(job.reservation).empty(),
+            .blocks = blocks ? parse_blocks(*blocks) : 0};
+}
+
+Request read_request(const job_desc_msg_t& job) {
+    Request request = read_routing(job);
+    request.whole_nodes = whole_node_option(job);
+    request.min_nodes = given(job.min_nodes);
+    request.max_nodes = given(job.max_nodes);
+    request.required_nodes = text_of(job.req_nodes);
+    request.excluded_nodes = text_of(job.exc_nodes);
+    request.constraint = text_of(job.features);
+    request.sockets_per_node = given(job.sockets_per_node);
+    request.cores_per_socket = given(job.cores_per_socket);
+    request.threads_per_core = given(job.threads_per_core);
+
+    request.tasks = given(job.num_tasks);
+    request.tasks_per_node = given(job.ntasks_per_node);
+    request.tasks_per_socket = given(job.ntasks_per_socket);
+    request.tasks_per_core = given(job.ntasks_per_core);
+    request.tasks_per_gpu = given(job.ntasks_per_tres);
+    request.cpus_per_task = given(job.cpus_per_task);
+    request.cpus_per_gpu = per_gpu(job.cpus_per_tres);
+    request.min_cpus_per_node = given(job.pn_min_cpus);
+    request.overcommit = given(job.overcommit) > 0;
+    read_memory(job, request);
+
+    request.gres_per_job = parse_gres(text_of(job.tres_per_job));
+    request.gres_per_node = parse_gres(text_of(job.tres_per_node));
+    request.gres_per_socket = parse_gres(text_of(job.tres_per_socket));
+    request.gres_per_task = parse_gres(text_of(job.tres_per_task));
+    return request;
+}
+
+void exclude_nodes(job_desc_msg_t& job, const std::string& nodes) {
+    const std::string before = text_of(job.exc_nodes);
+    if (!nodes.empty())
+        set_text(job.exc_nodes, before.empty() ? nodes : before + "," + nodes);
+}
+
+void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& job) {
+    exclude_nodes(job, plan.excluded_nodes);
+    if (plan.whole_nodes) {
+        job.shared = JOB_SHARED_NONE;
+        if (job.pn_min_memory == NO_VAL64 && job.mem_per_tres == nullptr)
+            job.pn_min_memory = 0;
+        return;
+    }
+    apply_tasks(plan, job);
+    apply_devices(plan, job);
+    job.pn_min_memory = plan.memory.value_or(NO_VAL64);
+    if (plan.memory)
+        free_text(job.mem_per_tres);
+    // salloc and srun keep the layout themselves; only a script gets its own from the controller.
+    if (job.environment != nullptr)
+        add_variable(job, layout_variable,
+                     encode(script_layout(request, plan.nodes, [&](const std::string& name) {
+                         return lookup(job.environment, job.env_size, name);
+                     })));
+}
+
+Update read_update(const job_desc_msg_t& changes) {
+    const auto differ = [](auto unset, std::initializer_list<decltype(unset)> fields) {
+        return std::ranges::any_of(fields, [&](auto field) { return field != unset; });
+    };
+    Update update;
+    update.resizes =
+        differ(std::uint32_t{NO_VAL}, {changes.min_nodes, changes.max_nodes, changes.min_cpus,
+                                       changes.max_cpus, changes.num_tasks}) ||
+        differ(std::uint16_t{NO_VAL16},
+               {changes.cpus_per_task, changes.pn_min_cpus, changes.ntasks_per_node,
+                changes.ntasks_per_socket, changes.ntasks_per_core, changes.ntasks_per_tres,
+                changes.sockets_per_node, changes.cores_per_socket, changes.threads_per_core,
+                changes.core_spec, changes.shared}) ||
+        differ(static_cast<char*>(nullptr),
+               {changes.req_nodes, changes.tres_per_job, changes.tres_per_node,
+                changes.tres_per_socket, changes.tres_per_task, changes.cpus_per_tres,
+                changes.mem_per_tres}) ||
+        changes.pn_min_memory != NO_VAL64 ||
+        (changes.bitflags & (GRES_ENFORCE_BIND | GRES_DISABLE_BIND)) != 0;
+    if (changes.partition != nullptr)
+        update.queues = changes.partition;
+    return update;
+}
+
+KnownJob read_record(void* job_record) {
+    if (copy_job_record_to_job_desc == nullptr)
+        throw Error("this Slurm cannot tell a plugin which queue a job is in: submit it again");
+    const std::unique_ptr<job_desc_msg_t, decltype(&slurm_free_job_desc_msg)> job(
+        copy_job_record_to_job_desc(job_record), slurm_free_job_desc_msg);
+    return {text_of(job->partition), text_of(job->exc_nodes)};
+}
+
+} // namespace mortise::slurm

@@ -1,0 +1,41 @@
+// Slurm's headers, and every difference between its releases.
+#pragma once
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+#include <string_view>
+
+namespace mortise::slurm {
+
+constexpr bool release_at_least(int year, int month) {
+    return SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0);
+}
+
+/// What precedes a GRES name in a request.
+inline constexpr std::string_view gres_prefix = release_at_least(23, 11) ? "gres/" : "gres:";
+
+/// Whether job_modify has a fourth argument, for a message to the user.
+inline constexpr bool modify_has_message = release_at_least(23, 2);
+
+/// The CgroupPlugin that leaves the machine's cgroups alone. Older releases have no "disabled",
+/// but their cgroup/v1 does nothing until another plugin asks, whereas v2 at once calls systemd.
+inline constexpr std::string_view inert_cgroup_plugin =
+    release_at_least(24, 11) ? "disabled" : "cgroup/v1";
+
+/// Drops a list of allowed node counts (--nodes=1,3,5), which would override the node range.
+template <typename JobDescription, typename Free>
+void clear_job_sizes(JobDescription& job, Free free_text) {
+    if constexpr (requires { job.job_size_str; })
+        free_text(job.job_size_str);
+}
+
+template <typename JobInfo>
+std::uint32_t job_id_of(const JobInfo& job) {
+    if constexpr (requires { job.step_id.job_id; })
+        return job.step_id.job_id;
+    else
+        return job.job_id;
+}
+
+} // namespace mortise::slurm
