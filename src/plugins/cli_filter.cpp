@@ -36,6 +36,12 @@ void drop_inherited_memory(const slurm::ClientOptions& options) {
     }
 }
 
+void bind_typed_gpus(const slurm::ClientOptions& options) {
+    const std::string gpus = options.get("gpus-per-task");
+    if (const auto colon = gpus.rfind(':'); colon != std::string::npos && !options.has("gpu-bind"))
+        options.set("gpu-bind", "per_task:" + gpus.substr(colon + 1));
+}
+
 bool leaves_tasks_open(const slurm::ClientOptions& options, bool in_job) {
     constexpr std::array settle_tasks{"ntasks",          "ntasks-per-node", "ntasks-per-socket",
                                       "ntasks-per-core", "ntasks-per-gpu",  "ntasks-per-tres",
@@ -77,6 +83,8 @@ void filter_srun(const slurm::ClientOptions& options) {
         return;
     if (in_job)
         drop_inherited_memory(options);
+    if (!slurm::binds_typed_gpus)
+        bind_typed_gpus(options);
     if (leaves_tasks_open(options, in_job))
         settle_tasks(options, site, in_job);
 }

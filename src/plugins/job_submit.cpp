@@ -34,15 +34,10 @@ void submit(job_desc_msg_t& job) {
 
 void modify(job_desc_msg_t& changes, void* record) {
     const Update update = slurm::read_update(changes);
-    if (!update.resizes && !update.queues && changes.exc_nodes == nullptr)
+    if (!update.resizes && !update.queues)
         return;
     const auto site = current_site();
-    if (!site->site().has_blocks())
-        return;
-    const slurm::KnownJob job = slurm::read_record(record);
-    check_update(*site, job.queues, update);
-    if (changes.exc_nodes != nullptr && runs_in_blocks(*site, job.queues))
-        slurm::exclude_nodes(changes, job.excluded_nodes); // the plan's exclusions must stay
+    check_update(*site, slurm::queue_of(record, site->site()), update);
 }
 
 } // namespace

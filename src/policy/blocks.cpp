@@ -125,15 +125,16 @@ BlockPlan plan_blocks(const ShapeIndex& index, Request request) {
     return plan;
 }
 
-void check_update(const ShapeIndex& index, std::string_view queues, const Update& update) {
-    const bool in_blocks = runs_in_blocks(index, queues);
+void check_update(const ShapeIndex& index, std::string_view queue, const Update& update) {
+    const bool in_blocks = shares_blocks(index.site().find_queue(queue));
     if (in_blocks && update.resizes)
         throw Error("a job in blocks keeps its nodes, tasks, CPUs, memory and devices: cancel it "
                     "and submit it again");
     // A plan speaks only for the nodes that it has seen, and queues that share nodes share alike.
     if (update.queues && (in_blocks || runs_in_blocks(index, *update.queues))) {
         const auto targets = index.queues(*update.queues);
-        if (!std::ranges::all_of(targets, shares_blocks) || !index.within(*update.queues, queues))
+        if (!in_blocks || !std::ranges::all_of(targets, shares_blocks) ||
+            !index.within(*update.queues, queue))
             throw Error("the job was not laid out for the nodes of queue {}: cancel it and submit "
                         "it there",
                         quote(*update.queues));

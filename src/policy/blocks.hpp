@@ -47,6 +47,7 @@ struct Update {
 bool runs_in_blocks(const ShapeIndex& index, std::string_view queues);
 
 /// Throws if the update could take a job out of its blocks, or put one beside them unplanned.
-void check_update(const ShapeIndex& index, std::string_view queues, const Update& update);
+/// `queue` is the job's present one; empty if the site file does not know it.
+void check_update(const ShapeIndex& index, std::string_view queue, const Update& update);
 
 } // namespace mortise

@@ -45,6 +45,7 @@ MpiDefault=none
 MailProg=/bin/true
 ReturnToService=2
 KillWait=5
+EnforcePartLimits=ANY
 DebugFlags=NO_CONF_HASH
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 

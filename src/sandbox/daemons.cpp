@@ -71,12 +71,13 @@ Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
               {"munged", "--foreground", "--force", "--key-file", directory_.munge_key(),
                "--socket", directory_.munge_socket(), "--pid-file", directory_.run() / "munged.pid",
                "--seed-file", directory_.run() / "munged.seed", "--origin", "127.0.0.1"}};
+    std::uint16_t port = controller_.port = ports_.first;
     for (const NodeGroup& group : blueprint.site.groups) {
         // task/affinity fails steps on a node that has more CPUs than the machine.
         const bool can_pin = group.hardware.cpus() <= sysconf(_SC_NPROCESSORS_ONLN);
         const fs::path conf = can_pin ? directory_.slurm_conf() : directory_.unpinned_slurm_conf();
         for (const std::string& node : group.names)
-            nodes_[node] = {"slurmd-" + node, {"slurmd", "-D", "-N", node, "-f", conf}};
+            nodes_[node] = {"slurmd-" + node, {"slurmd", "-D", "-N", node, "-f", conf}, ++port};
     }
 }
 
@@ -133,7 +134,7 @@ void Daemons::start(const Signals& signals) {
     await(munge_, signals, [&] { return fs::exists(directory_.run() / "munged.pid"); });
 
     launch(controller_);
-    await(controller_, signals, [&] { return accepts_connections(ports_.first); });
+    await(controller_, signals, [&] { return accepts_connections(controller_.port); });
 
     for (auto& [node, daemon] : nodes_)
         launch(daemon);
@@ -148,7 +149,7 @@ void Daemons::start(const Signals& signals) {
         await(entry.second, signals, [&] {
             if (!has_registered())
                 known = client_->nodes();
-            return has_registered();
+            return has_registered() && accepts_connections(entry.second.port);
         });
     }
 }

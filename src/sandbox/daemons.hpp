@@ -26,6 +26,7 @@ private:
     struct Daemon {
         std::string name; ///< also names its files
         std::vector<std::string> arguments;
+        std::uint16_t port = 0;
         std::optional<ProcessId> process;
         bool started = false; ///< by the current call of start()
 

@@ -5,13 +5,12 @@
 #include "slurm/host.hpp"
 
 #include <algorithm>
-#include <memory>
+
 #include <span>
 
 extern "C" {
-// Weak, so that a Slurm without it costs updates and not the whole plugin.
-job_desc_msg_t* copy_job_record_to_job_desc(void* job_record) __attribute__((weak));
-void slurm_free_job_desc_msg(job_desc_msg_t* job);
+void* find_part_record(char* name);
+size_t slurm_xsize(void* memory);
 }
 
 namespace mortise::slurm {
@@ -70,6 +69,12 @@ void read_memory(const job_desc_msg_t& job, Request& request) {
     request.all_memory = size == 0;
     ((job.pn_min_memory & MEM_PER_CPU) != 0 ? request.memory_per_cpu : request.memory_per_node) =
         size;
+}
+
+void exclude_nodes(job_desc_msg_t& job, const std::string& nodes) {
+    const std::string before = text_of(job.exc_nodes);
+    if (!nodes.empty())
+        set_text(job.exc_nodes, before.empty() ? nodes : before + "," + nodes);
 }
 
 void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
@@ -146,12 +151,6 @@ Request read_request(const job_desc_msg_t& job) {
     return request;
 }
 
-void exclude_nodes(job_desc_msg_t& job, const std::string& nodes) {
-    const std::string before = text_of(job.exc_nodes);
-    if (!nodes.empty())
-        set_text(job.exc_nodes, before.empty() ? nodes : before + "," + nodes);
-}
-
 void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& job) {
     exclude_nodes(job, plan.excluded_nodes);
     if (plan.whole_nodes) {
@@ -187,7 +186,7 @@ Update read_update(const job_desc_msg_t& changes) {
                 changes.sockets_per_node, changes.cores_per_socket, changes.threads_per_core,
                 changes.core_spec, changes.shared}) ||
         differ(static_cast<char*>(nullptr),
-               {changes.req_nodes, changes.tres_per_job, changes.tres_per_node,
+               {changes.req_nodes, changes.exc_nodes, changes.tres_per_job, changes.tres_per_node,
                 changes.tres_per_socket, changes.tres_per_task, changes.cpus_per_tres,
                 changes.mem_per_tres}) ||
         changes.pn_min_memory != NO_VAL64 ||
@@ -197,12 +196,20 @@ Update read_update(const job_desc_msg_t& changes) {
     return update;
 }
 
-KnownJob read_record(void* job_record) {
-    if (copy_job_record_to_job_desc == nullptr)
-        throw Error("this Slurm cannot tell a plugin which queue a job is in: submit it again");
-    const std::unique_ptr<job_desc_msg_t, decltype(&slurm_free_job_desc_msg)> job(
-        copy_job_record_to_job_desc(job_record), slurm_free_job_desc_msg);
-    return {text_of(job->partition), text_of(job->exc_nodes)};
+std::string queue_of(void* job_record, const Site& site) {
+    const std::span words(static_cast<void* const*>(job_record),
+                          slurm_xsize(job_record) / sizeof(void*));
+    std::string found;
+    for (const Queue& queue : site.queues) {
+        std::string name = queue.name;
+        const void* partition = find_part_record(name.data());
+        if (partition == nullptr || std::ranges::count(words, partition) == 0)
+            continue;
+        if (!found.empty())
+            throw Error("the job's queue cannot be told: cancel it and submit it again");
+        found = name;
+    }
+    return found;
 }
 
 } // namespace mortise::slurm

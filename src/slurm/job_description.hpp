@@ -14,16 +14,11 @@ void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& j
 
 Update read_update(const job_desc_msg_t& changes);
 
-/// Adds to the nodes that the job may not use.
-void exclude_nodes(job_desc_msg_t& job, const std::string& nodes);
-
-/// What can be learnt of a job that slurmctld already has.
-struct KnownJob {
-    std::string queues;
-    std::string excluded_nodes;
-};
-
-/// The record's layout changes even between patch releases, so slurmctld is asked to read it.
-KnownJob read_record(void* job_record);
+/// The queue of a job that slurmctld already has, or one of them; empty if it is not the site's.
+///
+/// The record's layout is private and moves even between patch releases, but it always points to
+/// its partition, so this looks for that pointer and reads nothing else. slurmctld's own
+/// copy_job_record_to_job_desc is no alternative: freeing its result corrupts the heap.
+std::string queue_of(void* job_record, const Site& site);
 
 } // namespace mortise::slurm

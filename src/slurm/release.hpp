@@ -18,6 +18,9 @@ inline constexpr std::string_view gres_prefix = release_at_least(23, 11) ? "gres
 /// Whether job_modify has a fourth argument, for a message to the user.
 inline constexpr bool modify_has_message = release_at_least(23, 2);
 
+/// Whether srun can bind tasks by a typed --gpus-per-task. Before, each task got no GPU at all.
+inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
+
 /// The CgroupPlugin that leaves the machine's cgroups alone. Older releases have no "disabled",
 /// but their cgroup/v1 does nothing until another plugin asks, whereas v2 at once calls systemd.
 inline constexpr std::string_view inert_cgroup_plugin =

@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: the Debian packages of each job, and how to install them.
+# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev libhwloc-dev
+    libtomlplusplus-dev nlohmann-json3-dev)
+test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3-pytest bsdutils hwloc-nox
+    hostname iproute2 procps strace)
+lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
+
+has_package() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+find_program() {
+    PATH=$PATH:/usr/local/sbin:/usr/sbin command -v "$1"
+}
+
+# The prefix of a Slurm that did not come from Debian's packages, if there is one.
+own_slurm_prefix() {
+    local program
+    for program in slurmctld slurmd sbatch; do
+        if program=$(find_program $program) && ! dpkg-query --search "$(realpath "$program")" &>/dev/null; then
+            realpath "$(dirname "$program")/.."
+            return
+        fi
+    done
+}
+
+# What is missing of Slurm and munge. Parts are added only in the version that is already there,
+# because a newer one would upgrade, and so restart, the machine's own Slurm.
+slurm_packages() {
+    find_program munged >/dev/null || echo munge
+    [[ -z $(own_slurm_prefix) ]] || return 0
+    local package version=
+    if has_package slurm-wlm-basic-plugins; then
+        version="=$(dpkg-query --show --showformat='${Version}' slurm-wlm-basic-plugins)"
+    elif find_program sbatch >/dev/null; then
+        return 0 # another packaging, such as SchedMD's
+    fi
+    for package in libslurm-dev slurm-client slurmctld slurmd; do
+        has_package $package || echo "$package$version"
+    done
+}
+
+# Runs as root. Debian starts and enables a daemon as it installs it, and these must stay off.
+install_without_services() {
+    local policy=/usr/sbin/policy-rc.d unit new_units=()
+    if [[ ! -e $policy ]]; then
+        trap 'rm -f /usr/sbin/policy-rc.d' EXIT
+        printf '#!/bin/sh\nexit 101\n' >$policy
+        chmod +x $policy
+    fi
+    for unit in munge slurmctld slurmd; do
+        [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
+    done
+    export DEBIAN_FRONTEND=noninteractive
+    apt-get -qq update
+    apt-get -qq install --no-install-recommends --no-remove --no-upgrade "$@" >/dev/null
+    for unit in "${new_units[@]}"; do
+        rm -f "/etc/systemd/system/multi-user.target.wants/$unit.service"
+        [[ ! -e /etc/init.d/$unit ]] || update-rc.d "$unit" disable
+    done
+}
+
+install_missing() {
+    local package missing=() become=()
+    for package in "$@"; do
+        has_package "${package%%=*}" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing missing Debian packages: ${missing[*]}" >&2
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian: install their equivalents, then build with cmake --preset release." >&2
+        return 1
+    fi
+    ((EUID == 0)) || become=(sudo)
+    "${become[@]}" bash -euc "$(declare -f install_without_services)"'; install_without_services "$@"' \
+        install "${missing[@]}" >&2
+}
+
+# Installs what a build needs, and any further packages given.
+install_for_build() {
+    local slurm
+    mapfile -t slurm < <(slurm_packages)
+    install_missing "${build_packages[@]}" "${slurm[@]}" "$@"
+}
+
+# Configures a preset for the Slurm that is here.
+configure() {
+    CMAKE_PREFIX_PATH=$(own_slurm_prefix):${CMAKE_PREFIX_PATH-} \
+        cmake --log-level=WARNING --preset "$@" >/dev/null
+}

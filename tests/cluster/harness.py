@@ -1,0 +1,197 @@
+"""Private clusters as test fixtures, driven through the commands that users have."""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("MORTISE_BUILD", ROOT / "build"))
+MORTISE = BUILD / "bin" / "mortise"
+EXAMPLES = ROOT / "examples"
+DEADLINE = 60
+
+
+def shared_data(name):
+    """A capture of real hardware. They belong to others, and so lie outside the project."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"../shared/data/{name} is absent")
+    return path
+
+
+def clean_environment(**extra):
+    kept = {name: value for name, value in os.environ.items()
+            if not re.match("SLURM|SBATCH|SALLOC|SRUN|MORTISE|CUDA_VISIBLE|NO_COLOR", name)}
+    # Without a configuration, Slurm's commands ask DNS for a controller.
+    return {**kept, "SLURM_CONF": "/dev/null", **{k: str(v) for k, v in extra.items()}}
+
+
+def execute(command, check=True, env=None, **options):
+    words = shlex.split(command) if isinstance(command, str) else [str(w) for w in command]
+    options.setdefault("stdin", subprocess.DEVNULL)
+    result = subprocess.run(words, env=env or clean_environment(), capture_output=True,
+                            encoding="utf-8", errors="replace", timeout=2 * DEADLINE, **options)
+    assert not check or result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
+    return result
+
+
+def mortise(*arguments, **options):
+    return execute([MORTISE, *arguments], **options)
+
+
+def wait_until(condition, what, deadline=DEADLINE):
+    """Returns the condition's first true value. `what` may be a function, for a late message."""
+    end = time.monotonic() + deadline
+    while not (value := condition()):
+        if time.monotonic() > end:
+            raise AssertionError(f"after {deadline} s: {what() if callable(what) else what}")
+        time.sleep(0.05)
+    return value
+
+
+def numbers(ranges):
+    spans = [[int(end) for end in span.split("-")] for span in ranges.split(",") if span]
+    return {number for span in spans for number in range(span[0], span[-1] + 1)}
+
+
+def hosts(pattern):
+    """Expands a list such as a[1-2],b3."""
+    names = []
+    for prefix, ranges in re.findall(r"([^,\[]+)(?:\[([^\]]+)\])?", pattern):
+        width = len(re.match(r"\d*", ranges).group())
+        names += [f"{prefix}{n:0{width}}" for n in sorted(numbers(ranges))] if ranges else [prefix]
+    return names
+
+
+@dataclass
+class Holding:
+    cpus: set
+    gpus: set
+    memory: int
+
+
+@dataclass
+class Job:
+    """Slurm's own record of a job."""
+    id: int
+    fields: dict
+    holdings: dict
+
+    @property
+    def state(self):
+        return self.fields["JobState"]
+
+    @classmethod
+    def parse(cls, line):
+        fields = dict(reversed(re.findall(r"(?:^| )([\w/:]+)=(\S*)", line)))
+        holdings = {}
+        for nodes, cpus, memory, gres in re.findall(
+                r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", line):
+            gpus = numbers(",".join(re.findall(r"gpu[^(]*\(IDX:([\d,-]+)\)", gres)))
+            holdings.update({node: Holding(numbers(cpus), gpus, int(memory))
+                             for node in hosts(nodes)})
+        return cls(int(fields["JobId"]), fields, holdings)
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder = folder
+        self.state = folder / "state"
+        self.env = clean_environment(MORTISE_STATE=self.state,
+                                     SLURM_CONF=self.state / "etc" / "slurm.conf",
+                                     PATH=f"{MORTISE.parent}:{os.environ['PATH']}")
+
+    def run(self, command, extra_env=(), **options):
+        return execute(command, env={**self.env, **dict(extra_env)}, cwd=self.folder, **options)
+
+    def lines(self, command, **options):
+        return sorted(self.run(command, **options).stdout.splitlines())
+
+    def submit(self, options="", script="exec sleep 1000", **run_options):
+        result = self.run(["sbatch", "--parsable", *shlex.split(options), "--wrap", script],
+                          **run_options)
+        return int(result.stdout) if result.returncode == 0 else None
+
+    def refusal(self, options):
+        result = self.run(["sbatch", *shlex.split(options), "--wrap", "true"], check=False)
+        assert result.returncode != 0, f"{options} was accepted"
+        return result.stderr
+
+    def allocate(self, options):
+        """An allocation that starts at once, or None."""
+        result = self.run(f"salloc --no-shell --immediate {options}", check=False)
+        granted = re.search(r"Granted job allocation (\d+)", result.stderr)
+        assert granted or "Unable to allocate resources" in result.stderr, result.stderr
+        return granted and self.job(int(granted.group(1)))
+
+    def jobs(self, *ids):
+        text = self.run(["scontrol", "--details", "--oneliner", "show", "job", *ids]).stdout
+        records = [Job.parse(line) for line in text.splitlines() if line.startswith("JobId=")]
+        return {job.id: job for job in records}
+
+    def job(self, job_id):
+        return self.jobs(job_id)[job_id]
+
+    def wait_for(self, job_id, *states):
+        wait_until(lambda: self.job(job_id).state in states,
+                   lambda: f"job {job_id} is not {states}: {self.job(job_id).fields}")
+        return self.job(job_id)
+
+    def start(self, options):
+        return self.wait_for(self.submit(options), "RUNNING")
+
+    def output(self, job_id):
+        """What a batch job printed, once it has ended well."""
+        job = self.wait_for(job_id, "COMPLETED", "FAILED")
+        output = (self.folder / f"slurm-{job.id}.out").read_text()
+        assert job.state == "COMPLETED", output
+        return output
+
+    def output_of(self, options, script, **run_options):
+        return self.output(self.submit(options, script, **run_options))
+
+    def cancel(self, *ids):
+        self.run(["scancel", *ids])
+        wait_until(lambda: not self.run("squeue -h -t completing").stdout, "jobs are still ending")
+
+    def clear(self):
+        if queued := self.lines("squeue -h -o %F"):
+            self.cancel(*set(queued))
+
+    def pid_of(self, daemon):
+        return int((self.state / "run" / f"{daemon}.pid").read_text())
+
+
+@contextlib.contextmanager
+def scratch_folder():
+    """Short enough for Slurm's sockets, and open to a second user, unlike pytest's own."""
+    folder = Path(tempfile.mkdtemp(prefix="mt", dir="/tmp"))
+    folder.chmod(0o1777)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
+
+
+@contextlib.contextmanager
+def running_cluster(site):
+    """`site` is a site file or its text."""
+    with scratch_folder() as folder:
+        cluster = Cluster(folder)
+        if isinstance(site, str):
+            (folder / "site.toml").write_text(site)
+            site = folder / "site.toml"
+        try:
+            cluster.run(["mortise", "up", "--site", site])
+            yield cluster
+        finally:
+            cluster.run("mortise down")

@@ -1,0 +1,77 @@
+"""Node shapes, and a judge of allocations that shares no code with the plugin."""
+
+import itertools
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    sockets: int
+    cores: int
+    threads: int = 1
+    block_memory: int = 8192
+    gpus: tuple = ()  # (type, socket), in the order of their indices
+    count: int = 1
+
+    @property
+    def nodes(self):
+        return [f"{self.name}{number + 1}" for number in range(self.count)]
+
+    def entry(self):
+        gpus = ", ".join(f'{{ type = "{kind}", socket = {socket} }}' for kind, socket in self.gpus)
+        return (f'[[nodes]]\nnames = "{",".join(self.nodes)}"\nsockets = {self.sockets}\n'
+                f'cores_per_socket = {self.cores}\nthreads_per_core = {self.threads}\n'
+                f'memory = "{self.block_memory * self.sockets}M"\ngpus = [{gpus}]\n'
+                f'properties = ["{self.name}"]\n')
+
+    def sockets_of(self, holding):
+        return {cpu // (self.cores * self.threads) for cpu in holding.cpus}
+
+    def holds(self, sockets, need):
+        """Whether these very blocks are enough for one node's part of a job."""
+        threads = 1 if need.one_thread else self.threads
+        gpus = [1 for kind, socket in self.gpus if socket in sockets and need.type in ("", kind)]
+        return (need.cpus <= len(sockets) * self.cores * threads and need.gpus <= len(gpus)
+                and need.memory <= len(sockets) * self.block_memory)
+
+    def has_room(self, free, blocks, need):
+        return any(self.holds(chosen, need) for chosen in itertools.combinations(free, blocks))
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a job wants on each of its nodes."""
+    cpus: int = 1
+    gpus: int = 0
+    type: str = ""
+    memory: int = 0
+    one_thread: bool = False
+
+    @property
+    def gres(self):
+        return f"{self.type}:{self.gpus}".lstrip(":")
+
+
+def gpus(kind, *sockets):
+    return tuple((kind, socket) for socket in sockets)
+
+
+def site_of(shapes, share="blocks"):
+    return ("".join(shape.entry() for shape in shapes)
+            + f'[[queues]]\nname = "batch"\nshare = "{share}"\n')
+
+
+def misplacements(shape, holding, blocks, need):
+    """The ways in which one node's part of an allocation breaks the promise of blocks."""
+    sockets = shape.sockets_of(holding)
+    held = [shape.gpus[index] for index in holding.gpus]
+    faults = {
+        "spread job": len(sockets) > blocks,
+        "part of a block": len(holding.cpus) < blocks * shape.cores * shape.threads,
+        "foreign device": any(socket not in sockets for _, socket in held),
+        "wrong devices": len(held) != need.gpus or any(need.type not in ("", k) for k, _ in held),
+        "too small": not shape.holds(sockets, need) or holding.memory < need.memory,
+        "neighbour's memory": holding.memory > len(sockets) * shape.block_memory,
+    }
+    return [fault for fault, found in faults.items() if found]

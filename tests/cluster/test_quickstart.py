@@ -1,0 +1,19 @@
+"""The tour of scripts/quickstart."""
+
+import socket
+
+from harness import EXAMPLES, ROOT, mortise
+
+TOUR = ROOT / "scripts" / "tour"
+
+
+def test_a_job_runs_on_this_machine():
+    assert mortise("run", "--", TOUR, "this_machine").stdout.endswith(socket.gethostname() + "\n")
+
+
+def test_the_three_cases_of_the_lab():
+    output = mortise("run", "--site", EXAMPLES / "blocks.toml", "--", TOUR, "blocks").stdout
+    cases = output.split("\n== ")[1:]
+    assert [(case.count("10/10"), case.count("k40 held")) for case in cases[:3]] == [
+        (1, 1), (1, 0), (2, 2)]
+    assert "ask for --blocks=2" in cases[3]

@@ -1,0 +1,117 @@
+"""scontrol update, and the choice of blocks on a site with unlike nodes and several queues."""
+
+import pytest
+
+from harness import wait_until
+from shapes import Shape, gpus
+
+SITE = "".join(shape.entry() for shape in [
+    Shape("small", 2, 4, gpus=gpus("k40", 0, 1), count=2),
+    Shape("large", 2, 16, gpus=gpus("a100", 0, 1)),
+    Shape("plain", 2, 4, count=2),
+]) + """
+[[queues]]
+name = "all"
+nodes = "small[1-2],large1"
+share = "blocks"
+
+[[queues]]
+name = "short"
+nodes = "small[1-2]"
+share = "blocks"
+default_walltime = "30m"
+max_walltime = "2:00:00"
+
+[[queues]]
+name = "stock"
+nodes = "plain1"
+
+[[queues]]
+name = "whole"
+nodes = "plain2"
+share = "nodes"
+"""
+
+
+def update(cluster, job, change):
+    return cluster.run(f"scontrol update job {job} {change}", check=False).returncode == 0
+
+
+@pytest.mark.parametrize("change", [
+    "NumTasks=2", "NumCPUs=40", "CPUsPerTask=3", "MinCPUsNode=30", "TasksPerNode=1", "NumNodes=2",
+    "MinMemoryNode=12000", "MinMemoryCPU=3000", "Gres=gpu:2", "TresPerNode=gres:gpu:2",
+    "ReqSockets=2", "ReqCores=2", "ReqThreads=1", "OverSubscribe=NO", "CoreSpec=1",
+    "ReqNodeList=small[1-2]", "ExcNodeList=", "ExcNodeList=small1",
+    "Partition=stock", "Partition=short,stock",
+])
+def test_an_update_cannot_take_a_job_out_of_its_blocks(cluster, change):
+    job = cluster.submit("--hold -p short,all -c2 --gres=gpu:1")
+    before = cluster.job(job).fields
+    assert not update(cluster, job, change)
+    after = cluster.job(job).fields
+    assert {**after, "LastSchedEval": ""} == {**before, "LastSchedEval": ""}
+
+
+def test_a_job_moves_only_to_nodes_that_its_plan_has_seen(cluster):
+    assert update(cluster, cluster.submit("--hold"), "Partition=short")
+    assert not update(cluster, cluster.submit("--hold -p short"), "Partition=all")
+    assert not update(cluster, cluster.submit("--hold -p stock"), "Partition=all")
+
+
+def test_the_guard_knows_jobs_from_before_a_restart_and_members_of_arrays(cluster):
+    job = cluster.submit("--hold --array=1-3")
+    cluster.run("mortise down")
+    cluster.run("mortise up")
+    assert not update(cluster, job, "NumTasks=2") and not update(cluster, f"{job}_2", "NumTasks=2")
+
+
+@pytest.mark.parametrize("change", ["TimeLimit=10", "JobName=other", "Comment=x", "Features=large"])
+def test_harmless_updates_pass(cluster, change):
+    assert update(cluster, cluster.submit("--hold"), change)
+
+
+@pytest.mark.parametrize("change", ["NumTasks=2", "MinMemoryNode=100", "Partition=whole"])
+def test_jobs_of_other_queues_can_be_updated(cluster, change):
+    assert update(cluster, cluster.submit("--hold -p stock"), change)
+
+
+def test_an_allocation_without_a_script_is_guarded_too(cluster):
+    assert not update(cluster, cluster.allocate("-N2").id, "NumNodes=1")
+
+
+@pytest.mark.parametrize("options, node, cpus", [
+    ("-c6", "large", 16), ("-c6 -w small2", "small2", 8), ("-c6 -C small", "small", 8),
+    ("-c6 -x large1", "small", 8), ("-c6 -p short", "small", 8), ("-c6 --gpus=k40:1", "small", 8),
+    ("-c6 -C 'small|plain'", "small", 8), ("-c6 -p short,all", "large", 16),
+])
+def test_the_count_of_blocks_suits_the_nodes_that_the_job_can_get(cluster, options, node, cpus):
+    ((name, holding),) = cluster.start(options).holdings.items()
+    assert name.startswith(node) and len(holding.cpus) == cpus
+
+
+def test_a_job_spans_nodes_of_unlike_size(cluster):
+    holdings = cluster.allocate("-w small1,large1 -n8 --gpus-per-node=1").holdings
+    assert {name: len(h.cpus) for name, h in holdings.items()} == {"small1": 4, "large1": 16}
+
+
+def test_a_named_node_that_is_too_small_is_the_one_in_the_refusal(cluster):
+    assert "9 cores do not fit one node of 8" in cluster.refusal("-w small1 -c9")
+
+
+def test_the_other_ways_to_share_and_walltimes(cluster):
+    assert len(cluster.allocate("-p whole -n1").holdings["plain2"].cpus) == 8
+    assert all(cluster.allocate("-p stock -n1") for _ in range(8))
+    assert cluster.allocate("-p short").fields["TimeLimit"] == "00:30:00"
+    assert "time limit" in cluster.refusal("-p short -t 3:00:00").lower()
+
+
+def test_a_broken_site_file_leaves_the_last_good_one_in_force(cluster):
+    site = cluster.state / "etc" / "mortise.toml"
+    good = site.read_text()
+    try:
+        site.write_text("sockets = [")
+        assert len(cluster.allocate("-c6").holdings["large1"].cpus) == 16
+        log = cluster.state / "log" / "slurmctld.log"
+        wait_until(lambda: f"mortise: {site}:1:" in log.read_text(), "the fault is not logged")
+    finally:
+        site.write_text(good)
