@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(mortise VERSION 0.1.0 LANGUAGES CXX)
 
-option(MORTISE_TESTS "Build the tests of the core" OFF)
+option(MORTISE_TESTS "Build the tests and benchmarks of the core" OFF)
 option(MORTISE_SANITIZE "Build only the core, under the address and undefined-behaviour sanitizers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -31,4 +31,7 @@ add_subdirectory(src)
 if(MORTISE_TESTS)
   enable_testing()
   add_subdirectory(tests/core)
+  if(NOT MORTISE_SANITIZE)
+    add_subdirectory(benchmarks)
+  endif()
 endif()

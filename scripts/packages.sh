@@ -3,8 +3,8 @@
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev libhwloc-dev
     libtomlplusplus-dev nlohmann-json3-dev)
-test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3-pytest bsdutils hwloc-nox
-    hostname iproute2 procps strace)
+test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-pytest bsdutils
+    hwloc-nox hostname iproute2 procps strace)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 
 has_package() {

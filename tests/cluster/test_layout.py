@@ -94,7 +94,8 @@ def test_a_script_sees_its_memory_as_it_asked_for_it(cluster):
 def test_a_stock_queue_is_untouched(cluster):
     job = cluster.start("-p stock -n3 -c2")
     (holding,) = job.holdings.values()
-    assert (len(holding.cpus), job.fields["NumTasks"], job.fields["ExcNodeList"]) == (6, "3", "(null)")
+    assert len(holding.cpus) == 6
+    assert (job.fields["NumTasks"], job.fields["ExcNodeList"]) == ("3", "(null)")
     assert cluster.output_of("-p stock", "echo ${CUDA_VISIBLE_DEVICES-unset}") == "unset\n"
     assert "is not shared by blocks" in cluster.refusal("-p stock --blocks=1")
     assert "name one kind with -p" in cluster.refusal("-p stock,blocks")

@@ -64,5 +64,6 @@ def test_a_jobs_name_stays_text(cluster):
 
 
 def test_without_a_cluster_it_says_how_to_get_one(folder):
-    result = mortise("nodes", check=False, env=clean_environment(SLURM_CONF="", MORTISE_STATE=folder))
+    nowhere = clean_environment(SLURM_CONF="", MORTISE_STATE=folder)
+    result = mortise("nodes", check=False, env=nowhere)
     assert result.returncode == 1 and "mortise up" in result.stderr

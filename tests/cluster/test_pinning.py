@@ -23,7 +23,8 @@ names = "amd"
 sockets = 2
 cores_per_socket = 4
 memory = "2GiB"
-gpus = [{ type = "mi250", vendor = "amd", socket = 0 }, { type = "mi250", vendor = "amd", socket = 1 }]
+gpus = [{ type = "mi250", vendor = "amd", socket = 0 },
+        { type = "mi250", vendor = "amd", socket = 1 }]
 
 [[nodes]]
 names = "medley"
@@ -47,7 +48,7 @@ def test_two_jobs_are_each_pinned_to_the_socket_of_their_gpu(cluster):
     jobs = [cluster.submit("-w twin --gpus=1", script) for _ in range(2)]
     seen = dict(cluster.output(job).split("\n", 1) for job in jobs)
     # The node's two sockets are this machine's first two threads, and GPU 0 is on the second.
-    first, second = (cluster.run(f"hwloc-calc --physical-output -I pu pu:{n}").stdout for n in (0, 1))
+    first, second = (cluster.run(f"hwloc-calc --po -I pu pu:{n}").stdout for n in (0, 1))
     assert seen == {"0": 3 * second, "1": 3 * first}
 
 

@@ -96,7 +96,8 @@ def test_two_clusters_run_side_by_side():
 def test_everything_listens_on_loopback_and_jobs_are_not_preloaded():
     with running_cluster(SMALL) as cluster:
         output = cluster.run("salloc srun sh -c 'echo \"[$LD_PRELOAD]\"; ss -Hltnp'").stdout
-    sockets = re.findall(r"LISTEN +\d+ +\d+ +(\S+):\d+ .*\"(srun|salloc|slurmd|slurmctld)\"", output)
+    sockets = re.findall(r"LISTEN +\d+ +\d+ +(\S+):\d+ .*\"(srun|salloc|slurmd|slurmctld)\"",
+                         output)
     assert output.startswith("[]\n")
     assert {program for _, program in sockets} == {"srun", "salloc", "slurmd", "slurmctld"}
     assert {address for address, _ in sockets} == {"127.0.0.1"}
@@ -129,7 +130,7 @@ def test_an_ordinary_user_runs_block_jobs(folder):
     become = dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[]) if os.geteuid() == 0 else {}
     script = ("sbatch -Q --wait -o out --blocks=2 --gpus=2 --wrap "
               "'id -un; srun printenv CUDA_VISIBLE_DEVICES' && cat out")
-    result = execute([folder / "bin/mortise", "run", "--site", "blocks.toml", "--", "sh", "-c", script],
+    result = execute([folder / "bin/mortise", "run", "--site", "blocks.toml", "sh", "-c", script],
                      cwd=folder, env=clean_environment(HOME=folder, TMPDIR=folder), **become)
     assert result.stdout.split() == [user.pw_name, "0,1"]
 
@@ -168,7 +169,7 @@ def test_up_after_a_crash_recovers_the_queued_jobs(victims):
         running = cluster.start("").id
         waiting = cluster.submit("-J survivor", "echo recovered")
         saved = cluster.state / "queue" / "job_state"
-        wait_until(lambda: saved.exists() and b"survivor" in saved.read_bytes(), "no state is saved")
+        wait_until(lambda: saved.exists() and b"survivor" in saved.read_bytes(), "nothing saved")
         members = family(supervisor_of(cluster))
         doomed = {"everything": members, "slurmctld": [cluster.pid_of("slurmctld")],
                   "supervisor": members[:1]}[victims]
@@ -194,7 +195,7 @@ def test_up_twice_is_harmless_but_not_with_another_site():
 @pytest.mark.parametrize("damage, report", [
     ("echo elsewhere > queue/clustername", "slurmctld failed to start: .*CLUSTER NAME MISMATCH"),
     (": > etc/munge.key", "munged failed to start: .*Keyfile"),
-    ("rm log/slurmd-n1.log; mkdir log/slurmd-n1.log", "slurmd-n1 failed to start: .*slurmd-n1.log"),
+    ("rm -r n/n1; ln -s nowhere n/n1", "slurmd-n1 failed to start: .*fatal: chmod"),
 ])
 def test_a_daemon_that_fails_is_reported_with_its_log_line(damage, report):
     with running_cluster(SMALL) as cluster:
@@ -208,7 +209,7 @@ def test_a_daemon_that_fails_is_reported_with_its_log_line(damage, report):
 
 @pytest.mark.parametrize("name, prepare, message", [
     ("full", lambda path: (path / "thesis.tex").touch(), "holds other files"),
-    ("newer", lambda path: (path / "format").write_text("mortise state 2\n"), "use a newer Mortise"),
+    ("newer", lambda path: (path / "format").write_text("mortise state 2\n"), "a newer Mortise"),
     ("open", lambda path: path.chmod(0o777), "anyone may write to it"),
     ("with blank", Path.exists, "blanks or punctuation"),
     ("long" * 20, Path.exists, "too long for the sockets"),

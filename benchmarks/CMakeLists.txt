@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+
+add_executable(plan_benchmark plan_benchmark.cpp)
+set_target_properties(plan_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(plan_benchmark PRIVATE mortise_policy benchmark::benchmark_main)
