@@ -13,6 +13,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON) # the core is linked into plugins
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mortise)
 
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
@@ -21,6 +23,7 @@ endif()
 # Designated initializers that leave members at their defaults are this code's idiom.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
                     -Wno-missing-field-initializers -fstack-protector-strong)
+add_link_options(LINKER:--as-needed) # so that a plugin brings only the libraries that it uses
 if(MORTISE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
@@ -33,5 +36,6 @@ if(MORTISE_TESTS)
   add_subdirectory(tests/core)
   if(NOT MORTISE_SANITIZE)
     add_subdirectory(benchmarks)
+    add_subdirectory(tests/cluster)
   endif()
 endif()

@@ -19,4 +19,14 @@ void down_command(const ClusterOptions& options);
 
 void nodes_command(bool json);
 
+void cards_command(bool json);
+/// An empty `job` is the one that this runs in.
+void job_cards_command(std::string job, bool json);
+void fault_command(const std::string& node, unsigned index, const std::string& fault);
+
+void inspect_command(const std::string& file, bool json);
+void add_command(const std::string& name, const std::string& file);
+void list_command(bool json);
+void remove_command(const std::string& name, const std::string& shell);
+
 } // namespace mortise::cli

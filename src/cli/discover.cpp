@@ -14,12 +14,25 @@ Json as_json(const Machine& machine) {
                         {"vendor", name_of(gpu.vendor)},
                         {"type", gpu.type},
                         {"file", text_or_null(gpu.file)}});
+    Json fpgas = Json::array();
+    for (const Card& card : machine.cards)
+        fpgas.push_back({{"pci", card.fpga.pci},
+                         {"type", card.fpga.type},
+                         {"interface_id", text_or_null(card.fpga.shell.interface_id)},
+                         {"afu_id", text_or_null(card.loaded_id)},
+                         {"platform", text_or_null(card.fpga.shell.platform)},
+                         {"socket", card.fpga.socket},
+                         {"vendor", name_of(card.fpga.vendor)},
+                         {"files", card.fpga.files},
+                         {"temperature", card.temperature ? Json(*card.temperature) : Json()},
+                         {"fault", text_or_null(card.fault)}});
     return {{"name", machine.host},
             {"sockets", hardware.sockets},
             {"cores", machine.cores},
             {"threads", machine.threads},
             {"memory_mib", hardware.memory > 0 ? Json(hardware.memory) : Json()},
-            {"gpus", gpus}};
+            {"gpus", gpus},
+            {"fpgas", fpgas}};
 }
 
 } // namespace
@@ -28,10 +41,16 @@ void discover_command(const Source& source, bool json) {
     const Machine machine = discover(source);
     for (const std::string& warning : machine.warnings)
         fmt::print(stderr, "mortise: warning: {}\n", warning);
-    if (json)
+    if (json) {
         print_json(as_json(machine));
-    else
-        fmt::print("{}", format_group({.names = {machine.host}, .hardware = machine.hardware}));
+        return;
+    }
+    fmt::print("{}", format_group({.names = {machine.host}, .hardware = machine.hardware}));
+    for (const Card& card : machine.cards)
+        fmt::print("# {} holds {}{}{}\n", card.fpga.pci,
+                   card.loaded_id.empty() ? "no known image" : card.loaded_id,
+                   card.temperature ? fmt::format(", at {} C", *card.temperature) : "",
+                   card.fault.empty() ? "" : ", and " + card.fault);
 }
 
 } // namespace mortise::cli

@@ -10,6 +10,61 @@ using namespace mortise;
 
 constexpr int usage_status = 2;
 
+/// The values of all the subcommands of `mortise fpga`.
+struct FpgaOptions {
+    std::string name;
+    std::string file;
+    std::string shell;
+    std::string job;
+    std::string fault;
+    unsigned card = 0;
+    bool json = false;
+};
+
+void add_fpga_commands(CLI::App& app, FpgaOptions& options) {
+    auto* fpga = app.add_subcommand("fpga", "Show FPGA cards, and keep the site's images");
+    fpga->require_subcommand(0, 1);
+    const auto listing = [&](CLI::App* command) {
+        command->add_flag("--json", options.json, "Print JSON");
+        return command;
+    };
+    listing(fpga)->callback([&options, fpga] {
+        if (fpga->get_subcommands().empty())
+            cli::cards_command(options.json);
+    });
+    listing(fpga->add_subcommand("cards", "List the cluster's cards (the default)"))->callback([&] {
+        cli::cards_command(options.json);
+    });
+
+    auto* job = listing(fpga->add_subcommand("job", "Print the PCI addresses of a job's cards"));
+    job->add_option("job", options.job, "Default: this job, on this node");
+    job->callback([&] { cli::job_cards_command(options.job, options.json); });
+
+    auto* inspect = listing(fpga->add_subcommand("inspect", "Say what an image file is"));
+    inspect->add_option("file", options.file)->required();
+    inspect->callback([&] { cli::inspect_command(options.file, options.json); });
+
+    auto* add = fpga->add_subcommand("add", "Put an image file in the store, under a name");
+    add->add_option("name", options.name)->required();
+    add->add_option("file", options.file)->required();
+    add->callback([&] { cli::add_command(options.name, options.file); });
+
+    listing(fpga->add_subcommand("list", "List the images in the store"))->callback([&] {
+        cli::list_command(options.json);
+    });
+
+    auto* remove = fpga->add_subcommand("remove", "Take an image out of the store");
+    remove->add_option("name", options.name)->required();
+    remove->add_option("shell", options.shell, "Only its build for this interface id or platform");
+    remove->callback([&] { cli::remove_command(options.name, options.shell); });
+
+    auto* fault = fpga->add_subcommand("fault", "Give an emulated card a fault, or \"none\"");
+    fault->add_option("node", options.name)->required();
+    fault->add_option("card", options.card)->required();
+    fault->add_option("fault", options.fault)->required();
+    fault->callback([&] { cli::fault_command(options.name, options.card, options.fault); });
+}
+
 int dispatch(int count, char** arguments) {
     CLI::App app("Mortise makes a stock Slurm cluster good at GPUs and FPGAs.", "mortise");
     app.set_version_flag("--version", "mortise " MORTISE_VERSION);
@@ -60,6 +115,9 @@ int dispatch(int count, char** arguments) {
         ->type_name("XML");
     discover->add_flag("--json", json, "Print JSON");
     discover->callback([&] { cli::discover_command(source, json); });
+
+    FpgaOptions fpga;
+    add_fpga_commands(app, fpga);
 
     try {
         app.parse(count, arguments);

@@ -1,48 +1,43 @@
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "cli/locate.hpp"
 #include "cli/occupancy.hpp"
 #include "cli/table.hpp"
 #include "policy/demand.hpp"
-#include "sandbox/cluster.hpp"
-#include "site/error.hpp"
 #include "site/hostlist.hpp"
 #include "site/site_file.hpp"
-#include "slurm/config.hpp"
 
 namespace mortise::cli {
 namespace {
-
-std::filesystem::path find_slurm_conf() {
-    if (const char* file = std::getenv("SLURM_CONF"); file != nullptr && *file != '\0')
-        return file;
-    const auto directory = sandbox::StateDirectory::usual();
-    if (!sandbox::is_up(directory))
-        throw Error("no cluster: set SLURM_CONF, or start one with `mortise up` or `mortise run`");
-    return directory.slurm_conf();
-}
 
 bool takes_jobs(const NodeUse& node) {
     const std::string& state = node.status.state;
     return state == "idle" || state == "mixed" || state == "allocated";
 }
 
-/// A GPU that its block's holder did not ask for is idle, but nobody else can have it.
-std::string_view state_of(const NodeUse& node, const BlockUse& block, const GpuUse& gpu) {
-    if (gpu.holder != nullptr)
+/// A device that its block's holder did not ask for is idle, but nobody else can have it.
+std::string_view state_of(const NodeUse& node, const BlockUse& block, const DeviceUse& device) {
+    if (device.holder != nullptr)
         return "held";
+    if (!takes_jobs(node))
+        return "unavailable";
     return node.share == Share::blocks && !block.holders.empty() ? "unused" : "free";
+}
+
+Json as_json(const NodeUse& node, const BlockUse& block, const std::vector<DeviceUse>& devices) {
+    Json list = Json::array();
+    for (const DeviceUse& device : devices)
+        list.push_back({{"index", device.index},
+                        {"type", device.type},
+                        {"vendor", name_of(device.vendor)},
+                        {"state", state_of(node, block, device)},
+                        {"job", device.holder != nullptr ? Json(device.holder->id) : Json()}});
+    return list;
 }
 
 Json as_json(const NodeUse& node) {
     Json blocks = Json::array();
     for (const BlockUse& block : node.blocks) {
-        Json gpus = Json::array();
-        for (const GpuUse& use : block.gpus)
-            gpus.push_back({{"index", use.index},
-                            {"type", use.gpu->type},
-                            {"vendor", name_of(use.gpu->vendor)},
-                            {"state", state_of(node, block, use)},
-                            {"job", use.holder != nullptr ? Json(use.holder->id) : Json()}});
         Json jobs = Json::array();
         for (const Holder& holder : block.holders)
             jobs.push_back({{"id", holder.job->id},
@@ -54,7 +49,8 @@ Json as_json(const NodeUse& node) {
                           {"cores", node.hardware->cores_per_socket},
                           {"cores_held", block.cores_held},
                           {"memory_mib", memory_of_blocks(*node.hardware, 1)},
-                          {"gpus", gpus},
+                          {"gpus", as_json(node, block, block.gpus)},
+                          {"fpgas", as_json(node, block, block.fpgas)},
                           {"jobs", jobs}});
     }
     return {{"name", node.status.name},
@@ -67,33 +63,38 @@ Json as_json(const NodeUse& node) {
 Row block_row(const NodeUse& node, std::size_t socket) {
     const BlockUse& block = node.blocks[socket];
     const Tone idle = takes_jobs(node) ? Tone::free : Tone::fault;
-    std::vector<std::string> gpus;
-    bool any_gpu_free = false;
-    for (const GpuUse& use : block.gpus) {
-        const std::string_view state = state_of(node, block, use);
-        any_gpu_free = any_gpu_free || state == "free";
-        gpus.push_back(fmt::format("{}:{} {}", use.index, use.gpu->type, state));
-    }
+    std::vector<std::string> devices;
+    bool any_free = false;
+    for (const auto* kind : {&block.gpus, &block.fpgas})
+        for (auto first = kind->begin(); first != kind->end();) {
+            const std::string_view state = state_of(node, block, *first);
+            any_free = any_free || state == "free";
+            std::vector<unsigned> alike;
+            const std::string& type = first->type;
+            for (; first != kind->end() && first->type == type &&
+                   state_of(node, block, *first) == state;
+                 ++first)
+                alike.push_back(first->index);
+            devices.push_back(fmt::format("{}:{} {}", fmt::join(alike, ","), type, state));
+        }
     std::vector<std::string> holders;
     for (const Holder& holder : block.holders)
         holders.push_back(
             fmt::format("{} {} {}", holder.job->label, holder.job->user, holder.job->name));
     const bool first = socket == 0;
     const Tone use = block.holders.empty() ? idle : Tone::held;
-    return {
-        {first ? node.status.name : ""},
-        {first ? node.status.state : "", takes_jobs(node) ? Tone::plain : Tone::fault},
-        {std::to_string(socket)},
-        {fmt::format("{}/{}", block.cores_held, node.hardware->cores_per_socket), use},
-        {gpus.empty() ? "-" : fmt::format("{}", fmt::join(gpus, ", ")), any_gpu_free ? idle : use},
-        {holders.empty() ? "-" : fmt::format("{}", fmt::join(holders, ", ")), use}};
+    return {{first ? node.status.name : ""},
+            {first ? node.status.state : "", takes_jobs(node) ? Tone::plain : Tone::fault},
+            {std::to_string(socket)},
+            {fmt::format("{}/{}", block.cores_held, node.hardware->cores_per_socket), use},
+            {devices.empty() ? "-" : fmt::format("{}", fmt::join(devices, ", ")),
+             any_free ? idle : use},
+            {holders.empty() ? "-" : fmt::format("{}", fmt::join(holders, ", ")), use}};
 }
 
 /// Idle neighbours with the same hardware share their rows, so that the busy nodes stand out.
 void print_nodes(const std::vector<NodeUse>& nodes) {
-    std::vector<Row> rows(1);
-    for (const char* title : {"NODE", "STATE", "BLOCK", "CORES", "GPUS", "HELD BY"})
-        rows.front().push_back({title, Tone::heading});
+    std::vector<Row> rows{heading({"NODE", "STATE", "BLOCK", "CORES", "DEVICES", "HELD BY"})};
     for (auto node = nodes.begin(); node != nodes.end();) {
         const auto alike = [&](const NodeUse& other) {
             return node->status.state == "idle" && other.status.state == "idle" &&
@@ -117,9 +118,8 @@ void print_nodes(const std::vector<NodeUse>& nodes) {
 } // namespace
 
 void nodes_command(bool json) {
-    std::filesystem::path file = find_slurm_conf();
-    const slurm::Controller controller(file);
-    const Site site = load_site(file.replace_filename(slurm::site_file_name));
+    const slurm::Controller controller(find_slurm_conf());
+    const Site site = load_site(find_site_file());
     const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
     const std::vector<NodeUse> nodes = occupancy(site, controller.nodes(), jobs);
     if (!json) {

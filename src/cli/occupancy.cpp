@@ -14,8 +14,11 @@ NodeUse idle_node(const std::string& name, const Hardware& hardware) {
     unsigned index = 0;
     for (const std::size_t position : slurm_gpu_order(hardware)) {
         const Gpu& gpu = hardware.gpus[position];
-        node.blocks[gpu.socket].gpus.push_back({.index = index++, .gpu = &gpu});
+        node.blocks[gpu.socket].gpus.push_back({index++, gpu.type, gpu.vendor});
     }
+    index = 0;
+    for (const Fpga& card : hardware.fpgas)
+        node.blocks[card.socket].fpgas.push_back({index++, card.type, card.vendor});
     return node;
 }
 
@@ -26,14 +29,16 @@ void add_holding(NodeUse& node, const slurm::ActiveJob& job, const slurm::Holdin
             static_cast<unsigned>(std::ranges::count_if(holding.cores, [&](unsigned core) {
                 return core / node.hardware->cores_per_socket == socket;
             }));
-        bool holds_gpu = false;
-        for (GpuUse& gpu : block.gpus)
-            if (std::ranges::count(holding.gpus, gpu.index) > 0) {
-                gpu.holder = &job;
-                holds_gpu = true;
-            }
+        bool holds_device = false;
+        for (const auto& [devices, held] :
+             {std::pair(&block.gpus, &holding.gpus), std::pair(&block.fpgas, &holding.fpgas)})
+            for (DeviceUse& device : *devices)
+                if (std::ranges::count(*held, device.index) > 0) {
+                    device.holder = &job;
+                    holds_device = true;
+                }
         block.cores_held += cores;
-        if (cores > 0 || holds_gpu)
+        if (cores > 0 || holds_device)
             block.holders.push_back({&job, cores});
     }
 }

@@ -8,9 +8,10 @@
 
 namespace mortise::cli {
 
-struct GpuUse {
+struct DeviceUse {
     unsigned index = 0; ///< Slurm's
-    const Gpu* gpu = nullptr;
+    std::string type;
+    Vendor vendor = Vendor::nvidia;
     const slurm::ActiveJob* holder = nullptr;
 };
 
@@ -22,7 +23,8 @@ struct Holder {
 /// One socket of a node.
 struct BlockUse {
     unsigned cores_held = 0;
-    std::vector<GpuUse> gpus;
+    std::vector<DeviceUse> gpus;
+    std::vector<DeviceUse> fpgas;
     std::vector<Holder> holders;
 };
 

@@ -38,6 +38,13 @@ std::string painted(const std::string& text, Tone tone) {
 
 } // namespace
 
+Row heading(std::initializer_list<const char*> titles) {
+    Row row;
+    for (const char* title : titles)
+        row.push_back({title, Tone::heading});
+    return row;
+}
+
 void print_table(const std::vector<Row>& rows) {
     std::vector<std::size_t> widths;
     for (const Row& row : rows) {

@@ -15,6 +15,8 @@ struct Cell {
 
 using Row = std::vector<Cell>;
 
+Row heading(std::initializer_list<const char*> titles);
+
 /// Prints to stdout. On a terminal, the last column is cut to fit.
 void print_table(const std::vector<Row>& rows);
 

@@ -42,9 +42,6 @@ private:
 };
 
 Topology load_topology(const Source& source) {
-    if (!source.root.empty() && !fs::is_directory(source.root / "sys"))
-        throw Error("{}: has no sys folder: name the folder that stands for /",
-                    source.root.string());
     hwloc_topology_t raw = nullptr;
     if (hwloc_topology_init(&raw) != 0)
         throw Error("hwloc could not start");
@@ -112,6 +109,28 @@ std::string_view model_of(hwloc_obj_t device) {
     return model != nullptr ? model : "";
 }
 
+unsigned socket_near(hwloc_const_cpuset_t local, const std::vector<hwloc_obj_t>& sockets,
+                     const std::string& pci, Machine& machine) {
+    std::vector<unsigned> near;
+    for (unsigned socket = 0; socket < sockets.size(); ++socket)
+        if (hwloc_bitmap_intersects(local, sockets[socket]->cpuset) != 0)
+            near.push_back(socket);
+    const unsigned socket = near.empty() ? 0 : near.front();
+    if (near.size() != 1 && sockets.size() > 1)
+        machine.warnings.push_back(fmt::format(
+            "the firmware ties device {} to no single socket: check its socket = {}", pci, socket));
+    return socket;
+}
+
+void place_cards(const std::vector<hwloc_obj_t>& sockets, Machine& machine) {
+    const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> local(hwloc_bitmap_alloc(),
+                                                                              hwloc_bitmap_free);
+    for (Card& card : machine.cards) {
+        hwloc_bitmap_list_sscanf(local.get(), card.local_cpus.c_str());
+        card.fpga.socket = socket_near(local.get(), sockets, card.fpga.pci, machine);
+    }
+}
+
 void find_gpus(hwloc_topology_t topology, const std::vector<hwloc_obj_t>& sockets,
                Machine& machine) {
     for (hwloc_obj_t device = nullptr;
@@ -124,31 +143,20 @@ void find_gpus(hwloc_topology_t topology, const std::vector<hwloc_obj_t>& socket
                 .vendor = *vendor,
                 .pci = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev,
                                    pci.func)};
-        hwloc_const_cpuset_t local = hwloc_get_non_io_ancestor_obj(topology, device)->cpuset;
-        std::vector<unsigned> near;
-        for (unsigned socket = 0; socket < sockets.size(); ++socket)
-            if (hwloc_bitmap_intersects(local, sockets[socket]->cpuset) != 0)
-                near.push_back(socket);
-        gpu.socket = near.empty() ? 0 : near.front();
-        if (near.size() != 1)
-            machine.warnings.push_back(
-                fmt::format("the firmware ties GPU {} to no single socket: check its socket = {}",
-                            gpu.pci, gpu.socket));
+        gpu.socket = socket_near(hwloc_get_non_io_ancestor_obj(topology, device)->cpuset, sockets,
+                                 gpu.pci, machine);
         machine.hardware.gpus.push_back(gpu);
     }
 }
 
-} // namespace
-
-Machine discover(const Source& source) {
+void read_topology(const Source& source, Machine& machine) {
     const Topology owner = load_topology(source);
     hwloc_topology_t topology = owner.get();
     hwloc_obj_t top = hwloc_get_root_obj(topology);
 
-    Machine machine;
     const char* host = hwloc_obj_get_info_by_name(top, "HostName");
-    const auto labels = split(host != nullptr ? host : "", ". \"\\");
-    machine.host = labels.empty() ? "node1" : printable(labels.front());
+    if (const auto labels = split(host != nullptr ? host : "", ". \"\\"); !labels.empty())
+        machine.host = printable(labels.front());
     machine.hardware.memory = top->total_memory >> 20U;
     if (machine.hardware.memory == 0)
         machine.warnings.emplace_back(R"(the memory size is unknown: add it, as memory = "64GiB")");
@@ -157,9 +165,36 @@ Machine discover(const Source& source) {
     std::erase_if(sockets, [](hwloc_obj_t socket) { return hwloc_bitmap_iszero(socket->cpuset); });
     count_processors(topology, sockets, machine);
     find_gpus(topology, sockets, machine);
+    place_cards(sockets, machine);
+}
 
+/// For a capture of cards alone, in which hwloc would find this machine's processors instead.
+void do_without_processors(Machine& machine) {
+    machine.warnings.emplace_back("the tree shows no processors or memory, so each card's socket "
+                                  "is its NUMA node: fill in sockets, cores_per_socket and memory");
+    for (Card& card : machine.cards) {
+        card.fpga.socket = card.numa_node.value_or(0);
+        machine.hardware.sockets = std::max(machine.hardware.sockets, card.fpga.socket + 1);
+    }
+}
+
+} // namespace
+
+Machine discover(const Source& source) {
+    if (!source.root.empty() && !fs::is_directory(source.root / "sys"))
+        throw Error("{}: has no sys folder: name the folder that stands for /",
+                    source.root.string());
     // An XML file describes another machine, whose drivers this one's /sys knows nothing of.
     const fs::path root = source.root.empty() && source.topology.empty() ? "/" : source.root;
+    Machine machine{.host = "node1"};
+    if (!root.empty())
+        machine.cards = read_cards(root);
+    if (source.root.empty() || !source.topology.empty() ||
+        fs::exists(root / "sys/devices/system/cpu/cpu0/topology"))
+        read_topology(source, machine);
+    else
+        do_without_processors(machine);
+
     std::vector<Gpu>& gpus = machine.hardware.gpus;
     if (!root.empty()) {
         find_device_files(gpus, root);
@@ -169,6 +204,9 @@ Machine discover(const Source& source) {
                     fmt::format("GPU {} has no device file: load its driver", gpu.pci));
     }
     sort_as_runtimes_do(gpus, root);
+    for (const Card& card : machine.cards)
+        machine.hardware.fpgas.push_back(card.fpga);
+    sort_as_slurm_does(machine.hardware.fpgas);
     return machine;
 }
 

@@ -1,7 +1,7 @@
 // What a machine has, read with hwloc from this machine, a captured tree or an XML file.
 #pragma once
 
-#include "site/site.hpp"
+#include "hardware/cards.hpp"
 
 #include <filesystem>
 
@@ -16,8 +16,9 @@ struct Machine {
     std::string host;
     /// Slurm needs equal sockets and equal cores, so these are the smallest of each.
     Hardware hardware;
-    unsigned cores = 0;   ///< in the whole machine
-    unsigned threads = 0; ///< in the whole machine
+    unsigned cores = 0;      ///< in the whole machine
+    unsigned threads = 0;    ///< in the whole machine
+    std::vector<Card> cards; ///< `hardware.fpgas`, with their present state
     std::vector<std::string> warnings;
 };
 

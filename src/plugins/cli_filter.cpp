@@ -102,9 +102,13 @@ int cli_filter_p_setup_defaults(void* /*options*/, bool /*early*/) {
 }
 
 int cli_filter_p_pre_submit(void* options, int /*component*/) {
-    if (std::string_view(program_invocation_short_name) != "srun")
-        return SLURM_SUCCESS;
-    return plugin::guarded([&] { filter_srun(slurm::ClientOptions(options)); });
+    if (std::string_view(program_invocation_short_name) == "srun")
+        return plugin::guarded([&] { filter_srun(slurm::ClientOptions(options)); });
+    // Block jobs count memory by the node and others by the CPU. A job that inherited the one
+    // variable from its parent and got the other from Slurm could not run srun.
+    unsetenv("SLURM_MEM_PER_NODE");
+    unsetenv("SLURM_MEM_PER_CPU");
+    return SLURM_SUCCESS;
 }
 
 int cli_filter_p_post_submit(int /*component*/, std::uint32_t /*job*/, std::uint32_t /*step*/) {

@@ -1,6 +1,7 @@
 // job_submit/mortise: applies the policies inside slurmctld, under its locks.
 #include "plugins/plugin.hpp"
 #include "plugins/site_cache.hpp"
+#include "policy/images.hpp"
 #include "slurm/job_description.hpp"
 
 using namespace mortise;
@@ -26,10 +27,24 @@ auto refuse_with(int status, char** message) {
 
 void submit(job_desc_msg_t& job) {
     const auto site = current_site();
-    if (!needs_blocks(*site, slurm::read_routing(job)))
+    const bool in_blocks = needs_blocks(*site, slurm::read_routing(job));
+    if (!in_blocks && !slurm::names_image(job))
         return;
     const Request request = slurm::read_request(job);
-    slurm::apply_plan(plan_blocks(*site, request), request, job);
+    const std::string wrong_shell = request.image ? nodes_with_wrong_shell(*site, request) : "";
+    std::vector<const Shape*> able;
+    if (in_blocks) {
+        const BlockPlan plan = plan_blocks(*site, request); // which leaves out the wrong shells
+        slurm::apply_plan(plan, request, job);
+        able = plan.shapes;
+    } else {
+        slurm::exclude_nodes(job, wrong_shell);
+        able = shapes_that_hold(*site, request);
+    }
+    if (request.image && slurm::accepts_preference(job)) {
+        static Steering steering; // Slurm calls its job_submit plugins one at a time
+        slurm::prefer_nodes(job, steering.choose(*site, request, able, now_in_milliseconds()));
+    }
 }
 
 void modify(job_desc_msg_t& changes, void* record) {

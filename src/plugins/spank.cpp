@@ -22,18 +22,6 @@ int check_blocks_option(int /*option*/, const char* value, int /*remote*/) {
     return plugin::guarded([&] { parse_blocks(slurm::text_of(value)); });
 }
 
-void register_options(spank_t spank) {
-    // Slurm leaves a job's SPANK options in its environment, where the jobs that it submits find
-    // them.
-    unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_mortise_blocks");
-    static char name[] = "blocks";
-    static char argument[] = "N";
-    static char usage[] = "Blocks (a socket with its memory and devices) on each node.";
-    spank_option blocks{name, argument, usage, 1, 0, check_blocks_option};
-    if (spank_option_register(spank, &blocks) != ESPANK_SUCCESS)
-        throw Error("another plugin already has an option --blocks");
-}
-
 void select_gpus(const slurm::TaskEnvironment& environment, const Site& site) {
     const std::string node = environment.get("SLURMD_NODENAME").value_or("");
     const NodeGroup* group = site.find_group(node);
@@ -74,7 +62,12 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
         plugin::guarded([&] { loaded_site() = load_site(count > 0 ? arguments[0] : ""); });
     if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT)
         return SLURM_SUCCESS;
-    return plugin::guarded([&] { register_options(spank); });
+    return plugin::guarded([&] {
+        slurm::add_option(spank,
+                          {"mortise", "blocks", "N",
+                           "Blocks (a socket with its memory and devices) on each node."},
+                          check_blocks_option);
+    });
 }
 
 /// Runs as the user, once Slurm has set its own variables.

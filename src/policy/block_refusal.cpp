@@ -4,7 +4,7 @@
 #include "policy/block_search.hpp"
 #include "site/text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -20,11 +20,20 @@ std::string_view do_not(std::uint64_t count) {
     return count == 1 ? "does not" : "do not";
 }
 
+/// The node count at which the job asks least of each node.
+std::uint64_t widest_spread(const Request& request, const Candidates& candidates) {
+    std::uint64_t open = 0;
+    for (const Candidate& candidate : candidates.shapes)
+        open += candidate.nodes;
+    const NodeRange range = node_range(request, candidates);
+    return std::clamp(open, range.least, range.most);
+}
+
 /// Looks for the first thing about a request that no node can meet.
 class Diagnosis {
 public:
     Diagnosis(const Request& request, const Candidates& candidates)
-        : request_(request), demand_(demand_on(request, node_range(request, candidates).least)),
+        : request_(request), demand_(demand_on(request, widest_spread(request, candidates))),
           open_(open_to(candidates, demand_.nodes)) {
         // A node that the job must have is to blame, however large the others are.
         for (const Candidate& candidate : open_)
@@ -35,10 +44,14 @@ public:
     }
 
     [[nodiscard]] Cause cause() const {
-        for (const auto check : {&Diagnosis::node_count, &Diagnosis::block_count, &Diagnosis::cores,
-                                 &Diagnosis::memory, &Diagnosis::devices, &Diagnosis::together})
+        for (const auto check : {&Diagnosis::node_count, &Diagnosis::block_count})
             if (const auto found = (this->*check)())
                 return *found;
+        for (const auto check : {&Diagnosis::cores, &Diagnosis::memory, &Diagnosis::devices})
+            if (const auto found = (this->*check)())
+                return {place() + found->problem, found->remedy};
+        if (const auto found = together())
+            return *found;
         const std::string what = demand_.gres.empty() ? "the job" : describe(demand_.gres.front());
         return {
             fmt::format("Slurm cannot be made to keep {} inside {} on these nodes", what, room()),
@@ -55,6 +68,13 @@ private:
     [[nodiscard]] bool holds(const Hardware& hardware) const {
         return request_.blocks <= hardware.sockets &&
                blocks_hold(hardware, blocks_on(hardware), request_, demand_);
+    }
+
+    [[nodiscard]] std::string place() const {
+        if (culprit_ != nullptr && !request_.required_nodes.empty())
+            return fmt::format("on {}, ",
+                               demand_.nodes == 1 ? request_.required_nodes : culprit_->hosts);
+        return demand_.nodes > 1 ? fmt::format("on each of {} nodes, ", demand_.nodes) : "";
     }
 
     [[nodiscard]] std::string room() const {
@@ -78,9 +98,21 @@ private:
         std::uint64_t nodes = 0;
         for (const Candidate& candidate : open_)
             nodes += candidate.nodes;
-        if (nodes == 0)
-            return Cause{"--constraint, --exclude and --extra-node-info leave no node of the queue",
-                         "relax them"};
+        if (nodes == 0) {
+            std::vector<std::string> filters;
+            for (const auto& [option, text] : {std::pair("constraint", request_.constraint),
+                                               std::pair("exclude", request_.excluded_nodes)})
+                if (!text.empty())
+                    filters.push_back(fmt::format("--{}={}", option, quote(text)));
+            for (const auto& [option, count] :
+                 {std::pair("sockets-per-node", request_.sockets_per_node),
+                  std::pair("cores-per-socket", request_.cores_per_socket),
+                  std::pair("threads-per-core", request_.threads_per_core)})
+                if (count > 0)
+                    filters.push_back(fmt::format("--{}={}", option, count));
+            return Cause{fmt::format("no node of the queue passes {}", fmt::join(filters, " ")),
+                         "see `sinfo -N -l` for what the nodes have"};
+        }
         if (nodes >= demand_.nodes)
             return std::nullopt;
         return Cause{fmt::format("{} are more than the {} open to this job",
@@ -101,9 +133,9 @@ private:
         const bool whole = request_.all_memory || !request_.whole_nodes.empty();
         const auto exact = [&](const Hardware& node) { return node.sockets == request_.blocks; };
         if (whole && request_.blocks > 0 && largest(exact, 0) == 0)
-            return Cause{fmt::format("{} takes a whole node of {}, not {}",
+            return Cause{fmt::format("{} takes a whole node, which is not {}",
                                      request_.all_memory ? "--mem=0" : request_.whole_nodes,
-                                     counted(most, "block"), room()),
+                                     room()),
                          "drop --blocks"};
         return std::nullopt;
     }
@@ -155,15 +187,15 @@ private:
                 continue;
             std::set<std::string> types;
             for (const Candidate& candidate : open_)
-                for (const Gpu& gpu : candidate.shape->hardware.gpus)
-                    types.insert(gpu.type);
+                for (const Device& device : devices_named(candidate.shape->hardware, gres.name))
+                    types.emplace(device.type);
             if (!types.empty() && !gres.type.empty() && !types.contains(gres.type))
-                return Cause{
-                    fmt::format("no node open to this job has a GPU of type {}", quote(gres.type)),
-                    fmt::format("ask for {}", fmt::join(types, " or "))};
+                return Cause{fmt::format("no node open to this job has any {} of type {}",
+                                         noun_for(gres), quote(gres.type)),
+                             fmt::format("ask for {}", fmt::join(types, " or "))};
             return Cause{fmt::format("{} {} fit {} with {}", describe(gres), do_not(gres.count),
                                      room(), most == 0 ? "none" : std::to_string(most)),
-                         most == 0 ? "choose nodes that have GPUs"
+                         most == 0 ? fmt::format("choose nodes that have {}s", noun_for(gres))
                                    : fmt::format("ask for at most {} on a node", most)};
         }
         return std::nullopt;
@@ -180,9 +212,13 @@ private:
             parts.push_back(format_size(demand_.memory));
         for (const Gres& gres : demand_.gres)
             parts.push_back(describe(gres));
-        return Cause{fmt::format("{} together fit {} on only {} of the {} asked for",
-                                 fmt::join(parts, " and "), room(), able,
-                                 counted(demand_.nodes, "node")),
+        const std::string needs = fmt::format("{}", fmt::join(parts, ", "));
+        if (able == 0)
+            return Cause{fmt::format("no node has all of {} in {}, though each is on some node",
+                                     needs, room()),
+                         "ask for less of one"};
+        return Cause{fmt::format("only {} of the {} asked for can give {} with {}", able,
+                                 counted(demand_.nodes, "node"), room(), needs),
                      "ask for less on each node, or for fewer nodes"};
     }
 
@@ -194,6 +230,12 @@ private:
 
 /// The counts that Mortise would have chosen, had the request left them open.
 std::optional<std::string> better_counts(const Request& request, const Candidates& candidates) {
+    // A count above every node's is best answered with the most, and not with the fewest.
+    if (request.blocks > 0 &&
+        std::ranges::all_of(candidates.shapes, [&](const Candidate& candidate) {
+            return candidate.shape->hardware.sockets < request.blocks;
+        }))
+        return std::nullopt;
     Request open = request;
     open.blocks = 0;
     auto fit = request.blocks > 0 ? search_blocks(open, candidates) : std::nullopt;
@@ -207,7 +249,7 @@ std::optional<std::string> better_counts(const Request& request, const Candidate
     if (fit->demand.nodes != node_range(request, candidates).least)
         options.push_back(fmt::format("--nodes={}", fit->demand.nodes));
     if (request.blocks > 0 && fit->blocks == every_block)
-        return std::nullopt;
+        return "drop --blocks to get whole nodes";
     if (request.blocks > 0)
         options.push_back(fmt::format("--blocks={}", fit->blocks));
     return fmt::format("ask for {}", fmt::join(options, " "));

@@ -8,6 +8,18 @@
 namespace mortise {
 namespace {
 
+/// Each tether, with each kind of device named first.
+std::vector<Fit> ways_to_ask(unsigned blocks, Demand demand) {
+    std::vector<Fit> ways;
+    for (std::size_t turn = 0; turn == 0 || turn < demand.gres.size(); ++turn) {
+        if (turn > 0)
+            std::swap(demand.gres.front(), demand.gres[turn]);
+        for (const Tether tether : all_tethers)
+            ways.push_back({.blocks = blocks, .demand = demand, .tether = tether});
+    }
+    return ways;
+}
+
 class Search {
 public:
     Search(const Request& request, const Candidates& candidates)
@@ -20,7 +32,8 @@ public:
                 return fit;
         std::optional<Fit> best;
         const auto cost = [](const Fit& fit) {
-            return std::pair(fit.blocks * fit.demand.nodes, fit.demand.nodes);
+            return std::tuple(fit.blocks == every_block, fit.blocks * fit.demand.nodes,
+                              fit.demand.nodes);
         };
         for (const unsigned blocks : choices)
             for (const std::uint64_t nodes : larger_node_counts(blocks))
@@ -43,6 +56,8 @@ private:
         for (unsigned blocks = 1; blocks <= most; ++blocks)
             if (request_.blocks == 0 || request_.blocks == blocks)
                 counts.push_back(blocks);
+        if (request_.blocks == 0) // for nodes that hold the job with different counts of blocks
+            counts.push_back(every_block);
         return counts;
     }
 
@@ -102,10 +117,11 @@ private:
         std::erase_if(able, [&](const Candidate& candidate) {
             return !holds(candidate.shape->hardware, blocks, demand);
         });
+        if (able.empty())
+            return std::nullopt;
         std::optional<Fit> best;
         std::uint64_t most_reached = nodes - 1;
-        for (const Tether tether : all_tethers) {
-            Fit fit{.blocks = blocks, .demand = demand, .tether = tether};
+        for (Fit& fit : ways_to_ask(blocks, demand)) {
             std::uint64_t reached = 0;
             auto missing = std::ranges::count(candidates_.shapes, true, &Candidate::essential);
             for (const Candidate& candidate : tethered(able, fit)) {

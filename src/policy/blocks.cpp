@@ -3,6 +3,7 @@
 #include "policy/arithmetic.hpp"
 #include "policy/block_refusal.hpp"
 #include "policy/block_search.hpp"
+#include "policy/constraint.hpp"
 #include "site/error.hpp"
 #include "site/text.hpp"
 
@@ -111,12 +112,17 @@ BlockPlan plan_blocks(const ShapeIndex& index, Request request) {
     if (!fit)
         throw Error("{}", explain_refusal(request, candidates));
 
-    BlockPlan plan{.whole_nodes = !request.whole_nodes.empty()};
-    if (fit->blocks != every_block)
-        plan.excluded_nodes = unfit_nodes(candidates, *fit);
+    const Constraint preference(request.preference, index.properties());
+    BlockPlan plan{
+        .whole_nodes = !request.whole_nodes.empty() || fit->blocks == every_block,
+        .excluded_nodes = unfit_nodes(candidates, *fit),
+        .shapes = fit->shapes,
+        .can_meet_preference = std::ranges::any_of(
+            fit->shapes, [&](const Shape* shape) { return preference.allows(shape->properties); }),
+        .nodes = fit->demand.nodes};
     if (plan.whole_nodes)
         return plan;
-    plan.nodes = fit->demand.nodes;
+
     plan.blocks = fit->blocks;
     plan.one_thread_per_core = request.threads_per_core == 1;
     choose_tasks(request, *fit, plan);

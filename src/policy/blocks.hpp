@@ -10,9 +10,13 @@ namespace mortise {
 /// The queue allocates by socket. The job becomes `blocks * tasks_per_block` one-CPU tasks on each
 /// node, at most `tasks_per_block` to a socket, which takes exactly `blocks` sockets of any size.
 struct BlockPlan {
-    /// The request goes to Slurm as it is, and takes whole nodes. Only `excluded_nodes` applies.
+    /// The request goes to Slurm as it is, and takes whole nodes. Nothing from `nodes` on applies.
     bool whole_nodes = false;
     std::string excluded_nodes; ///< the queue's nodes that cannot hold the job
+
+    std::vector<const Shape*> shapes; ///< the others
+    /// Whether --prefer names any of those. If not, Slurm 22.05 would reject the job for it.
+    bool can_meet_preference = true;
 
     std::uint64_t nodes = 1;
     unsigned blocks = 1; ///< on each node

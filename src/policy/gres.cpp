@@ -56,16 +56,35 @@ std::string format_gres(const std::vector<Gres>& list, std::string_view prefix) 
     return text;
 }
 
+std::string noun_for(const Gres& gres) {
+    if (!gres.is_device())
+        return printable(gres.name);
+    return gres.name == "gpu" ? "GPU" : "FPGA";
+}
+
+std::vector<Device> devices_named(const Hardware& hardware, std::string_view name) {
+    std::vector<Device> devices;
+    const auto add = [&](const auto& list) {
+        for (const auto& device : list)
+            devices.push_back({device.type, device.socket});
+    };
+    if (name == "gpu")
+        add(hardware.gpus);
+    if (name == "fpga")
+        add(hardware.fpgas);
+    return devices;
+}
+
 std::string describe(const Gres& gres) {
     const std::string type = gres.type.empty() ? "" : printable(gres.type) + " ";
-    return counted(gres.count, type + (gres.is_device() ? "GPU" : printable(gres.name)));
+    return counted(gres.count, type + noun_for(gres));
 }
 
 std::vector<unsigned> devices_by_socket(const Hardware& hardware, const Gres& wanted) {
     std::vector<unsigned> counts(hardware.sockets);
-    for (const Gpu& gpu : hardware.gpus)
-        if (wanted.is_device() && (wanted.type.empty() || wanted.type == gpu.type))
-            ++counts[gpu.socket];
+    for (const Device& device : devices_named(hardware, wanted.name))
+        if (wanted.type.empty() || wanted.type == device.type)
+            ++counts[device.socket];
     return counts;
 }
 

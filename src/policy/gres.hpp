@@ -13,7 +13,7 @@ struct Gres {
     std::uint64_t count = 1;
 
     /// Whether it sits on a socket, and so belongs to a block.
-    [[nodiscard]] bool is_device() const { return name == "gpu"; }
+    [[nodiscard]] bool is_device() const { return name == "gpu" || name == "fpga"; }
     bool operator==(const Gres&) const = default;
 };
 
@@ -23,8 +23,19 @@ std::vector<Gres> parse_gres(std::string_view text);
 /// `prefix` is what the Slurm release puts before a name.
 std::string format_gres(const std::vector<Gres>& list, std::string_view prefix);
 
+/// "GPU", "FPGA", or the name of any other.
+std::string noun_for(const Gres& gres);
+
 /// "2 k40 GPUs".
 std::string describe(const Gres& gres);
+
+struct Device {
+    std::string_view type;
+    unsigned socket = 0;
+};
+
+/// The node's devices that go by a GRES name.
+std::vector<Device> devices_named(const Hardware& hardware, std::string_view name);
 
 /// How many devices on each socket would satisfy `wanted`.
 std::vector<unsigned> devices_by_socket(const Hardware& hardware, const Gres& wanted);

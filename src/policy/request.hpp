@@ -1,6 +1,7 @@
 #pragma once
 
 #include "policy/gres.hpp"
+#include "policy/image_request.hpp"
 
 namespace mortise {
 
@@ -17,6 +18,7 @@ struct Request {
     std::string required_nodes;
     std::string excluded_nodes;
     std::string constraint;
+    std::string preference;
     std::uint64_t sockets_per_node = 0;
     std::uint64_t cores_per_socket = 0;
     std::uint64_t threads_per_core = 0;
@@ -40,6 +42,8 @@ struct Request {
     std::vector<Gres> gres_per_node;
     std::vector<Gres> gres_per_socket;
     std::vector<Gres> gres_per_task;
+
+    std::optional<ImageRequest> image;
 };
 
 } // namespace mortise

@@ -1,6 +1,7 @@
 #include "policy/shapes.hpp"
 
 #include "policy/constraint.hpp"
+#include "policy/images.hpp"
 #include "site/error.hpp"
 #include "site/hostlist.hpp"
 #include "site/text.hpp"
@@ -15,6 +16,10 @@ namespace {
 Hardware anonymous(Hardware hardware) {
     for (Gpu& gpu : hardware.gpus)
         gpu.pci = gpu.file = "";
+    for (Fpga& card : hardware.fpgas) {
+        card.pci.clear();
+        card.files.clear();
+    }
     return hardware;
 }
 
@@ -83,6 +88,11 @@ bool ShapeIndex::belongs(const Shape& shape, const std::vector<const Queue*>& qu
     });
 }
 
+const Shape* ShapeIndex::shape_of(const std::string& node) const {
+    const auto known = shape_of_node_.find(node);
+    return known == shape_of_node_.end() ? nullptr : &shapes_[known->second];
+}
+
 bool ShapeIndex::within(std::string_view inner, std::string_view outer) const {
     const auto inner_queues = queues(inner);
     const auto outer_queues = queues(outer);
@@ -95,7 +105,8 @@ Candidates ShapeIndex::candidates(const Request& request) const {
     const auto job_queues = queues(request.queues);
     const Constraint constraint(request.constraint, properties_);
     const auto suits = [&](const Shape& shape) {
-        return is_large_enough(shape.hardware, request) && constraint.allows(shape.properties);
+        return is_large_enough(shape.hardware, request) && constraint.allows(shape.properties) &&
+               (!request.image || can_load(shape.hardware, request));
     };
 
     const auto excluded = distinct_hosts(request.excluded_nodes);
@@ -111,8 +122,8 @@ Candidates ShapeIndex::candidates(const Request& request) const {
         if (known == shape_of_node_.end() || !belongs(shapes_[known->second], job_queues))
             throw Error("the job's queue has no node {}: see sinfo for its nodes", quote(node));
         if (excluded.contains(node) || !suits(shapes_[known->second]))
-            throw Error("--nodelist names {}, which the job's --exclude, --constraint or "
-                        "--extra-node-info rules out: drop one of them",
+            throw Error("--nodelist names {}, which the job's --exclude, --constraint, "
+                        "--fpga-image or --extra-node-info rules out: drop one of them",
                         node);
         ++named_count[known->second];
     }

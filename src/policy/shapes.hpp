@@ -42,6 +42,8 @@ public:
     /// Whether every node of the queues `inner` is in one of the queues `outer`.
     [[nodiscard]] bool within(std::string_view inner, std::string_view outer) const;
 
+    [[nodiscard]] const Shape* shape_of(const std::string& node) const;
+    [[nodiscard]] const std::set<std::string>& properties() const { return properties_; }
     [[nodiscard]] const Site& site() const { return site_; }
 
 private:

@@ -4,7 +4,7 @@
 #include "policy/demand.hpp"
 #include "site/text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace mortise {
 namespace {

@@ -52,7 +52,9 @@ bool guarantees(Tether tether, const Hardware& hardware, unsigned blocks, const 
     case Tether::bound:
         return blocks == 1 && sockets.with_share > 0 && sockets.with_share == sockets.with_any;
     case Tether::per_socket:
-        return hardware.sockets > 1 && sockets.with_share >= blocks;
+        return hardware.sockets > 1 && sockets.with_share >= blocks &&
+               sockets.with_share ==
+                   count_sockets(hardware, blocks, {.gres = {demand.gres.front()}}).with_share;
     case Tether::richest_socket:
         return blocks == 1 && sockets.with_share > 0 && demand.gres.size() == 1;
     }

@@ -14,7 +14,8 @@ enum class Tether {
     /// Adds enforce-binding. Holds for one block, if a socket with any of the devices has all.
     bound,
     /// Adds a count for each socket. Holds if the devices divide evenly among the blocks, except
-    /// on a node of one socket, whose devices Slurm files under no socket.
+    /// on a node of one socket, whose devices Slurm files under no socket. Slurm commits to
+    /// sockets by the first kind of device, so each socket with that must have the others too.
     per_socket,
     /// Adds a count for the job, which makes Slurm keep only the socket with the most devices.
     /// Holds for one block and one kind of device.

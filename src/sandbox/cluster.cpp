@@ -148,17 +148,14 @@ int run(const std::optional<Site>& site, const std::vector<std::string>& command
 }
 
 void up(const StateDirectory& directory, const std::optional<Site>& site) {
-    if (site && is_up(directory) && *site != load_site(directory.site_file()))
+    std::optional<Site> last;
+    if (fs::exists(directory.emulated_site()))
+        last = load_site(directory.emulated_site());
+    if (site && site != last && is_up(directory))
         throw Error("{} is running another site: stop it with `mortise down`, or choose another "
                     "directory with --state",
                     directory.root().string());
-    Blueprint blueprint;
-    if (site)
-        blueprint.site = *site;
-    else if (fs::exists(directory.emulation_marker()))
-        blueprint.site = load_site(directory.site_file());
-    else
-        blueprint = this_machine();
+    const Blueprint blueprint = site || last ? Blueprint{site ? *site : *last} : this_machine();
     check_blueprint(directory, blueprint);
     directory.prepare();
 

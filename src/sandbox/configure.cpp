@@ -1,10 +1,12 @@
 #include "sandbox/configure.hpp"
 
+#include "fpga/emulation.hpp"
 #include "hardware/machine.hpp"
 #include "site/error.hpp"
 #include "site/site_file.hpp"
 #include "site/text.hpp"
 #include "slurm/config.hpp"
+#include "system/process.hpp"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -80,11 +82,38 @@ void make_munge_key(const fs::path& file) {
     write_file(file, {key.data(), key.size()}, fs::perms{0600});
 }
 
-/// Slurm wants a character device for each GPU.
-std::string emulate_device(const fs::path& file) {
-    fs::create_directories(file.parent_path());
-    fs::create_symlink("/dev/null", file);
-    return file;
+/// Makes the node's devices below `root`, and returns its hardware with their files.
+Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, Hardware hardware) {
+    fs::create_directories(root / "dev");
+    for (std::size_t position = 0; position < hardware.gpus.size(); ++position) {
+        hardware.gpus[position].file = root / fmt::format("dev/gpu{}", position);
+        fs::create_symlink("/dev/null", hardware.gpus[position].file); // a character device
+    }
+    if (!hardware.fpgas.empty())
+        hardware.fpgas =
+            fpga::emulate_cards(root, hardware.fpgas, directory.plugins() / "emulated-tool");
+    return hardware;
+}
+
+/// The site as the daemons are to see it: with all that they write inside the directory.
+Site deployed(const StateDirectory& directory, const Blueprint& blueprint) {
+    Site site = blueprint.site;
+    site.fpga.spool = directory.devices() / "%n/spool";
+    if (blueprint.emulated) {
+        site.fpga.root = directory.devices() / "%n";
+        site.fpga.tools = directory.devices() / "%n/bin";
+        for (NodeGroup& group : site.groups)
+            fpga::assign_addresses(group.hardware.fpgas);
+    }
+    return site;
+}
+
+/// slurmd will not start with a device whose file is missing.
+bool is_usable(const std::string& pci, const std::string& file) {
+    const bool usable = fs::is_character_file(file);
+    if (!usable)
+        fmt::print(stderr, "mortise: leaving out device {}, which has no device file\n", pci);
+    return usable;
 }
 
 Ports choose_ports(const StateDirectory& directory, std::size_t nodes) {
@@ -105,24 +134,21 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         "etc"_a = directory.etc().string(), "queue"_a = directory.controller_state().string(),
         "spools"_a = directory.node_spools().string(), "run"_a = directory.run().string(),
         "logs"_a = directory.logs().string());
-    return settings + slurm::render_scheduling(site, [&](const std::string& /*node*/) {
+    const std::string health = fmt::format(
+        "HealthCheckProgram={}/health-check\nHealthCheckInterval=3\n", directory.etc().string());
+    return settings + (site.has_fpgas() ? health : "") +
+           slurm::render_scheduling(site, [&](const std::string& /*node*/) {
                return fmt::format("NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
            });
 }
 
 } // namespace
 
-fs::path program_folder() {
-    return fs::read_symlink("/proc/self/exe").parent_path();
-}
-
 Blueprint this_machine() {
     Hardware hardware = discover({}).hardware;
-    std::erase_if(hardware.gpus, [](const Gpu& gpu) {
-        const bool usable = fs::is_character_file(gpu.file);
-        if (!usable)
-            fmt::print(stderr, "mortise: leaving out GPU {}, which has no device file\n", gpu.pci);
-        return !usable;
+    std::erase_if(hardware.gpus, [](const Gpu& gpu) { return !is_usable(gpu.pci, gpu.file); });
+    std::erase_if(hardware.fpgas, [](const Fpga& card) {
+        return !is_usable(card.pci, card.files.empty() ? "" : card.files.front());
     });
     return {plain_site({{.names = {"localhost"}, .hardware = hardware}}), false};
 }
@@ -139,29 +165,36 @@ void check_blueprint(const StateDirectory& directory, const Blueprint& blueprint
 }
 
 Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
-    const Site& site = blueprint.site;
+    const Site site = deployed(directory, blueprint);
     Ports ports = choose_ports(directory, site.node_names().size());
     copy_plugins(directory);
     make_munge_key(directory.munge_key());
 
     write_file(directory.site_file(), format_site(site));
     if (blueprint.emulated)
-        write_file(directory.emulation_marker(), "");
+        write_file(directory.emulated_site(), format_site(blueprint.site));
     const std::string settings = slurm_conf(directory, site, ports.first);
     write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
     write_file(directory.unpinned_slurm_conf(), settings);
+    if (site.has_fpgas())
+        write_file(directory.etc() / "health-check",
+                   fmt::format("#!/bin/sh\nexec '{}/fpga-health' '{}'\n",
+                               directory.plugins().string(), directory.slurm_conf().string()),
+                   fs::perms{0755});
     write_file(directory.etc() / "cgroup.conf", slurm::render_without_cgroups());
-    write_file(directory.etc() / "plugstack.conf",
-               fmt::format("required {}/spank_loopback.so {}\n{}", directory.plugins().string(),
-                           directory.loopback_library().string(),
-                           slurm::render_plugstack(directory.plugins(), directory.site_file())));
+    write_file(
+        directory.etc() / "plugstack.conf",
+        fmt::format("required {}/spank_loopback.so {}\n{}", directory.plugins().string(),
+                    directory.loopback_library().string(),
+                    slurm::render_plugstack(site, directory.plugins(), directory.site_file())));
 
     fs::remove_all(directory.devices());
     write_file(directory.etc() / "gres.conf",
-               slurm::render_gres(site, [&](const std::string& node, std::size_t position) {
-                   return blueprint.emulated ? emulate_device(directory.devices() / node /
-                                                              fmt::format("gpu{}", position))
-                                             : site.find_group(node)->hardware.gpus[position].file;
+               slurm::render_gres(site, [&](const std::string& node) {
+                   const Hardware& hardware = site.find_group(node)->hardware;
+                   return blueprint.emulated
+                              ? emulate_devices(directory, directory.devices() / node, hardware)
+                              : hardware;
                }));
     return ports;
 }

@@ -24,7 +24,4 @@ void check_blueprint(const StateDirectory& directory, const Blueprint& blueprint
 /// The first port is the controller's, and the nodes' follow in order.
 Ports configure(const StateDirectory& directory, const Blueprint& blueprint);
 
-/// The folder that holds this program.
-std::filesystem::path program_folder();
-
 } // namespace mortise::sandbox

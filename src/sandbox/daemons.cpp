@@ -24,11 +24,6 @@ fs::path roster_of(const StateDirectory& directory) {
     return directory.run() / "daemons";
 }
 
-/// Pids and start times mean nothing after a reboot.
-std::string boot_id() {
-    return std::string(trim(read_file("/proc/sys/kernel/random/boot_id", 64)));
-}
-
 /// The caller's own variables may belong to a job of another cluster.
 Environment daemon_environment(const StateDirectory& directory) {
     Environment environment = current_environment();

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sandbox/configure.hpp"
-#include "sandbox/process.hpp"
 #include "slurm/controller.hpp"
+#include "system/process.hpp"
 
 namespace mortise::sandbox {
 

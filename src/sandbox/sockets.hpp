@@ -1,7 +1,7 @@
 // The supervisor's control socket, and the cluster's ports on loopback.
 #pragma once
 
-#include "sandbox/posix.hpp"
+#include "system/posix.hpp"
 
 #include <cstdint>
 

@@ -4,8 +4,6 @@
 #include "site/text.hpp"
 #include "slurm/config.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -76,10 +74,7 @@ void StateDirectory::prepare() const {
 }
 
 Descriptor StateDirectory::try_lock() const {
-    const Path file = run() / "lock";
-    Descriptor lock(
-        checked(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + file.string()));
-    return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+    return mortise::try_lock(run() / "lock");
 }
 
 void StateDirectory::check_room_for(const std::string& node) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/posix.hpp"
+#include "system/posix.hpp"
 
 namespace mortise::sandbox {
 
@@ -36,8 +36,8 @@ public:
     /// For the slurmd of a node that claims more CPUs than this machine could pin tasks to.
     [[nodiscard]] Path unpinned_slurm_conf() const { return etc() / "unpinned.conf"; }
     [[nodiscard]] Path site_file() const;
-    /// Present if the cluster was made from a site file, and not from this machine.
-    [[nodiscard]] Path emulation_marker() const { return etc() / "emulated"; }
+    /// The site file that the cluster was made from; absent if it is this machine.
+    [[nodiscard]] Path emulated_site() const { return etc() / "emulated.toml"; }
     [[nodiscard]] Path munge_key() const { return etc() / "munge.key"; }
     [[nodiscard]] Path munge_socket() const { return run() / "munge"; }
     [[nodiscard]] Path control_socket() const { return run() / "control"; }

@@ -3,20 +3,24 @@
 #include "site/text.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace mortise {
 
-std::string checked_word(std::string_view text) {
-    constexpr std::size_t longest = 64;
-    const auto allowed = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
-    };
-    if (text.empty() || text.size() > longest || !std::ranges::all_of(text, allowed))
-        throw Error("{} is not allowed: use 1 to {} letters, digits, '-', '_' or '.'", quote(text),
-                    longest);
-    return std::string(text);
+namespace {
+
+/// Administrators reach for Slurm's words, which are no misspellings of ours.
+std::string likely_key(const std::string& key, const std::vector<std::string>& known) {
+    for (const auto& [theirs, ours] : {std::pair("feature", "properties"),
+                                       {"partition", "queues"},
+                                       {"gres", "gpus"},
+                                       {"realmem", "memory"},
+                                       {"maxtime", "max_walltime"}})
+        if (key.starts_with(theirs) && std::ranges::count(known, ours) > 0)
+            return ours;
+    return nearest(key, known);
 }
+
+} // namespace
 
 void Field::fail(std::string_view problem) const {
     const toml::source_region& place = node_->source();
@@ -49,6 +53,12 @@ unsigned Field::number(unsigned least, unsigned most) const {
     return static_cast<unsigned>(*value);
 }
 
+bool Field::flag() const {
+    constexpr std::array<std::string_view, 4> words{"false", "true", "no", "yes"};
+    const auto* value = node_->as_boolean();
+    return value != nullptr ? value->get() : choice(words) % 2 == 1;
+}
+
 std::size_t Field::choice(std::span<const std::string_view> choices) const {
     const auto found = std::ranges::find(choices, lower_case(text()));
     if (found == choices.end())
@@ -78,7 +88,7 @@ Section::Section(const Field& table, const std::vector<std::string>& known) : ta
         const Field field(value, printable(spelling.str()));
         if (std::ranges::count(known, key) == 0)
             field.fail(fmt::format("unknown key; did you mean {}? The keys allowed here are {}",
-                                   quote(nearest(key, known)), fmt::join(known, ", ")));
+                                   quote(likely_key(key, known)), fmt::join(known, ", ")));
         if (!fields_.emplace(key, field).second)
             field.fail(fmt::format("repeats {} in another spelling: keep one", quote(key)));
     }

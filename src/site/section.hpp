@@ -26,6 +26,7 @@ public:
     /// Text that is safe in slurm.conf: letters, digits, '-', '_' and '.'.
     [[nodiscard]] std::string word() const;
     [[nodiscard]] unsigned number(unsigned least, unsigned most) const;
+    [[nodiscard]] bool flag() const;
     /// The position of the value among `choices`, in any letter case.
     [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
     /// The items of a list. A single value is a list of one.
@@ -62,8 +63,5 @@ private:
     Field table_;
     std::map<std::string, Field> fields_;
 };
-
-/// Throws unless `text` is made of letters, digits, '-', '_' and '.'.
-std::string checked_word(std::string_view text);
 
 } // namespace mortise

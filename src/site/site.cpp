@@ -1,5 +1,7 @@
 #include "site/site.hpp"
 
+#include "site/text.hpp"
+
 #include <algorithm>
 
 namespace mortise {
@@ -40,6 +42,33 @@ Share Site::share_of(std::string_view node) const {
 
 bool Site::has_blocks() const {
     return std::ranges::count(queues, Share::blocks, &Queue::share) > 0;
+}
+
+bool Site::has_fpgas() const {
+    return std::ranges::any_of(
+        groups, [](const NodeGroup& group) { return !group.hardware.fpgas.empty(); });
+}
+
+std::string Shell::text() const {
+    if (interface_id.empty())
+        return platform.empty() ? "unknown" : platform;
+    return platform.empty() ? interface_id : interface_id + " (" + platform + ")";
+}
+
+std::string normal_id(std::string_view text) {
+    constexpr std::size_t digits = 32;
+    std::string id = lower_case(trim(text));
+    std::erase(id, '-');
+    return id.size() == digits && id.find_first_not_of("0123456789abcdef") == std::string::npos
+               ? id
+               : "";
+}
+
+void sort_as_slurm_does(std::vector<Fpga>& cards) {
+    const std::vector<Fpga> listed = cards;
+    std::ranges::stable_sort(cards, {}, [&](const Fpga& card) {
+        return std::ranges::find(listed, card.type, &Fpga::type);
+    });
 }
 
 Site plain_site(std::vector<NodeGroup> groups) {

@@ -30,12 +30,40 @@ struct Gpu {
     bool operator==(const Gpu&) const = default;
 };
 
+/// The fixed part of a card's logic, for which an image must have been compiled.
+struct Shell {
+    std::string interface_id; ///< 32 hex digits; empty if unknown
+    std::string platform;     ///< AMD's name for it; empty if unknown
+
+    [[nodiscard]] std::string text() const;
+    bool operator==(const Shell&) const = default;
+};
+
+struct Fpga {
+    std::string type;
+    Vendor vendor = Vendor::intel;
+    unsigned socket = 0;
+    Shell shell;
+    std::string pci;                ///< empty if unknown
+    std::vector<std::string> files; ///< its device files; empty if unknown
+
+    bool operator==(const Fpga&) const = default;
+};
+
+/// Lower case without dashes; empty unless it is 32 hex digits.
+std::string normal_id(std::string_view text);
+
+/// Brings cards of one type together, as slurmd does, so that a card's position is its index.
+void sort_as_slurm_does(std::vector<Fpga>& cards);
+
 struct Hardware {
     unsigned sockets = 1;
     unsigned cores_per_socket = 1;
     unsigned threads_per_core = 1;
     Mebibytes memory = 0;
     std::vector<Gpu> gpus; ///< each vendor's in the order that its runtime numbers them
+
+    std::vector<Fpga> fpgas; ///< by Slurm's index
 
     [[nodiscard]] unsigned cpus() const { return sockets * cores_per_socket * threads_per_core; }
     bool operator==(const Hardware&) const = default;
@@ -59,10 +87,25 @@ struct Queue {
     bool operator==(const Queue&) const = default;
 };
 
+/// In the folders, "%n" stands for a node's name.
+struct FpgaSettings {
+    bool user_images = false;
+    std::string store; ///< empty for "images" beside the site file that the cluster reads
+    std::string spool = "/var/lib/mortise/fpga/%n";
+    std::string tools = "/usr/local/bin:/usr/bin:/opt/xilinx/xrt/bin";
+    std::string root = "/"; ///< stands for "/" when a node reads /sys and /dev
+    unsigned max_temperature = 95;
+    std::chrono::seconds load_timeout{120};
+
+    bool operator==(const FpgaSettings&) const = default;
+};
+
 struct Site {
     std::string name;
     std::vector<NodeGroup> groups;
     std::vector<Queue> queues; ///< never empty; the first is the default
+
+    FpgaSettings fpga;
 
     [[nodiscard]] std::vector<std::string> node_names() const;
     [[nodiscard]] const NodeGroup* find_group(std::string_view node) const;
@@ -70,6 +113,7 @@ struct Site {
     /// All queues that hold a node agree on this.
     [[nodiscard]] Share share_of(std::string_view node) const;
     [[nodiscard]] bool has_blocks() const;
+    [[nodiscard]] bool has_fpgas() const;
     bool operator==(const Site&) const = default;
 };
 

@@ -1,3 +1,4 @@
+#include "site/device_reader.hpp"
 #include "site/hostlist.hpp"
 #include "site/section.hpp"
 #include "site/site_file.hpp"
@@ -18,7 +19,6 @@ constexpr unsigned most_sockets = 64;
 constexpr unsigned most_cores_per_socket = 1024;
 constexpr unsigned most_threads_per_core = 8;
 constexpr unsigned most_cpus = 32768; // Slurm counts a node's CPUs in 16 bits
-constexpr unsigned most_gpus = 128;
 
 toml::table parse_toml(std::string_view text, const fs::path& file) {
     if (text.find('\0') != std::string_view::npos)
@@ -40,54 +40,6 @@ toml::table parse_toml(std::string_view text, const fs::path& file) {
     }
 }
 
-std::string path_without_blanks(std::string_view text) {
-    if (!text.starts_with('/') || printable(text) != text ||
-        text.find_first_of(" \"\\#,[]") != std::string_view::npos)
-        throw Error("{} is not one absolute path, such as \"/dev/nvidia0\"", quote(text));
-    return std::string(text);
-}
-
-std::string pci_address(std::string_view text) {
-    if (split(text, ":.").size() != 4 ||
-        text.find_first_not_of("0123456789abcdefABCDEF:.") != std::string_view::npos)
-        throw Error("{} is not a PCI address, such as \"0000:3b:00.0\"", quote(text));
-    return lower_case(text);
-}
-
-std::string device_type(std::string_view text) {
-    const std::string lower = lower_case(text);
-    const auto digits = lower.find_first_not_of("0123456789");
-    if (!text.empty() && digits != 0 &&
-        (digits == std::string::npos ||
-         lower.find_first_not_of("kmgtpib", digits) == std::string::npos))
-        throw Error("Slurm would read {} as a count: start it with a letter", quote(text));
-    return checked_word(text);
-}
-
-std::vector<Gpu> read_gpus(const Field& list, unsigned sockets) {
-    std::vector<Gpu> gpus;
-    for (const Field& item : list.items()) {
-        const Section entry(item, {"type", "vendor", "socket", "count", "pci", "file"});
-        Gpu gpu{.type = entry.require("type", "\"a100\"").parse(device_type)};
-        if (const auto vendor = entry.find("vendor"))
-            gpu.vendor = static_cast<Vendor>(vendor->choice(vendor_names));
-        if (sockets > 1 || entry.find("socket"))
-            gpu.socket = entry.require("socket", "0").number(0, sockets - 1);
-        if (const auto pci = entry.find("pci"))
-            gpu.pci = pci->parse(pci_address);
-        if (const auto file = entry.find("file"))
-            gpu.file = file->parse(path_without_blanks);
-        const auto count = entry.find("count");
-        const unsigned copies = count ? count->number(1, most_gpus) : 1;
-        if (copies > 1 && !(gpu.pci.empty() && gpu.file.empty()))
-            count->fail("a pci or a file belongs to one GPU: give each GPU its own entry");
-        gpus.insert(gpus.end(), copies, gpu);
-        if (gpus.size() > most_gpus)
-            item.fail(fmt::format("more than the limit of {} in a node", most_gpus));
-    }
-    return gpus;
-}
-
 std::vector<std::string> read_hosts(const Field& field) {
     std::vector<std::string> patterns;
     for (const Field& item : field.items())
@@ -103,6 +55,12 @@ std::vector<std::string> read_hosts(const Field& field) {
     return hosts;
 }
 
+std::optional<std::chrono::seconds> walltime(std::string_view text) {
+    const std::string word = lower_case(text);
+    return word == "unlimited" || word == "infinite" ? std::nullopt
+                                                     : std::optional(parse_duration(text));
+}
+
 void refuse_reserved(const Field& field, const std::string& name) {
     if (lower_case(name) == "default" || name == "ALL")
         field.fail(fmt::format("Slurm reserves the name {}: choose another", quote(name)));
@@ -114,7 +72,7 @@ public:
         : folder_(std::move(folder)), read_topology_(std::move(read_topology)) {}
 
     Site read(const Field& root) {
-        const Section top(root, {"name", "nodes", "queues"});
+        const Section top(root, {"name", "nodes", "queues", "fpga"});
         std::vector<NodeGroup> groups;
         for (const Field& table : top.items("nodes"))
             groups.push_back(read_group(table));
@@ -123,6 +81,8 @@ public:
         Site site = plain_site(std::move(groups));
         if (const auto name = top.find("name"))
             site.name = lower_case(name->word()); // as Slurm does to a cluster's name
+        if (const auto fpga = top.find("fpga"))
+            site.fpga = read_fpga_settings(*fpga, folder_);
         const auto queues = top.items("queues");
         if (!queues.empty())
             site.queues.clear();
@@ -158,7 +118,7 @@ private:
 
     NodeGroup read_group(const Field& table) {
         const Section entry(table, {"names", "sockets", "cores_per_socket", "threads_per_core",
-                                    "memory", "topology", "properties", "gpus"});
+                                    "memory", "topology", "properties", "gpus", "fpgas"});
         const Field names = entry.require("names", "\"node[01-10]\"");
         NodeGroup group{.names = read_hosts(names), .hardware = read_processors(entry)};
         for (const std::string& name : group.names) {
@@ -179,6 +139,8 @@ private:
         }
         if (const auto gpus = entry.find("gpus"))
             hardware.gpus = read_gpus(*gpus, hardware.sockets);
+        if (const auto fpgas = entry.find("fpgas"))
+            hardware.fpgas = read_fpgas(*fpgas, hardware.sockets);
         for (const Field& item : entry.items("properties"))
             item.parse([&](const std::string& words) {
                 for (const std::string_view word : split(words, ",; \t"))
@@ -220,10 +182,10 @@ private:
         }
 
         if (const auto most = entry.find("max_walltime"))
-            queue.max_walltime = most->parse(parse_duration);
+            queue.max_walltime = most->parse(walltime);
         if (const auto usual = entry.find("default_walltime")) {
-            queue.default_walltime = usual->parse(parse_duration);
-            if (queue.max_walltime && *queue.default_walltime > *queue.max_walltime)
+            queue.default_walltime = usual->parse(walltime);
+            if (queue.max_walltime && queue.default_walltime > queue.max_walltime)
                 usual->fail(fmt::format("{} is more than max_walltime, {}: lower it",
                                         format_duration(*queue.default_walltime),
                                         format_duration(*queue.max_walltime)));

@@ -2,19 +2,50 @@
 #include "site/hostlist.hpp"
 #include "site/site_file.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace mortise {
 namespace {
 
+template <typename Device>
+std::string format_place(const Device& device) {
+    return fmt::format(R"(type = "{}", vendor = "{}", socket = {}{})", device.type,
+                       name_of(device.vendor), device.socket,
+                       device.pci.empty() ? "" : fmt::format(R"(, pci = "{}")", device.pci));
+}
+
 std::string format_gpu(const Gpu& gpu) {
-    std::string text = fmt::format(R"(type = "{}", vendor = "{}", socket = {})", gpu.type,
-                                   name_of(gpu.vendor), gpu.socket);
-    if (!gpu.pci.empty())
-        text += fmt::format(R"(, pci = "{}")", gpu.pci);
-    if (!gpu.file.empty())
-        text += fmt::format(R"(, file = "{}")", gpu.file);
+    return format_place(gpu) + (gpu.file.empty() ? "" : fmt::format(R"(, file = "{}")", gpu.file));
+}
+
+std::string format_fpga(const Fpga& card) {
+    std::string text = format_place(card);
+    if (!card.shell.interface_id.empty())
+        text += fmt::format(R"(, interface_id = "{}")", card.shell.interface_id);
+    if (!card.shell.platform.empty())
+        text += fmt::format(R"(, platform = "{}")", card.shell.platform);
+    if (!card.files.empty())
+        text += fmt::format(R"(, files = ["{}"])", fmt::join(card.files, R"(", ")"));
     return text;
+}
+
+template <typename Device>
+std::string format_list(std::string_view key, const std::vector<Device>& devices,
+                        std::string (*format_one)(const Device&)) {
+    std::string lines;
+    for (const Device& device : devices)
+        lines += fmt::format("  {{ {} }},\n", format_one(device));
+    return lines.empty() ? "" : fmt::format("{} = [\n{}]\n", key, lines);
+}
+
+std::string format_settings(const FpgaSettings& settings) {
+    return fmt::format("[fpga]\nuser_images = {}\n{}spool = \"{}\"\ntools = \"{}\"\nroot = \"{}\"\n"
+                       "max_temperature = {}\nload_timeout = \"{}\"\n",
+                       settings.user_images,
+                       settings.store.empty() ? ""
+                                              : fmt::format("store = \"{}\"\n", settings.store),
+                       settings.spool, settings.tools, settings.root, settings.max_temperature,
+                       format_duration(settings.load_timeout));
 }
 
 std::string format_queue(const Queue& queue) {
@@ -40,13 +71,8 @@ std::string format_group(const NodeGroup& group) {
         text += fmt::format("memory = \"{}\"\n", format_size(hardware.memory));
     if (!group.properties.empty())
         text += fmt::format("properties = [\"{}\"]\n", fmt::join(group.properties, "\", \""));
-    if (!hardware.gpus.empty()) {
-        text += "gpus = [\n";
-        for (const Gpu& gpu : hardware.gpus)
-            text += fmt::format("  {{ {} }},\n", format_gpu(gpu));
-        text += "]\n";
-    }
-    return text;
+    return text + format_list("gpus", hardware.gpus, format_gpu) +
+           format_list("fpgas", hardware.fpgas, format_fpga);
 }
 
 std::string format_site(const Site& site) {
@@ -55,6 +81,8 @@ std::string format_site(const Site& site) {
         text += "\n" + format_group(group);
     for (const Queue& queue : site.queues)
         text += "\n" + format_queue(queue);
+    if (site.fpga != FpgaSettings{})
+        text += "\n" + format_settings(site.fpga);
     return text;
 }
 

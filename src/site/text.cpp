@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <fstream>
@@ -64,6 +65,17 @@ std::optional<std::uint64_t> parse_count(std::string_view text) {
     if (failure != std::errc{} || stop != end)
         return std::nullopt;
     return value;
+}
+
+std::string checked_word(std::string_view text) {
+    constexpr std::size_t longest = 64;
+    const auto allowed = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
+    };
+    if (text.empty() || text.size() > longest || !std::ranges::all_of(text, allowed))
+        throw Error("{} is not allowed: use 1 to {} letters, digits, '-', '_' or '.'", quote(text),
+                    longest);
+    return std::string(text);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

@@ -19,6 +19,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// Decimal digits and nothing else; empty if they overflow.
 std::optional<std::uint64_t> parse_count(std::string_view text);
 
+/// Throws unless `text` is made of letters, digits, '-', '_' and '.'.
+std::string checked_word(std::string_view text);
+
 /// "1 core", "2 cores".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -1,10 +1,11 @@
 #include "slurm/config.hpp"
 
 #include "policy/gpu_numbering.hpp"
+#include "policy/gres.hpp"
 #include "site/hostlist.hpp"
 #include "slurm/release.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -12,29 +13,42 @@
 namespace mortise::slurm {
 namespace {
 
-/// "gpu:k40:2,gpu:p100:1". slurmd numbers the GPUs in this order.
-std::string gres_summary(const Hardware& hardware) {
+/// "gpu:k40:2,gpu:p100:1". slurmd numbers the devices in this order.
+std::vector<std::string> gres_entries(const Hardware& hardware) {
     std::vector<std::string> entries;
-    std::set<std::string> listed;
-    for (const Gpu& gpu : hardware.gpus)
-        if (listed.insert(gpu.type).second)
-            entries.push_back(fmt::format("gpu:{}:{}", gpu.type,
-                                          std::ranges::count(hardware.gpus, gpu.type, &Gpu::type)));
-    return fmt::format("{}", fmt::join(entries, ","));
+    for (const char* name : {"gpu", "fpga"}) {
+        const std::vector<Device> devices = devices_named(hardware, name);
+        std::set<std::string_view> listed;
+        for (const Device& device : devices)
+            if (listed.insert(device.type).second)
+                entries.push_back(
+                    fmt::format("{}:{}:{}", name, device.type,
+                                std::ranges::count(devices, device.type, &Device::type)));
+    }
+    return entries;
 }
 
-std::string node_description(const NodeGroup& group) {
+std::string node_description(const NodeGroup& group, const std::string& node) {
     const Hardware& hardware = group.hardware;
-    // Slurm fills light nodes first, which keeps jobs without GPUs off the nodes that have them.
+    // Slurm fills light nodes first, which keeps jobs without devices off the nodes that have them.
     std::string text =
         fmt::format("Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={} Weight={}",
                     hardware.sockets, hardware.cores_per_socket, hardware.threads_per_core,
-                    hardware.memory, 1 + hardware.gpus.size());
-    if (!hardware.gpus.empty())
-        text += " Gres=" + gres_summary(hardware);
-    if (!group.properties.empty())
-        text += fmt::format(" Features={}", fmt::join(group.properties, ","));
+                    hardware.memory, 1 + hardware.gpus.size() + hardware.fpgas.size());
+    if (const auto entries = gres_entries(hardware); !entries.empty())
+        text += fmt::format(" Gres={}", fmt::join(entries, ","));
+    std::vector<std::string> features = group.properties;
+    if (!hardware.fpgas.empty())
+        features.push_back(feature_of_node(node));
+    if (!features.empty())
+        text += fmt::format(" Features={}", fmt::join(features, ","));
     return text;
+}
+
+/// Counted socket by socket, whatever numbers the kernel gave the CPUs.
+std::string cores_of(const Hardware& hardware, unsigned socket) {
+    return fmt::format("{}-{}", socket * hardware.cores_per_socket,
+                       (socket + 1) * hardware.cores_per_socket - 1);
 }
 
 /// Without a default, a job that names no memory takes all of it, and the node runs one job.
@@ -84,41 +98,45 @@ std::string render_scheduling(const Site& site, const NodeSettings& node_setting
     std::string text = "SelectType=select/cons_tres\n"
                        "SelectTypeParameters=CR_Core_Memory\n"
 
-                       "GresTypes=gpu\n"
                        "JobSubmitPlugins=mortise\n";
+    // CompleteWait lets a job wait the moment that it takes to reset a card which has its image.
+    text += site.has_fpgas() ? "GresTypes=gpu,fpga\nCompleteWait=3\n" : "GresTypes=gpu\n";
     if (site.has_blocks())
         text += "CliFilterPlugins=mortise\n";
     for (const NodeGroup& group : site.groups)
         for (const std::string& node : group.names)
-            text += fmt::format("NodeName={} {} {}\n", node, node_description(group),
+            text += fmt::format("NodeName={} {} {}\n", node, node_description(group, node),
                                 node_settings(node));
     for (const Queue& queue : site.queues)
         text += partition_line(site, queue);
     return text;
 }
 
-std::string render_gres(const Site& site, const GpuFile& gpu_file) {
+std::string render_gres(const Site& site, const NodeHardware& hardware_of) {
     std::string text = "AutoDetect=off\n";
-    for (const NodeGroup& group : site.groups) {
-        const Hardware& hardware = group.hardware;
-        for (const std::string& node : group.names)
-            for (const std::size_t position : slurm_gpu_order(hardware)) {
-                const Gpu& gpu = hardware.gpus[position];
-                // Cores= counts socket by socket, whatever numbers the kernel gave the CPUs.
-                const unsigned first_core = gpu.socket * hardware.cores_per_socket;
-                text += fmt::format("NodeName={} Name=gpu Type={} File={} Cores={}-{} Flags={}\n",
-                                    node, gpu.type, gpu_file(node, position), first_core,
-                                    first_core + hardware.cores_per_socket - 1,
-                                    variable_flags(hardware));
-            }
+    for (const std::string& node : site.node_names()) {
+        const Hardware hardware = hardware_of(node);
+        for (const std::size_t position : slurm_gpu_order(hardware)) {
+            const Gpu& gpu = hardware.gpus[position];
+            text += fmt::format("NodeName={} Name=gpu Type={} File={} Cores={} Flags={}\n", node,
+                                gpu.type, gpu.file, cores_of(hardware, gpu.socket),
+                                variable_flags(hardware));
+        }
+        for (const Fpga& card : hardware.fpgas)
+            text += fmt::format("NodeName={} Name=fpga Type={} {}={} Cores={}\n", node, card.type,
+                                card.files.size() > 1 ? "MultipleFiles" : "File",
+                                fmt::join(card.files, ","), cores_of(hardware, card.socket));
     }
     return text;
 }
 
-std::string render_plugstack(const std::filesystem::path& plugin_folder,
+std::string render_plugstack(const Site& site, const std::filesystem::path& plugin_folder,
                              const std::filesystem::path& site_file) {
-    return fmt::format("required {} {}\n", (plugin_folder / "spank_mortise.so").string(),
-                       site_file.string());
+    const auto line = [&](const char* plugin) {
+        return fmt::format("required {} {}\n", (plugin_folder / plugin).string(),
+                           site_file.string());
+    };
+    return line("spank_mortise.so") + (site.has_fpgas() ? line("spank_fpga.so") : "");
 }
 
 std::string render_without_cgroups() {

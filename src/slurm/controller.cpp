@@ -3,12 +3,14 @@
 #include "site/error.hpp"
 #include "site/hostlist.hpp"
 #include "site/text.hpp"
-#include "slurm/release.hpp"
+#include "slurm/host.hpp"
 
 #include <pwd.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <map>
 #include <memory>
 #include <span>
 
@@ -67,20 +69,38 @@ std::string state_of(const node_info_t& node) {
     }
 }
 
-std::vector<Holding> holdings_of(const job_info_t& job) {
+std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
+    const Owned<node_info_msg_t, slurm_free_node_info_msg> reply(raw);
+    std::vector<NodeStatus> nodes;
+    for (const node_info_t& node : std::span(reply->node_array, reply->record_count))
+        if (node.name != nullptr)
+            nodes.push_back({.name = node.name,
+                             .state = state_of(node),
+                             .reason = text_of(node.reason),
+                             .extra = text_of(node.extra),
+                             .cores = static_cast<unsigned>(node.sockets * node.cores),
+                             .registered = node.slurmd_start_time != 0,
+                             .draining = (node.node_state & NODE_STATE_DRAIN) != 0});
+    return nodes;
+}
+
+std::vector<Holding> holdings_of(const job_info_t& job,
+                                 const std::map<std::string, unsigned>& cores_of) {
     std::vector<Holding> holdings;
-    if (job.job_resrcs == nullptr || job.nodes == nullptr)
+    bitstr_t* cores = allocated_cores(job);
+    if (cores == nullptr)
         return holdings;
-    std::string cores(1U << 16U, '\0');
-    for (const std::string& node : expand_hosts(job.nodes)) {
+    std::int64_t bit = 0;
+    for (const std::string& node : expand_hosts(text_of(job.nodes))) {
         Holding holding{.node = node};
-        // Despite its name, this lists cores as long as libslurm has not printed a job.
-        if (slurm_job_cpus_allocated_str_on_node(cores.data(), cores.size(), job.job_resrcs,
-                                                 node.c_str()) == SLURM_SUCCESS)
-            holding.cores = numbers_in(cores.substr(0, cores.find('\0')));
-        if (holdings.size() < job.gres_detail_cnt &&
-            job.gres_detail_str[holdings.size()] != nullptr)
-            holding.gpus = device_indices(job.gres_detail_str[holdings.size()], "gpu");
+        for (unsigned core = 0; core < cores_of.at(node) && bit < slurm_bit_size(cores); ++core)
+            if (slurm_bit_test(cores, bit++) != 0)
+                holding.cores.push_back(core);
+        if (holdings.size() < job.gres_detail_cnt) {
+            const std::string detail = text_of(job.gres_detail_str[holdings.size()]);
+            holding.gpus = device_indices(detail, "gpu");
+            holding.fpgas = device_indices(detail, "fpga");
+        }
         holdings.push_back(std::move(holding));
     }
     return holdings;
@@ -93,39 +113,62 @@ std::string user_name(uid_t uid) {
 
 } // namespace
 
-Controller::Controller(const std::filesystem::path& slurm_conf) : slurm_conf_(slurm_conf) {
+Controller::Controller(const std::filesystem::path& conf) : own_conf_(conf) {
     // Given a missing file, libslurm retries for a minute and then exits.
-    if (!std::filesystem::is_regular_file(slurm_conf))
-        throw Error("{}: no such file: check SLURM_CONF", slurm_conf.string());
-    setenv("SLURM_CONF", slurm_conf.c_str(), 1);
-    slurm_init(slurm_conf.c_str());
+    if (!std::filesystem::is_regular_file(conf))
+        throw Error("{}: no such file: check SLURM_CONF", conf.string());
+    setenv("SLURM_CONF", conf.c_str(), 1);
+    slurm_init(conf.c_str());
 }
 
 Controller::~Controller() {
-    slurm_fini();
+    if (!own_conf_.empty())
+        slurm_fini();
 }
 
 void Controller::check(int status, std::string_view action) const {
     if (status != SLURM_SUCCESS)
-        throw Error("the controller in {} could not {}: {}", slurm_conf_.string(), action,
-                    slurm_strerror(errno));
+        throw Error("slurmctld could not {}: {}", action, slurm_strerror(errno));
 }
 
 std::vector<NodeStatus> Controller::nodes() const {
     node_info_msg_t* raw = nullptr;
     check(slurm_load_node(0, &raw, SHOW_ALL), "list its nodes");
-    const Owned<node_info_msg_t, slurm_free_node_info_msg> reply(raw);
-    std::vector<NodeStatus> nodes;
-    for (const node_info_t& node : std::span(reply->node_array, reply->record_count))
-        if (node.name != nullptr)
-            nodes.push_back({.name = node.name,
-                             .state = state_of(node),
-                             .reason = node.reason != nullptr ? node.reason : "",
-                             .registered = node.slurmd_start_time != 0});
-    return nodes;
+    return statuses_in(raw);
+}
+
+NodeStatus Controller::node(const std::string& name) const {
+    node_info_msg_t* raw = nullptr;
+    std::string wanted = name;
+    check(slurm_load_node_single(&raw, wanted.data(), SHOW_ALL), "report on node " + name);
+    const std::vector<NodeStatus> found = statuses_in(raw);
+    if (found.empty())
+        throw Error("slurmctld has no node {}", quote(name));
+    return found.front();
+}
+
+void Controller::set_extra(const std::string& node, const std::string& text) const {
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    update.node_names = const_cast<char*>(node.c_str()); // the C API only reads them
+    update.extra = const_cast<char*>(text.c_str());
+    check(slurm_update_node(&update), "take the report of node " + node);
+}
+
+void Controller::set_drain(const std::string& node, const std::string& reason) const {
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    update.node_names = const_cast<char*>(node.c_str());
+    update.node_state = reason.empty() ? NODE_STATE_UNDRAIN : NODE_STATE_DRAIN;
+    update.reason = reason.empty() ? nullptr : const_cast<char*>(reason.c_str());
+    update.reason_uid = geteuid();
+    check(slurm_update_node(&update), "change the state of node " + node);
 }
 
 std::vector<ActiveJob> Controller::active_jobs() const {
+    std::map<std::string, unsigned> cores_of;
+    for (const NodeStatus& node : nodes())
+        cores_of[node.name] = node.cores;
     job_info_msg_t* raw = nullptr;
     check(slurm_load_jobs(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its jobs");
     const Owned<job_info_msg_t, slurm_free_job_info_msg> reply(raw);
@@ -140,10 +183,10 @@ std::vector<ActiveJob> Controller::active_jobs() const {
                                      ? fmt::format("{}_{}", job.array_job_id, job.array_task_id)
                                      : std::to_string(job_id_of(job)),
                         .user = user_name(job.user_id),
-                        .name = job.name != nullptr ? job.name : "",
+                        .name = text_of(job.name),
                         .ending = ending,
                         // Slurm frees a job's cores as soon as it starts to end.
-                        .holdings = ending ? std::vector<Holding>{} : holdings_of(job)});
+                        .holdings = ending ? std::vector<Holding>{} : holdings_of(job, cores_of)});
     }
     return jobs;
 }

@@ -12,7 +12,10 @@ struct NodeStatus {
     std::string name;
     std::string state; ///< "idle", "mixed", "allocated", "draining", "drained", "down", "unknown"
     std::string reason;
+    std::string extra; ///< free text, in which a node reports on its cards
+    unsigned cores = 0;
     bool registered = false; ///< its slurmd has reported to this controller
+    bool draining = false;
 };
 
 /// What a job holds on one node.
@@ -20,6 +23,7 @@ struct Holding {
     std::string node;
     std::vector<unsigned> cores; ///< counted socket by socket
     std::vector<unsigned> gpus;  ///< Slurm's indices
+    std::vector<unsigned> fpgas;
 };
 
 /// A job that is running, suspended or being cleaned up.
@@ -35,13 +39,21 @@ struct ActiveJob {
 /// libslurm keeps its configuration in globals, so a process can have only one at a time.
 class Controller {
 public:
-    explicit Controller(const std::filesystem::path& slurm_conf);
+    explicit Controller(const std::filesystem::path& conf);
+    /// For a plugin, whose host has already read the configuration.
+    Controller() = default;
     ~Controller();
     Controller(const Controller&) = delete;
     Controller& operator=(const Controller&) = delete;
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
     [[nodiscard]] std::vector<ActiveJob> active_jobs() const;
+
+    [[nodiscard]] NodeStatus node(const std::string& name) const;
+
+    void set_extra(const std::string& node, const std::string& text) const;
+    /// Keeps new jobs off a node. An empty reason lets them back on.
+    void set_drain(const std::string& node, const std::string& reason) const;
 
     /// No more jobs start until the controller next reads its configuration.
     void stop_queues() const;
@@ -51,7 +63,7 @@ public:
 private:
     void check(int status, std::string_view action) const;
 
-    std::filesystem::path slurm_conf_;
+    std::filesystem::path own_conf_;
 };
 
 } // namespace mortise::slurm

@@ -1,4 +1,4 @@
-// What the Slurm program that loads a plugin exports, but declares in no installed header.
+// What libslurm, or the program that loads a plugin, exports but declares in no installed header.
 #pragma once
 
 #include "slurm/release.hpp"
@@ -10,6 +10,9 @@ extern slurm_conf_t slurm_conf;
 
 void slurm_info(const char* format, ...) __attribute__((format(printf, 1, 2)));
 void slurm_error(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
+std::int64_t slurm_bit_size(bitstr_t* bitmap);
+int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
 
 char* slurm_xstrdup(const char* text);
 void slurm_xfree(void** memory);

@@ -2,6 +2,7 @@
 
 #include "policy/task_layout.hpp"
 #include "site/error.hpp"
+#include "slurm/config.hpp"
 #include "slurm/host.hpp"
 
 #include <algorithm>
@@ -71,12 +72,6 @@ void read_memory(const job_desc_msg_t& job, Request& request) {
         size;
 }
 
-void exclude_nodes(job_desc_msg_t& job, const std::string& nodes) {
-    const std::string before = text_of(job.exc_nodes);
-    if (!nodes.empty())
-        set_text(job.exc_nodes, before.empty() ? nodes : before + "," + nodes);
-}
-
 void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
     const auto nodes = static_cast<std::uint32_t>(plan.nodes);
     const auto tasks_per_node = static_cast<std::uint16_t>(plan.blocks * plan.tasks_per_block);
@@ -129,6 +124,7 @@ Request read_request(const job_desc_msg_t& job) {
     request.required_nodes = text_of(job.req_nodes);
     request.excluded_nodes = text_of(job.exc_nodes);
     request.constraint = text_of(job.features);
+    request.preference = text_of(job.prefer);
     request.sockets_per_node = given(job.sockets_per_node);
     request.cores_per_socket = given(job.cores_per_socket);
     request.threads_per_core = given(job.threads_per_core);
@@ -148,11 +144,41 @@ Request read_request(const job_desc_msg_t& job) {
     request.gres_per_node = parse_gres(text_of(job.tres_per_node));
     request.gres_per_socket = parse_gres(text_of(job.tres_per_socket));
     request.gres_per_task = parse_gres(text_of(job.tres_per_task));
+    if (const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable))
+        request.image = decode_image_request(*image);
     return request;
+}
+
+bool names_image(const job_desc_msg_t& job) {
+    return lookup(job.spank_job_env, job.spank_job_env_size, image_variable).has_value();
+}
+
+void prefer_nodes(job_desc_msg_t& job, const std::vector<std::string>& nodes) {
+    std::vector<std::string> features(nodes.size());
+    std::ranges::transform(nodes, features.begin(), feature_of_node);
+    // While a preference can be met, it takes the place of the constraint, so it repeats that.
+    // Slurm reads from left to right, which makes this "(a|b) and the constraint".
+    if (!nodes.empty())
+        set_text(job.prefer,
+                 fmt::format("{}{}{}", fmt::join(features, "|"), job.features != nullptr ? "&" : "",
+                             text_of(job.features)));
+}
+
+bool accepts_preference(const job_desc_msg_t& job) {
+    return job.prefer == nullptr && job.req_nodes == nullptr && given(job.min_nodes) <= 1 &&
+           text_of(job.features).find_first_of("|()[]*") == std::string::npos;
+}
+
+void exclude_nodes(job_desc_msg_t& job, const std::string& nodes) {
+    const std::string before = text_of(job.exc_nodes);
+    if (!nodes.empty())
+        set_text(job.exc_nodes, before.empty() ? nodes : before + "," + nodes);
 }
 
 void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& job) {
     exclude_nodes(job, plan.excluded_nodes);
+    if (!plan.can_meet_preference)
+        free_text(job.prefer);
     if (plan.whole_nodes) {
         job.shared = JOB_SHARED_NONE;
         if (job.pn_min_memory == NO_VAL64 && job.mem_per_tres == nullptr)
@@ -186,9 +212,9 @@ Update read_update(const job_desc_msg_t& changes) {
                 changes.sockets_per_node, changes.cores_per_socket, changes.threads_per_core,
                 changes.core_spec, changes.shared}) ||
         differ(static_cast<char*>(nullptr),
-               {changes.req_nodes, changes.exc_nodes, changes.tres_per_job, changes.tres_per_node,
-                changes.tres_per_socket, changes.tres_per_task, changes.cpus_per_tres,
-                changes.mem_per_tres}) ||
+               {changes.req_nodes, changes.exc_nodes, changes.features, changes.prefer,
+                changes.tres_per_job, changes.tres_per_node, changes.tres_per_socket,
+                changes.tres_per_task, changes.cpus_per_tres, changes.mem_per_tres}) ||
         changes.pn_min_memory != NO_VAL64 ||
         (changes.bitflags & (GRES_ENFORCE_BIND | GRES_DISABLE_BIND)) != 0;
     if (changes.partition != nullptr)

@@ -12,6 +12,16 @@ Request read_routing(const job_desc_msg_t& job);
 Request read_request(const job_desc_msg_t& job);
 void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& job);
 
+bool names_image(const job_desc_msg_t& job);
+
+/// Adds to the nodes that the job may not use.
+void exclude_nodes(job_desc_msg_t& job, const std::string& nodes);
+
+/// Whether the job is for one node that its user has not chosen in a way that would clash.
+bool accepts_preference(const job_desc_msg_t& job);
+/// Slurm tries these first, and takes any other rather than wait.
+void prefer_nodes(job_desc_msg_t& job, const std::vector<std::string>& nodes);
+
 Update read_update(const job_desc_msg_t& changes);
 
 /// The queue of a job that slurmctld already has, or one of them; empty if it is not the site's.

@@ -21,6 +21,11 @@ inline constexpr bool modify_has_message = release_at_least(23, 2);
 /// Whether srun can bind tasks by a typed --gpus-per-task. Before, each task got no GPU at all.
 inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 
+/// Whether Slurm builds a GRES plugin's list of devices for it.
+inline constexpr bool builds_device_list = release_at_least(23, 2);
+inline constexpr const char* prep_builder_name =
+    release_at_least(23, 2) ? "gres_p_prep_build_env" : "gres_p_epilog_build_env";
+
 /// The CgroupPlugin that leaves the machine's cgroups alone. Older releases have no "disabled",
 /// but their cgroup/v1 does nothing until another plugin asks, whereas v2 at once calls systemd.
 inline constexpr std::string_view inert_cgroup_plugin =
@@ -31,6 +36,12 @@ template <typename JobDescription, typename Free>
 void clear_job_sizes(JobDescription& job, Free free_text) {
     if constexpr (requires { job.job_size_str; })
         free_text(job.job_size_str);
+}
+
+/// One bit for each core of each of a job's nodes; null if it has none. The record is opaque, and
+/// later releases dropped the function that read it, but this has always been its first member.
+inline bitstr_t* allocated_cores(const job_info_t& job) {
+    return job.job_resrcs == nullptr ? nullptr : *reinterpret_cast<bitstr_t**>(job.job_resrcs);
 }
 
 template <typename JobInfo>

@@ -91,6 +91,12 @@ def test_a_script_sees_its_memory_as_it_asked_for_it(cluster):
     assert cluster.output_of("-n2", show) == "/32768\n"
 
 
+@pytest.mark.parametrize("outer, inner", [("blocks", "stock"), ("stock", "blocks")])
+def test_a_job_submits_one_to_the_other_kind_of_queue(cluster, outer, inner):
+    nested = cluster.output_of(f"-p {outer}", f"sbatch --parsable -p {inner} --wrap 'srun echo ok'")
+    assert cluster.output(int(nested)) == "ok\n"
+
+
 def test_a_stock_queue_is_untouched(cluster):
     job = cluster.start("-p stock -n3 -c2")
     (holding,) = job.holdings.values()

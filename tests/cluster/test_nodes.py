@@ -18,7 +18,7 @@ def test_the_table_shows_holders_and_folds_idle_nodes(cluster):
     job = cluster.allocate("-w lab1 --blocks=2 --gpus=1 -J train")
     table = [line.split() for line in cluster.run("mortise nodes").stdout.splitlines()]
     holder = [str(job.id), USER, "train"]
-    assert table[:5] == [["NODE", "STATE", "BLOCK", "CORES", "GPUS", "HELD", "BY"],
+    assert table[:5] == [["NODE", "STATE", "BLOCK", "CORES", "DEVICES", "HELD", "BY"],
                          ["lab1", "allocated", "0", "10/10", "0:k40", "held", *holder],
                          ["1", "10/10", "1:k40", "unused", *holder],
                          ["lab[2-4]", "idle", "0", "0/10", "0:k40", "free", "-"],

@@ -17,3 +17,9 @@ def test_the_three_cases_of_the_lab():
     assert [(case.count("10/10"), case.count("k40 held")) for case in cases[:3]] == [
         (1, 1), (1, 0), (2, 2)]
     assert "ask for --blocks=2" in cases[3]
+
+
+def test_an_fpga_job():
+    output = mortise("run", "--site", EXAMPLES / "fpga.toml", "--", TOUR, "fpga").stdout
+    assert [line.split()[5] for line in output.splitlines() if " job 1 " in line] == ["fft"]
+    assert "\n0,1,2\n" in output

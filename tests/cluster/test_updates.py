@@ -41,7 +41,7 @@ def update(cluster, job, change):
     "NumTasks=2", "NumCPUs=40", "CPUsPerTask=3", "MinCPUsNode=30", "TasksPerNode=1", "NumNodes=2",
     "MinMemoryNode=12000", "MinMemoryCPU=3000", "Gres=gpu:2", "TresPerNode=gres:gpu:2",
     "ReqSockets=2", "ReqCores=2", "ReqThreads=1", "OverSubscribe=NO", "CoreSpec=1",
-    "ReqNodeList=small[1-2]", "ExcNodeList=", "ExcNodeList=small1",
+    "ReqNodeList=small[1-2]", "Features=large", "ExcNodeList=", "ExcNodeList=small1",
     "Partition=stock", "Partition=short,stock",
 ])
 def test_an_update_cannot_take_a_job_out_of_its_blocks(cluster, change):
@@ -65,7 +65,7 @@ def test_the_guard_knows_jobs_from_before_a_restart_and_members_of_arrays(cluste
     assert not update(cluster, job, "NumTasks=2") and not update(cluster, f"{job}_2", "NumTasks=2")
 
 
-@pytest.mark.parametrize("change", ["TimeLimit=10", "JobName=other", "Comment=x", "Features=large"])
+@pytest.mark.parametrize("change", ["TimeLimit=10", "JobName=other", "Comment=x"])
 def test_harmless_updates_pass(cluster, change):
     assert update(cluster, cluster.submit("--hold"), change)
 
@@ -83,6 +83,7 @@ def test_an_allocation_without_a_script_is_guarded_too(cluster):
     ("-c6", "large", 16), ("-c6 -w small2", "small2", 8), ("-c6 -C small", "small", 8),
     ("-c6 -x large1", "small", 8), ("-c6 -p short", "small", 8), ("-c6 --gpus=k40:1", "small", 8),
     ("-c6 -C 'small|plain'", "small", 8), ("-c6 -p short,all", "large", 16),
+    ("-c6 --prefer=small", "large", 16),
 ])
 def test_the_count_of_blocks_suits_the_nodes_that_the_job_can_get(cluster, options, node, cpus):
     ((name, holding),) = cluster.start(options).holdings.items()

@@ -96,6 +96,12 @@ TEST(Blocks, WhatCannotBeGuaranteedTakesMoreBlocksOrIsRefused) {
         2U);
 }
 
+TEST(Blocks, NodesWithDifferentCountsOfBlocksAreTakenWhole) {
+    const BlockPlan plan = plan_blocks(medley(), {.required_nodes = "pair1,gaps1", .tasks = 24});
+    EXPECT_TRUE(plan.whole_nodes);
+    EXPECT_EQ(plan.nodes, 2U);
+}
+
 TEST(Blocks, ACountedConstraintKeepsItsNodesOpen) {
     const Request request{
         .min_nodes = 2, .max_nodes = 2, .constraint = "pair*1", .cpus_per_task = 11};
@@ -112,9 +118,12 @@ TEST(Blocks, RefusalsGiveNumbersAndARemedy) {
     EXPECT_EQ(refusal({.gres_per_node = gpus(4)}),
               "4 GPUs do not fit one node with 3: ask for at most 3 on a node");
     EXPECT_EQ(refusal({.cpus_per_task = 20, .memory_per_node = 20480}),
-              "20 CPUs and 20GiB together fit one node on only 0 of the 1 node asked for: ask for "
-              "less on each node, or for fewer nodes");
-    EXPECT_THAT(refusal({.constraint = "pair&gaps"}), HasSubstr("leave no node"));
+              "no node has all of 20 CPUs, 20GiB in one node, though each is on some node: ask for "
+              "less of one");
+    EXPECT_THAT(refusal({.constraint = "pair&gaps"}),
+                HasSubstr(R"(passes --constraint="pair&gaps")"));
+    EXPECT_THAT(refusal({.required_nodes = "single1", .cpus_per_task = 5}),
+                HasSubstr("on single1, 5 cores do not fit one node of 4"));
     EXPECT_THAT(refusal({.required_nodes = "pair1", .excluded_nodes = "pair[1-2]"}),
                 HasSubstr("rules out"));
 }

@@ -1,3 +1,4 @@
+#include "fpga/emulation.hpp"
 #include "hardware/gpus.hpp"
 #include "hardware/machine.hpp"
 #include "support.hpp"
@@ -11,12 +12,9 @@ namespace fs = std::filesystem;
 using testing::ElementsAre;
 
 /// A sysfs tree of two sockets whose CPU numbers alternate, each with two cores of two threads.
-class FakeRoot : public testing::Test {
+class FakeRoot : public InFolder {
 protected:
     void SetUp() override {
-        std::string name = fs::temp_directory_path() / "mortise-root.XXXXXX";
-        ASSERT_NE(mkdtemp(name.data()), nullptr);
-        root = name;
         write("sys/devices/system/cpu/online", "0-7");
         for (unsigned cpu = 0; cpu < 8; ++cpu) {
             const std::string folder = fmt::format("sys/devices/system/cpu/cpu{}/topology/", cpu);
@@ -28,7 +26,6 @@ protected:
         write("proc/meminfo", "MemTotal: 16777216 kB");
         write("proc/cpuinfo", "");
     }
-    void TearDown() override { fs::remove_all(root); }
 
     static std::string socket_mask(unsigned socket) { return socket == 0 ? "55" : "aa"; }
 
@@ -64,8 +61,6 @@ protected:
             lines.push_back(fmt::format("{} {} {}", gpu.pci, gpu.socket, gpu.file));
         return lines;
     }
-
-    fs::path root;
 };
 
 } // namespace
@@ -97,6 +92,12 @@ TEST_F(FakeRoot, AGpuWithoutDriverOrSocketIsListedLastWithWarnings) {
     EXPECT_THAT(gpus(), ElementsAre("0000:20:00.0 1 /dev/nvidia0", "0000:10:00.0 0 "));
     EXPECT_THAT(discover({.root = root}).warnings,
                 ElementsAre(HasSubstr("no single socket"), HasSubstr("load its driver")));
+}
+
+TEST_F(FakeRoot, ACardIsOnTheSocketOfItsLocalCpus) {
+    fpga::emulate_cards(root, {{.type = "arria10", .pci = "0000:af:00.0"}}, "/bin/true");
+    write("sys/devices/pci0000:00/0000:af:00.0/local_cpulist", "1,3,5,7");
+    EXPECT_EQ(discover({.root = root}).hardware.fpgas.at(0).socket, 1U);
 }
 
 TEST(Gpus, OnlyDevicesThatComputeCount) {

@@ -46,7 +46,7 @@ TEST(SiteFile, AnUnknownKeyGetsItsPlaceAndTheNearestKnownOne) {
     EXPECT_EQ(fault("cores_per_socket", "cores"),
               "lab.toml:7: cores: unknown key; did you mean \"cores_per_socket\"? The keys allowed "
               "here are names, sockets, cores_per_socket, threads_per_core, memory, topology, "
-              "properties, gpus");
+              "properties, gpus, fpgas");
     EXPECT_THAT(fault(" socket = 1", " soket = 1"),
                 HasSubstr(":9: soket: unknown key; did you mean \"socket\""));
     EXPECT_THAT(fault("[[queues]]", "[[queue]]"),
@@ -64,7 +64,7 @@ TEST(SiteFile, ABadValueGetsItsPlaceAndWhatIsAllowed) {
               ":9: socket: \"2\" is not allowed: use a whole number from 0 to 1"},
              {", socket = 1", "", ":9: gpus: \"socket\" is missing"},
              {"k40", "4090", "would read \"4090\" as a count"},
-             {" socket = 1", " socket = 1, count = 2, file = \"/dev/a\"", "belongs to one GPU"},
+             {" socket = 1", " socket = 1, count = 2, file = \"/dev/a\"", "belongs to one device"},
              {" socket = 1", " socket = 1, file = \"/dev/a b\"", "is not one absolute path"},
              {"\"64GiB\"", "64", ":8: memory: \"64\" has no unit"},
              {"\"64GiB\"", "64GiB", ":8: \"memory = 64GiB\" is not valid TOML"},
@@ -118,6 +118,13 @@ TEST(SiteFile, EveryKeySurvivesFormatting) {
         properties = ["fast", "e-2176g"]
         gpus = [{ type = "x", vendor = "amd", socket = 1, count = 2 },
                 { type = "y", socket = 0, pci = "0000:3B:00.0", file = "/dev/nvidia3" }]
+        fpgas = [{ type = "u280", socket = 0, platform = "xilinx_u280", files = ["/dev/a", "/dev/b"] },
+                 { type = "arria10", socket = 1, interface_id = "69528DB6-EB31-577A-8C36-68F9FAA081F6" }]
+        [fpga]
+        user_images = "Yes"
+        store = "/srv/images"
+        max_temperature = 80
+        load_timeout = "5m"
         [[queues]]
         name = "q"
         nodes = "a"
@@ -126,6 +133,10 @@ TEST(SiteFile, EveryKeySurvivesFormatting) {
         max_walltime = "2 days")",
                                  "all.toml");
     EXPECT_EQ(parse_site(format_site(site), "again.toml"), site);
+    const std::vector<Fpga>& cards = site.groups.at(0).hardware.fpgas;
+    EXPECT_EQ(cards.at(0).vendor, Vendor::amd);
+    EXPECT_EQ(cards.at(1).shell.interface_id, "69528db6eb31577a8c3668f9faa081f6");
+    EXPECT_TRUE(site.fpga.user_images);
 }
 
 RC_GTEST_PROP(SiteFile, DamageGivesASiteOrAnErrorWithTheFileName, ()) {

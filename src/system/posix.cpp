@@ -1,8 +1,10 @@
-#include "sandbox/posix.hpp"
+#include "system/posix.hpp"
 
 #include "site/error.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-namespace mortise::sandbox {
+namespace mortise {
 
 int checked(int result, std::string_view action) {
     if (result < 0)
@@ -65,6 +67,12 @@ bool wait_until(const std::function<bool()>& condition, std::chrono::millisecond
     return true;
 }
 
+Descriptor try_lock(const std::filesystem::path& file) {
+    Descriptor lock(
+        checked(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + file.string()));
+    return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+}
+
 void write_file(const std::filesystem::path& file, std::string_view content,
                 std::filesystem::perms permissions) {
     const std::filesystem::path draft = file.string() + ".new";
@@ -77,4 +85,4 @@ void write_file(const std::filesystem::path& file, std::string_view content,
     std::filesystem::rename(draft, file);
 }
 
-} // namespace mortise::sandbox
+} // namespace mortise

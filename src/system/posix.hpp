@@ -1,4 +1,4 @@
-// The few system calls that the private cluster needs, with owners and exceptions.
+// The few system calls that Mortise needs, with owners and exceptions.
 #pragma once
 
 #include <sys/signalfd.h>
@@ -11,7 +11,7 @@
 #include <string>
 #include <utility>
 
-namespace mortise::sandbox {
+namespace mortise {
 
 /// Returns `result`, or throws with errno if it is negative.
 int checked(int result, std::string_view action);
@@ -51,8 +51,11 @@ const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descri
 /// Polls until `condition` holds. False if `patience` runs out first.
 bool wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience);
 
+/// An exclusive lock on a file, which is made if need be. Empty if somebody else holds it.
+Descriptor try_lock(const std::filesystem::path& file);
+
 /// Replaces the file at once, so that a reader never sees part of it.
 void write_file(const std::filesystem::path& file, std::string_view content,
                 std::filesystem::perms permissions = std::filesystem::perms{0644});
 
-} // namespace mortise::sandbox
+} // namespace mortise

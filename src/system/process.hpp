@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace mortise::sandbox {
+namespace mortise {
 
 using Environment = std::map<std::string, std::string>;
 
@@ -19,18 +19,29 @@ Environment current_environment();
 struct Command {
     std::vector<std::string> arguments; ///< the first is looked up in the environment's PATH
     Environment environment;
-    std::filesystem::path output; ///< for stdout and stderr; empty to inherit them
+    /// For stdout and stderr, in a process group of its own. Empty to share this process's.
+    std::filesystem::path output;
 };
 
 /// The child gets SIGTERM if this process dies. Like a shell, it exits with 127 or 126 if the
 /// program is missing or cannot run.
 pid_t spawn(const Command& command);
 
+/// Waits for one child, and returns its status as a shell would. If `patience` runs out first, it
+/// kills the child with its process group, and returns nothing.
+std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience);
+
 /// Collects every child that has ended, with its status as a shell would report it.
 std::map<pid_t, int> reap_children();
 
 /// Makes orphaned descendants children of this process: slurmstepd detaches from slurmd.
 void adopt_orphans();
+
+/// Differs after each reboot, when pids and the state of devices mean nothing any more.
+std::string boot_id();
+
+/// The folder that holds this program.
+std::filesystem::path program_folder();
 
 /// One run of a process. Its pid alone may come to mean another.
 struct ProcessId {
@@ -47,4 +58,4 @@ void end_processes(const std::vector<ProcessId>& processes, std::chrono::millise
 /// The same for everything below this process, which also collects them.
 void end_descendants(std::chrono::milliseconds patience);
 
-} // namespace mortise::sandbox
+} // namespace mortise

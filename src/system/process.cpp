@@ -1,7 +1,7 @@
-#include "sandbox/process.hpp"
+#include "system/process.hpp"
 
-#include "sandbox/posix.hpp"
 #include "site/text.hpp"
+#include "system/posix.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -13,7 +13,7 @@
 #include <csignal>
 #include <fstream>
 
-namespace mortise::sandbox {
+namespace mortise {
 namespace {
 
 using namespace std::chrono_literals;
@@ -62,6 +62,10 @@ void signal_all(const std::vector<ProcessId>& processes, int number) {
             kill(process.pid, number);
 }
 
+int shell_status(int status) {
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
     std::vector<char*> pointers(words.size() + 1);
     std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
@@ -103,6 +107,8 @@ pid_t spawn(const Command& command) {
     if (output) {
         dup2(output.number(), STDOUT_FILENO);
         dup2(output.number(), STDERR_FILENO);
+        closefrom(STDERR_FILENO + 1);
+        setpgid(0, 0);
     }
     environ = environment.data();
     execvp(arguments.front(), arguments.data());
@@ -112,11 +118,32 @@ pid_t spawn(const Command& command) {
     _exit(cause == ENOENT ? 127 : 126);
 }
 
+std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience) {
+    int status = 0;
+    const auto has_ended = [&] {
+        return checked(waitpid(child, &status, WNOHANG), "wait for a child") == child;
+    };
+    if (wait_until(has_ended, patience))
+        return shell_status(status);
+    kill(-child, SIGKILL);
+    kill(child, SIGKILL);
+    wait_until(has_ended, 2s); // one that is stuck in a driver may never end
+    return std::nullopt;
+}
+
+std::string boot_id() {
+    return std::string(trim(read_file("/proc/sys/kernel/random/boot_id", 64)));
+}
+
+std::filesystem::path program_folder() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
 std::map<pid_t, int> reap_children() {
     std::map<pid_t, int> ended;
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;)
-        ended[child] = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        ended[child] = shell_status(status);
     return ended;
 }
 
@@ -157,4 +184,4 @@ void end_descendants(std::chrono::milliseconds patience) {
         10s);
 }
 
-} // namespace mortise::sandbox
+} // namespace mortise

@@ -1,0 +1,130 @@
+// mortise fpga cards, job and fault.
+#include "cli/commands.hpp"
+#include "cli/json.hpp"
+#include "cli/locate.hpp"
+#include "cli/table.hpp"
+#include "fpga/emulation.hpp"
+#include "fpga/keeper.hpp"
+#include "site/site_file.hpp"
+#include "slurm/controller.hpp"
+
+#include <algorithm>
+
+namespace mortise::cli {
+namespace {
+
+struct CardUse {
+    std::string node;
+    unsigned index = 0;
+    fpga::CardReport report;
+    const slurm::ActiveJob* holder = nullptr;
+};
+
+std::vector<CardUse> cards_in_use(const slurm::Controller& controller,
+                                  const std::vector<slurm::ActiveJob>& jobs) {
+    std::map<std::pair<std::string, unsigned>, const slurm::ActiveJob*> holders;
+    for (const slurm::ActiveJob& job : jobs)
+        for (const slurm::Holding& holding : job.holdings)
+            for (const unsigned index : holding.fpgas)
+                holders[{holding.node, index}] = &job;
+    std::vector<CardUse> cards;
+    for (const slurm::NodeStatus& node : controller.nodes()) {
+        unsigned index = 0;
+        for (const fpga::CardReport& report : fpga::decode_report(node.extra)) {
+            cards.push_back({node.name, index, report, holders[{node.name, index}]});
+            ++index;
+        }
+    }
+    return cards;
+}
+
+Json as_json(const std::vector<CardUse>& cards) {
+    Json list = Json::array();
+    for (const auto& [node, index, report, holder] : cards)
+        list.push_back({{"node", node},
+                        {"index", index},
+                        {"pci", report.card.pci},
+                        {"type", report.card.type},
+                        {"socket", report.card.socket},
+                        {"interface_id", text_or_null(report.card.shell.interface_id)},
+                        {"platform", text_or_null(report.card.shell.platform)},
+                        {"afu_id", text_or_null(report.loaded_id)},
+                        {"image", text_or_null(report.image)},
+                        {"temperature", report.temperature ? Json(*report.temperature) : Json()},
+                        {"fault", text_or_null(report.fault)},
+                        {"job", holder != nullptr ? Json(holder->id) : Json()}});
+    return list;
+}
+
+Row row_for(const CardUse& use) {
+    const fpga::CardReport& report = use.report;
+    const Shell& shell = report.card.shell;
+    Cell state{"free", Tone::free};
+    if (use.holder != nullptr)
+        state = {fmt::format("job {} {}", use.holder->label, use.holder->user), Tone::held};
+    if (!report.fault.empty())
+        state = {report.fault, Tone::fault};
+    return {{use.node},
+            {std::to_string(use.index)},
+            {report.card.pci},
+            {report.card.type},
+            {shell.platform.empty() ? shell.text() : shell.platform},
+            {report.image.empty() ? "-" : report.image},
+            {report.temperature ? fmt::format("{} C", *report.temperature) : "-"},
+            state};
+}
+
+} // namespace
+
+void cards_command(bool json) {
+    const slurm::Controller controller(find_slurm_conf());
+    const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
+    const std::vector<CardUse> cards = cards_in_use(controller, jobs);
+    if (json) {
+        print_json(as_json(cards));
+        return;
+    }
+    std::vector<Row> rows{
+        heading({"NODE", "CARD", "PCI", "TYPE", "SHELL", "IMAGE", "TEMP", "STATE"})};
+    std::ranges::transform(cards, std::back_inserter(rows), row_for);
+    print_table(rows);
+}
+
+void job_cards_command(std::string job, bool json) {
+    std::string node;
+    if (job.empty()) {
+        const char* own_job = std::getenv("SLURM_JOB_ID");
+        const char* own_node = std::getenv("SLURMD_NODENAME");
+        if (own_job == nullptr)
+            throw Error("this is not inside a job: name one, as in `mortise fpga job 12`");
+        job = own_job;
+        node = own_node != nullptr ? own_node : "";
+    }
+    const slurm::Controller controller(find_slurm_conf());
+    std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
+    std::erase_if(jobs, [&](const slurm::ActiveJob& other) {
+        return other.label != job && std::to_string(other.id) != job;
+    });
+    if (jobs.empty())
+        throw Error("job {} is not running: see squeue", quote(job));
+    std::vector<CardUse> cards = cards_in_use(controller, jobs);
+    std::erase_if(cards, [&](const CardUse& card) {
+        return card.holder == nullptr || (!node.empty() && card.node != node);
+    });
+    if (json)
+        print_json(as_json(cards));
+    else
+        for (const CardUse& card : cards)
+            fmt::print("{}{}\n", node.empty() ? card.node + " " : "", card.report.card.pci);
+}
+
+void fault_command(const std::string& node, unsigned index, const std::string& fault) {
+    const Site site = load_site(find_site_file());
+    const NodeGroup* group = site.find_group(node);
+    if (group == nullptr || index >= group->hardware.fpgas.size())
+        throw Error("node {} has no card {}: see `mortise fpga cards`", quote(node), index);
+    fpga::EmulatedCard(fpga::settings_for(site, node).root, group->hardware.fpgas[index].pci)
+        .inject(fault);
+}
+
+} // namespace mortise::cli

@@ -1,0 +1,175 @@
+// spank/fpga: the --fpga-image option, loading before a step, and resetting after a job.
+#include "plugins/card_variables.hpp"
+#include "plugins/plugin.hpp"
+#include "site/site_file.hpp"
+#include "slurm/card_reports.hpp"
+#include "slurm/spank.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+using namespace mortise;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// The option's value with any file made absolute. It reaches the job's later steps, and its
+/// prefix gets it past --export=NONE.
+constexpr const char* job_image_variable = "SLURM_MORTISE_FPGA_IMAGE";
+
+struct State {
+    std::optional<std::string> option;
+    std::string failure; ///< of the load, for the tasks to tell
+};
+
+State& state() {
+    static State instance;
+    return instance;
+}
+
+int take_option(int /*option*/, const char* value, int /*remote*/) {
+    return plugin::guarded([&] { state().option = slurm::text_of(value); });
+}
+
+bool is_step_of_existing_job() {
+    return spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr;
+}
+
+ImageRequest describe_image(const std::string& value, const fs::path& site_file) {
+    const Site site = load_site(site_file);
+    const std::vector<fpga::Build> builds = fpga::about_image(value, [&] {
+        if (!fpga::names_a_file(value))
+            return fpga::Store(site, site_file).builds(value);
+        fpga::check_files_allowed(site);
+        const Descriptor file = fpga::open_for_reading(value);
+        const fpga::Image image = fpga::read_loadable_image(fpga::Bytes(file));
+        return std::vector<fpga::Build>{{value, fpga::digest_of(fpga::Bytes(file)), image}};
+    });
+    ImageRequest request{.label = fs::path(value).filename(), .digest = builds.at(0).digest};
+    std::vector<std::string> digests;
+    for (const fpga::Build& build : builds) {
+        request.targets.push_back(build.image.target);
+        digests.push_back(build.digest);
+    }
+    fpga::find_nodes(request, digests, slurm::working_cards(slurm::Controller()));
+    return request;
+}
+
+/// In sbatch, salloc and srun.
+void submit_image(spank_t spank, const fs::path& site_file) {
+    const auto& value = state().option;
+    if (!value)
+        return;
+    if (!is_step_of_existing_job())
+        spank_job_control_setenv(spank, image_variable,
+                                 encode(describe_image(*value, site_file)).c_str(), 1);
+    setenv(job_image_variable,
+           (fpga::names_a_file(*value) ? fs::absolute(*value).string() : *value).c_str(), 1);
+}
+
+std::vector<std::string> addresses_in(const std::string& list) {
+    const auto addresses = split(list, ",");
+    return {addresses.begin(), addresses.end()};
+}
+
+std::vector<std::string> cards_of_step() {
+    const std::string folders = slurm::text_of(slurm_conf.plugindir);
+    for (const std::string_view folder : split(folders, ":"))
+        if (void* gres =
+                dlopen(fmt::format("{}/gres_fpga.so", folder).c_str(), RTLD_LAZY | RTLD_NOLOAD))
+            if (void* getter = dlsym(gres, "mortise_cards_of_step"))
+                return addresses_in(reinterpret_cast<decltype(&mortise_cards_of_step)>(getter)());
+    return {};
+}
+
+/// In slurmstepd, as root.
+void prepare_cards(spank_t spank, const fs::path& site_file) {
+    fpga::Step step{.cards = cards_of_step()};
+    if (step.cards.empty())
+        return;
+    gid_t* groups = nullptr;
+    int group_count = 0;
+    if (spank_get_item(spank, S_JOB_ID, &step.job) != ESPANK_SUCCESS ||
+        spank_get_item(spank, S_JOB_UID, &step.user.uid) != ESPANK_SUCCESS ||
+        spank_get_item(spank, S_JOB_GID, &step.user.gid) != ESPANK_SUCCESS ||
+        spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &group_count) != ESPANK_SUCCESS)
+        throw Error("Slurm does not say whose job this is");
+    step.user.groups.assign(groups, groups + group_count);
+    step.image = slurm::TaskEnvironment(spank).get(job_image_variable).value_or("");
+
+    // slurmd sets this in its own environment, which a job cannot reach.
+    const std::string node = slurm::text_of(std::getenv("SLURMD_NODENAME"));
+    const fpga::Keeper keeper(site_file, node);
+    if (keeper.prepare(step))
+        plugin::guarded([&] { slurm::publish_cards(slurm::Controller(), keeper, node); });
+}
+
+/// In the epilog, whose environment comes from slurmd alone.
+void release_cards(spank_t spank, const fs::path& site_file) {
+    const auto cards = addresses_in(slurm::text_of(std::getenv(plugin::addresses_variable)));
+    std::uint32_t job = 0;
+    if (cards.empty() || spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS)
+        return;
+    const std::string node = slurm::text_of(std::getenv("SLURMD_NODENAME"));
+    const fpga::Keeper keeper(site_file, node);
+    for (const std::string& pci : cards)
+        plugin::guarded([&] { keeper.release(job, pci); });
+    slurm::publish_cards(slurm::Controller(), keeper, node);
+}
+
+} // namespace
+
+// The one argument in plugstack.conf is the site file. No hook on a node returns an error, since
+// Slurm would drain the node for it.
+extern "C" {
+
+extern const char plugin_name[] = "fpga";
+extern const char plugin_type[] = "spank";
+extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
+extern const std::uint32_t spank_plugin_version = 1;
+
+int slurm_spank_init(spank_t spank, int /*count*/, char** /*arguments*/) {
+    if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT)
+        return SLURM_SUCCESS;
+    // A job that is submitted from another has neither its cards nor its image.
+    if (spank_context() != S_CTX_REMOTE && !is_step_of_existing_job()) {
+        unsetenv(job_image_variable);
+        for (const char* name : plugin::card_variables)
+            unsetenv(name);
+    }
+    return plugin::guarded([&] {
+        slurm::add_option(
+            spank,
+            {"fpga", "fpga-image", "NAME|FILE", "The image to load on the job's FPGA cards."},
+            take_option);
+    });
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int count, char** arguments) {
+    const char* site_file = count > 0 ? arguments[0] : "";
+    if (spank_context() != S_CTX_REMOTE)
+        return plugin::guarded([&] { submit_image(spank, site_file); });
+    return plugin::guarded([&] { prepare_cards(spank, site_file); },
+                           [](const char* reason) noexcept {
+                               plugin::guarded([&] { state().failure = reason; });
+                               return SLURM_SUCCESS;
+                           });
+}
+
+int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
+    if (!state().failure.empty()) {
+        plugin::log_failure(state().failure.c_str());
+        _exit(1); // an error would bury the message under Slurm's own
+    }
+    return plugin::guarded([&] {
+        if (cards_of_step().empty()) // on a node without cards, Slurm does not ask gres/fpga
+            for (const char* name : plugin::card_variables)
+                slurm::TaskEnvironment(spank).apply({{name, std::nullopt}});
+    });
+}
+
+int slurm_spank_job_epilog(spank_t spank, int count, char** arguments) {
+    plugin::guarded([&] { release_cards(spank, count > 0 ? arguments[0] : ""); });
+    return SLURM_SUCCESS;
+}
+}

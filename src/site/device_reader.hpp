@@ -1,0 +1,17 @@
+// The parts of the site file that describe devices.
+#pragma once
+
+#include "site/section.hpp"
+#include "site/site.hpp"
+
+#include <filesystem>
+
+namespace mortise {
+
+std::vector<Gpu> read_gpus(const Field& list, unsigned sockets);
+std::vector<Fpga> read_fpgas(const Field& list, unsigned sockets);
+
+/// The [fpga] table. Its relative paths start at `folder`.
+FpgaSettings read_fpga_settings(const Field& table, const std::filesystem::path& folder);
+
+} // namespace mortise

@@ -1,0 +1,16 @@
+// A node's report on its cards travels in the node's Extra field, which every client can read.
+#pragma once
+
+#include "fpga/keeper.hpp"
+#include "slurm/controller.hpp"
+
+namespace mortise::slurm {
+
+/// Sends the report if it has changed, and drains or restores the node to match.
+void publish_cards(const Controller& controller, const fpga::Keeper& keeper,
+                   const std::string& node);
+
+/// The reports of the nodes that take jobs.
+std::map<std::string, fpga::NodeReport> working_cards(const Controller& controller);
+
+} // namespace mortise::slurm
