@@ -128,7 +128,7 @@ int run(const std::optional<Site>& site, const std::vector<std::string>& command
     const Signals signals;
     const StateDirectory directory = StateDirectory::temporary();
     const Sweeper sweeper(directory.root());
-    check_blueprint(directory, blueprint);
+    check_blueprint(blueprint);
     directory.prepare();
 
     Session session(directory, blueprint);
@@ -156,7 +156,7 @@ void up(const StateDirectory& directory, const std::optional<Site>& site) {
                     "directory with --state",
                     directory.root().string());
     const Blueprint blueprint = site || last ? Blueprint{site ? *site : *last} : this_machine();
-    check_blueprint(directory, blueprint);
+    check_blueprint(blueprint);
     directory.prepare();
 
     Session session(directory, blueprint);

@@ -20,8 +20,10 @@ namespace fs = std::filesystem;
 
 static_assert(most_nodes < Ports::most);
 
-// A requeued job waits for cred_expire, and bf_interval decides how soon a small job passes a
-// blocked one. config_overrides lets a node claim hardware that this machine lacks.
+// A requeued job waits for cred_expire. config_overrides lets a node claim hardware that this
+// machine lacks. bf_interval decides how soon a small job passes a blocked one. bf_max_time would
+// default to it, and a pass that the clock's next tick cuts short is not run again until some job
+// changes.
 constexpr std::string_view daemon_settings =
     R"(# Written by mortise at every start: changes here are lost.
 ClusterName={name}
@@ -49,7 +51,7 @@ ReturnToService=2
 KillWait=5
 EnforcePartLimits=ANY
 DebugFlags=NO_CONF_HASH
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
 
 )";
 
@@ -132,8 +134,8 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         "munge"_a = directory.munge_socket().string(), "plugins"_a = directory.plugins().string(),
         "stock_plugins"_a = slurm::stock_plugin_folder().string(),
         "etc"_a = directory.etc().string(), "queue"_a = directory.controller_state().string(),
-        "spools"_a = directory.node_spools().string(), "run"_a = directory.run().string(),
-        "logs"_a = directory.logs().string());
+        "spools"_a = directory.short_node_spools(site.node_names()).string(),
+        "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
     const std::string health = fmt::format(
         "HealthCheckProgram={}/health-check\nHealthCheckInterval=3\n", directory.etc().string());
     return settings + (site.has_fpgas() ? health : "") +
@@ -153,14 +155,13 @@ Blueprint this_machine() {
     return {plain_site({{.names = {"localhost"}, .hardware = hardware}}), false};
 }
 
-void check_blueprint(const StateDirectory& directory, const Blueprint& blueprint) {
+void check_blueprint(const Blueprint& blueprint) {
     const std::vector<std::string> nodes = blueprint.site.node_names();
     if (nodes.size() > most_nodes)
         throw Error(
             "the site has {} nodes, and a private cluster runs at most {}: try a part of it",
             nodes.size(), most_nodes);
-    for (const std::string& node : nodes)
-        directory.check_room_for(node);
+
     check_loopback_resolves();
 }
 

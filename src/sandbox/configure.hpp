@@ -18,8 +18,8 @@ struct Blueprint {
 /// This machine as a one-node site.
 Blueprint this_machine();
 
-/// Throws if the site cannot run as a private cluster in this directory.
-void check_blueprint(const StateDirectory& directory, const Blueprint& blueprint);
+/// Throws if the site cannot run as a private cluster here.
+void check_blueprint(const Blueprint& blueprint);
 
 /// The first port is the controller's, and the nodes' follow in order.
 Ports configure(const StateDirectory& directory, const Blueprint& blueprint);

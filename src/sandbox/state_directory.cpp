@@ -8,12 +8,15 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace mortise::sandbox {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::string_view format = "mortise state 1";
+constexpr std::size_t longest_socket_path = sizeof(sockaddr_un::sun_path) - 1;
 constexpr std::string_view remedy = "choose another with --state, or for `mortise run` with TMPDIR";
 
 /// Jobs of other users need to reach the sockets and the configuration, whatever the umask.
@@ -54,6 +57,9 @@ void StateDirectory::prepare() const {
     if (printable(path) != path || path.find_first_of(" \"'\\#%,:=[]*?$") != std::string::npos)
         throw Error("Slurm cannot use the folder {}, for the blanks or punctuation in its path: {}",
                     quote(path), remedy);
+    if (const std::size_t length = control_socket().string().size(); length > longest_socket_path)
+        throw Error("the path {} is {} too long for the sockets in it: {}", path,
+                    counted(length - longest_socket_path, "character"), remedy);
     make_public_folder(root_);
     struct stat status {};
     checked(stat(root_.c_str(), &status), "read " + path);
@@ -77,12 +83,15 @@ Descriptor StateDirectory::try_lock() const {
     return mortise::try_lock(run() / "lock");
 }
 
-void StateDirectory::check_room_for(const std::string& node) const {
-    const std::string socket = node_spools() / node / (node + "_1234567.4294967295");
-    constexpr std::size_t longest = sizeof(sockaddr_un::sun_path) - 1;
-    if (socket.size() > longest)
-        throw Error("the path {} is {} too long for the sockets of node {}: {}", root_.string(),
-                    counted(socket.size() - longest, "character"), node, remedy);
+StateDirectory::Path
+StateDirectory::short_node_spools(const std::vector<std::string>& nodes) const {
+    const std::string node = std::ranges::max(nodes, {}, &std::string::size);
+    const Path through_process = fmt::format("/proc/{}/cwd", getpid()) / node_spools().filename();
+    for (const Path& folder : {node_spools(), through_process})
+        if ((folder / node / (node + "_1234567.4294967295")).string().size() <= longest_socket_path)
+            return folder;
+    throw Error("the name {} is too long for the sockets of its job steps: shorten it",
+                quote(node));
 }
 
 } // namespace mortise::sandbox

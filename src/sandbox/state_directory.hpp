@@ -2,6 +2,8 @@
 
 #include "system/posix.hpp"
 
+#include <vector>
+
 namespace mortise::sandbox {
 
 /// The one folder in which a private cluster keeps everything.
@@ -20,8 +22,10 @@ public:
     void prepare() const;
     /// Whoever holds the lock supervises the cluster. Empty if somebody else does.
     [[nodiscard]] Descriptor try_lock() const;
-    /// Throws if the sockets of the node's job steps would not fit in a socket address.
-    void check_room_for(const std::string& node) const;
+    /// The folder of the nodes' spools, by a path so short that their steps' sockets fit in a
+    /// socket address. That may lead through this process, whose working directory must be the
+    /// root.
+    [[nodiscard]] Path short_node_spools(const std::vector<std::string>& nodes) const;
 
     [[nodiscard]] const Path& root() const { return root_; }
     [[nodiscard]] Path etc() const { return root_ / "etc"; }
@@ -30,7 +34,7 @@ public:
     [[nodiscard]] Path run() const { return root_ / "run"; }
     [[nodiscard]] Path devices() const { return root_ / "dev"; }
     [[nodiscard]] Path controller_state() const { return root_ / "queue"; }
-    [[nodiscard]] Path node_spools() const { return root_ / "n"; } // short: see check_room_for
+    [[nodiscard]] Path node_spools() const { return root_ / "n"; }
 
     [[nodiscard]] Path slurm_conf() const { return etc() / "slurm.conf"; }
     /// For the slurmd of a node that claims more CPUs than this machine could pin tasks to.

@@ -53,6 +53,14 @@ def test_run_without_a_command_is_a_shell(folder):
     assert result.stdout == "hello\n"
 
 
+def test_a_directory_with_a_long_path(folder):
+    deep = folder / ("d" * (78 - len(str(folder))))
+    deep.mkdir()
+    result = mortise("run", "sh", "-c", "sbatch -Q --wait -o out --wrap 'srun echo ran' && cat out",
+                     cwd=folder, env=clean_environment(TMPDIR=deep))
+    assert result.stdout == "ran\n"
+
+
 def test_run_reports_a_missing_command():
     result = mortise("run", "--", "no-such-program", check=False)
     assert result.returncode == 127 and "cannot run no-such-program" in result.stderr
@@ -212,7 +220,7 @@ def test_a_daemon_that_fails_is_reported_with_its_log_line(damage, report):
     ("newer", lambda path: (path / "format").write_text("mortise state 2\n"), "a newer Mortise"),
     ("open", lambda path: path.chmod(0o777), "anyone may write to it"),
     ("with blank", Path.exists, "blanks or punctuation"),
-    ("long" * 20, Path.exists, "too long for the sockets"),
+    ("long" * 25, Path.exists, "too long for the sockets"),
 ], ids=["full", "newer", "open", "blank", "long"])
 def test_an_unusable_state_directory_is_refused_and_left_alone(folder, name, prepare, message):
     (folder / name).mkdir()
