@@ -21,7 +21,7 @@ public:
     Keeper(const std::filesystem::path& site_file, const std::string& node);
 
     /// Makes the step's cards hold its image. Returns whether there is anything new to report.
-    bool prepare(const Step& step) const;
+    [[nodiscard]] bool prepare(const Step& step) const;
 
     /// Resets a card and clears its errors, once its job has ended.
     void release(std::uint32_t job, const std::string& pci) const;

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] std::vector<Build> builds(const std::string& name) const;
 
     /// Takes the place of the name's build for the same shell, if there is one.
-    Build add(const std::string& name, const std::filesystem::path& file) const;
+    [[nodiscard]] Build add(const std::string& name, const std::filesystem::path& file) const;
     /// The build for one shell, given by id or platform, or with an empty `shell` all of them.
     void remove(const std::string& name, const std::string& shell) const;
 

@@ -34,7 +34,7 @@ public:
 
     /// Runs a parser on the text, and gives its error this field's place.
     template <typename Parser>
-    auto parse(Parser parser) const {
+    [[nodiscard]] auto parse(Parser parser) const {
         const std::string value = text();
         try {
             return parser(value);

@@ -61,6 +61,12 @@ std::optional<std::chrono::seconds> walltime(std::string_view text) {
                                                      : std::optional(parse_duration(text));
 }
 
+std::vector<std::string> checked_words(std::string_view text) {
+    std::vector<std::string> words;
+    std::ranges::transform(split(text, ",; \t"), std::back_inserter(words), checked_word);
+    return words;
+}
+
 void refuse_reserved(const Field& field, const std::string& name) {
     if (lower_case(name) == "default" || name == "ALL")
         field.fail(fmt::format("Slurm reserves the name {}: choose another", quote(name)));
@@ -142,10 +148,7 @@ private:
         if (const auto fpgas = entry.find("fpgas"))
             hardware.fpgas = read_fpgas(*fpgas, hardware.sockets);
         for (const Field& item : entry.items("properties"))
-            item.parse([&](const std::string& words) {
-                for (const std::string_view word : split(words, ",; \t"))
-                    group.properties.push_back(checked_word(word));
-            });
+            std::ranges::move(item.parse(checked_words), std::back_inserter(group.properties));
         return group;
     }
 

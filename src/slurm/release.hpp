@@ -4,6 +4,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
+#include <cstdint>
 #include <string_view>
 
 namespace mortise::slurm {
