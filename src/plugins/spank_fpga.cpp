@@ -4,6 +4,7 @@
 #include "site/site_file.hpp"
 #include "slurm/card_reports.hpp"
 #include "slurm/spank.hpp"
+#include "system/process.hpp"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -114,7 +115,15 @@ void release_cards(spank_t spank, const fs::path& site_file) {
     const fpga::Keeper keeper(site_file, node);
     for (const std::string& pci : cards)
         plugin::guarded([&] { keeper.release(job, pci); });
-    slurm::publish_cards(slurm::Controller(), keeper, node);
+
+    // In an epilog, later releases have not set up libslurm, and exit if it is called.
+    Dl_info self{};
+    dladdr(reinterpret_cast<void*>(&take_option), &self);
+    const fs::path helper =
+        fs::path(slurm::text_of(self.dli_fname)).replace_filename("fpga-health");
+    wait_for_child(
+        spawn({{helper, site_file.parent_path() / "slurm.conf"}, {{"SLURMD_NODENAME", node}}}),
+        std::chrono::seconds(30));
 }
 
 } // namespace

@@ -6,7 +6,6 @@
 #include "slurm/host.hpp"
 
 #include <pwd.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -161,7 +160,7 @@ void Controller::set_drain(const std::string& node, const std::string& reason) c
     update.node_names = const_cast<char*>(node.c_str());
     update.node_state = reason.empty() ? NODE_STATE_UNDRAIN : NODE_STATE_DRAIN;
     update.reason = reason.empty() ? nullptr : const_cast<char*>(reason.c_str());
-    update.reason_uid = geteuid();
+
     check(slurm_update_node(&update), "change the state of node " + node);
 }
 
