@@ -8,8 +8,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
 add_library(mortise_site STATIC
-  site/device_reader.cpp site/hostlist.cpp site/section.cpp site/site.cpp site/site_reader.cpp
-  site/site_writer.cpp site/text.cpp site/units.cpp)
+  site/device_reader.cpp site/hostlist.cpp site/keep_reader.cpp site/section.cpp site/site.cpp
+  site/site_reader.cpp site/site_writer.cpp site/text.cpp site/units.cpp)
 target_include_directories(mortise_site PUBLIC .)
 target_link_libraries(mortise_site PUBLIC fmt::fmt PRIVATE tomlplusplus::tomlplusplus)
 
@@ -20,9 +20,11 @@ add_library(mortise_hardware STATIC hardware/cards.cpp hardware/gpus.cpp hardwar
 target_link_libraries(mortise_hardware PUBLIC mortise_site PRIVATE PkgConfig::hwloc)
 
 add_library(mortise_policy STATIC
-  policy/block_refusal.cpp policy/block_search.cpp policy/blocks.cpp policy/constraint.cpp
-  policy/demand.cpp policy/gpu_numbering.cpp policy/gres.cpp policy/image_request.cpp
-  policy/images.cpp policy/shapes.cpp policy/task_layout.cpp policy/tether.cpp)
+  policy/appetite.cpp policy/block_refusal.cpp policy/block_search.cpp policy/blocks.cpp
+  policy/constraint.cpp policy/demand.cpp policy/gpu_numbering.cpp policy/gres.cpp
+  policy/image_request.cpp policy/images.cpp policy/keep.cpp policy/keep_refusal.cpp
+  policy/priority.cpp policy/reach.cpp policy/shapes.cpp policy/task_layout.cpp policy/tether.cpp
+  policy/token_bill.cpp policy/tokens.cpp policy/update.cpp policy/vacancies.cpp)
 target_link_libraries(mortise_policy PUBLIC mortise_site)
 
 add_library(mortise_fpga STATIC
@@ -40,23 +42,23 @@ endif()
 
 find_package(Slurm REQUIRED)
 find_package(CLI11 REQUIRED)
-
+find_package(spdlog REQUIRED)
 
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_library(mortise_slurm STATIC
   slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp slurm/gres_devices.cpp
-  slurm/job_description.cpp)
+  slurm/job_description.cpp slurm/queue_watch.cpp)
 target_link_libraries(mortise_slurm PUBLIC mortise_fpga Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
 
 add_library(mortise_sandbox STATIC
-  sandbox/cluster.cpp sandbox/configure.cpp sandbox/daemons.cpp sandbox/sockets.cpp sandbox/state_directory.cpp sandbox/supervisor.cpp)
+  sandbox/cluster.cpp sandbox/configure.cpp sandbox/daemons.cpp sandbox/sockets.cpp
+  sandbox/state_directory.cpp sandbox/supervisor.cpp)
 target_link_libraries(mortise_sandbox PUBLIC mortise_slurm)
 
 add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
-
 
 function(add_plugin name)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/plugins/exports.map)
@@ -87,3 +89,7 @@ add_executable(mortise
 target_link_libraries(mortise
   PRIVATE mortise_sandbox CLI11::CLI11 nlohmann_json::nlohmann_json Slurm::library)
 target_compile_definitions(mortise PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
+
+add_executable(mortised daemon/main.cpp daemon/ranking.cpp)
+target_link_libraries(mortised PRIVATE mortise_slurm CLI11::CLI11 spdlog::spdlog Slurm::library)
+target_compile_definitions(mortised PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,9 @@
 #include "policy/demand.hpp"
 #include "site/hostlist.hpp"
 #include "site/site_file.hpp"
+#include "site/text.hpp"
+
+#include <set>
 
 namespace mortise::cli {
 namespace {
@@ -21,7 +24,9 @@ std::string_view state_of(const NodeUse& node, const BlockUse& block, const Devi
         return "held";
     if (!takes_jobs(node))
         return "unavailable";
-    return node.share == Share::blocks && !block.holders.empty() ? "unused" : "free";
+    if (node.share == Share::blocks && !block.holders.empty())
+        return "unused";
+    return device.stranded ? "stranded" : "free";
 }
 
 Json as_json(const NodeUse& node, const BlockUse& block, const std::vector<DeviceUse>& devices) {
@@ -57,6 +62,10 @@ Json as_json(const NodeUse& node) {
             {"state", node.status.state},
             {"reason", text_or_null(node.status.reason)},
             {"share", name_of(node.share)},
+            {"memory_held_mib", node.status.memory_held},
+            {"kept", node.kept
+                         ? Json{{"cores", node.kept->cores}, {"memory_mib", node.kept->memory}}
+                         : Json()},
             {"blocks", blocks}};
 }
 
@@ -64,11 +73,11 @@ Row block_row(const NodeUse& node, std::size_t socket) {
     const BlockUse& block = node.blocks[socket];
     const Tone idle = takes_jobs(node) ? Tone::free : Tone::fault;
     std::vector<std::string> devices;
-    bool any_free = false;
+    std::set<std::string_view> states;
     for (const auto* kind : {&block.gpus, &block.fpgas})
         for (auto first = kind->begin(); first != kind->end();) {
             const std::string_view state = state_of(node, block, *first);
-            any_free = any_free || state == "free";
+            states.insert(state);
             std::vector<unsigned> alike;
             const std::string& type = first->type;
             for (; first != kind->end() && first->type == type &&
@@ -88,17 +97,27 @@ Row block_row(const NodeUse& node, std::size_t socket) {
             {std::to_string(socket)},
             {fmt::format("{}/{}", block.cores_held, node.hardware->cores_per_socket), use},
             {devices.empty() ? "-" : fmt::format("{}", fmt::join(devices, ", ")),
-             any_free ? idle : use},
+             states.contains("stranded") ? Tone::fault : (states.contains("free") ? idle : use)},
+            {},
             {holders.empty() ? "-" : fmt::format("{}", fmt::join(holders, ", ")), use}};
 }
 
+Cell kept_cell(const NodeUse& node) {
+    if (!node.kept || node.kept->cores == 0)
+        return {"-"};
+    return {
+        fmt::format("{}, {}", counted(node.kept->cores, "core"), format_size(node.kept->memory))};
+}
+
 /// Idle neighbours with the same hardware share their rows, so that the busy nodes stand out.
-void print_nodes(const std::vector<NodeUse>& nodes) {
-    std::vector<Row> rows{heading({"NODE", "STATE", "BLOCK", "CORES", "DEVICES", "HELD BY"})};
+void print_nodes(const std::vector<NodeUse>& nodes, bool with_kept) {
+    std::vector<Row> rows{
+        heading({"NODE", "STATE", "BLOCK", "CORES", "DEVICES", "KEPT", "HELD BY"})};
+    constexpr std::size_t kept_column = 5;
     for (auto node = nodes.begin(); node != nodes.end();) {
         const auto alike = [&](const NodeUse& other) {
             return node->status.state == "idle" && other.status.state == "idle" &&
-                   *other.hardware == *node->hardware;
+                   *other.hardware == *node->hardware && other.kept == node->kept;
         };
         const auto end = std::find_if_not(node + 1, nodes.end(), alike);
         std::vector<std::string> names;
@@ -108,10 +127,15 @@ void print_nodes(const std::vector<NodeUse>& nodes) {
         for (std::size_t socket = 0; socket < node->blocks.size(); ++socket)
             rows.push_back(block_row(*node, socket));
         rows[first_row].front().text = compress_hosts(names);
+        rows[first_row][kept_column] = kept_cell(*node);
         if (!node->status.reason.empty())
-            rows.push_back({{}, {}, {}, {}, {}, {"(" + node->status.reason + ")", Tone::fault}});
+            rows.push_back(
+                {{}, {}, {}, {}, {}, {}, {"(" + node->status.reason + ")", Tone::fault}});
         node = end;
     }
+    if (!with_kept)
+        for (Row& row : rows)
+            row.erase(row.begin() + kept_column);
     print_table(rows);
 }
 
@@ -123,7 +147,7 @@ void nodes_command(bool json) {
     const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
     const std::vector<NodeUse> nodes = occupancy(site, controller.nodes(), jobs);
     if (!json) {
-        print_nodes(nodes);
+        print_nodes(nodes, site.has_keep());
         return;
     }
     Json list = Json::array();

@@ -1,5 +1,6 @@
 #include "cli/occupancy.hpp"
 
+#include "policy/arithmetic.hpp"
 #include "policy/gpu_numbering.hpp"
 
 #include <algorithm>
@@ -43,6 +44,27 @@ void add_holding(NodeUse& node, const slurm::ActiveJob& job, const slurm::Holdin
     }
 }
 
+/// Turns `kept` from the amount for one device into that for all the idle ones.
+void judge_idle_devices(NodeUse& node) {
+    unsigned cores = node.hardware->cores();
+    std::vector<DeviceUse*> idle;
+    for (BlockUse& block : node.blocks) {
+        cores -= std::min(cores, block.cores_held);
+        for (auto* kind : {&block.gpus, &block.fpgas})
+            for (DeviceUse& device : *kind)
+                if (device.holder == nullptr)
+                    idle.push_back(&device);
+    }
+    const Mebibytes memory = beyond(node.hardware->memory, node.status.memory_held);
+    const auto usable =
+        std::min<std::uint64_t>(cores, memory / (node.kept ? node.kept->memory : 1));
+    for (std::size_t position = usable; position < idle.size(); ++position)
+        idle[position]->stranded = true;
+    if (node.kept)
+        node.kept = {node.kept->cores * static_cast<unsigned>(idle.size()),
+                     node.kept->memory * idle.size()};
+}
+
 } // namespace
 
 std::vector<NodeUse> occupancy(const Site& site, const std::vector<slurm::NodeStatus>& nodes,
@@ -56,8 +78,10 @@ std::vector<NodeUse> occupancy(const Site& site, const std::vector<slurm::NodeSt
         by_name[node.status.name] = &node;
 
     for (const Queue& queue : site.queues)
-        for (const std::string& name : queue.nodes)
+        for (const std::string& name : queue.nodes) {
             by_name.at(name)->share = queue.share;
+            by_name.at(name)->kept = queue.keep;
+        }
     for (const slurm::NodeStatus& status : nodes)
         if (by_name.contains(status.name))
             by_name.at(status.name)->status = status;
@@ -65,6 +89,8 @@ std::vector<NodeUse> occupancy(const Site& site, const std::vector<slurm::NodeSt
         for (const slurm::Holding& holding : job.holdings)
             if (by_name.contains(holding.node))
                 add_holding(*by_name.at(holding.node), job, holding);
+
+    std::ranges::for_each(result, judge_idle_devices);
 
     // Releases differ in whether the controller tells a part-used node from a full one.
     for (NodeUse& node : result)

@@ -13,6 +13,7 @@ struct DeviceUse {
     std::string type;
     Vendor vendor = Vendor::nvidia;
     const slurm::ActiveJob* holder = nullptr;
+    bool stranded = false; ///< idle, with no core or memory left to run a job on it
 };
 
 struct Holder {
@@ -32,6 +33,7 @@ struct NodeUse {
     slurm::NodeStatus status;
     const Hardware* hardware = nullptr;
     Share share = Share::cores;
+    std::optional<Keep> kept; ///< in all, for the devices that are idle
     std::vector<BlockUse> blocks;
 };
 

@@ -1,11 +1,15 @@
-// cli_filter/mortise: keeps srun from sizing a step by the whole blocks that its job was given.
-// SPANK cannot do this, because it sees no option but its own.
+// cli_filter/mortise: keeps srun from sizing a step by what Mortise added to its job: whole blocks,
+// or tokens. SPANK cannot do this, because it sees no option but its own.
 #include "plugins/plugin.hpp"
 #include "policy/blocks.hpp"
+#include "policy/keep.hpp"
 #include "policy/task_layout.hpp"
 #include "site/hostlist.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client_options.hpp"
+#include "slurm/controller.hpp"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -76,9 +80,64 @@ void settle_tasks(const slurm::ClientOptions& options, const ShapeIndex& site, b
     options.set("ntasks", std::to_string(step_tasks({nodes, request.cpus_per_task, job_cpus})));
 }
 
-void filter_srun(const slurm::ClientOptions& options) {
+/// The job in which the step will run; zero if srun is to make one.
+std::uint32_t job_of_step(const slurm::ClientOptions& options, int component) {
+    const std::string groups = options.get("het-group");
+    const std::string group =
+        groups.empty() ? std::to_string(component) : groups.substr(0, groups.find_first_of(",-"));
+    std::string id = options.get("jobid");
+    if (id.empty() || id == variable("SLURM_JOB_ID"))
+        for (const std::string& name :
+             {std::string("SLURM_JOB_ID"), "SLURM_JOB_ID_HET_GROUP_" + group})
+            id = variable(name.c_str()).empty() ? id : variable(name.c_str());
+    return static_cast<std::uint32_t>(count_in(id));
+}
+
+/// Later releases copy the job's counts for each task into its environment.
+void drop_inherited_tokens(const slurm::ClientOptions& options) {
+    const std::string before = options.get("tres-per-task");
+    std::vector<std::string_view> items = split(before, ",");
+    if (std::erase_if(items,
+                      [](std::string_view item) { return item.starts_with("gres/keep_"); }) == 0)
+        return;
+    options.reset("tres-per-task");
+    unsetenv("SLURM_TRES_PER_TASK");
+    if (!items.empty())
+        options.set("tres-per-task", fmt::format("{}", fmt::join(items, ",")));
+}
+
+/// A step that names no GRES takes all of its job's, and steps that took the tokens would run one
+/// at a time. So it names the others.
+void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
+    drop_inherited_tokens(options);
+    constexpr std::array gres_options{
+        "gres", "gpus", "gpus-per-node", "gpus-per-socket", "gpus-per-task", "ntasks-per-gpu"};
+    if (std::ranges::any_of(gres_options, [&](const char* name) { return options.has(name); }) ||
+        options.get("tres-per-task").find("gres") != std::string::npos)
+        return;
+    const Request request = job == 0 ? Request{} : slurm::Controller().request_of(job);
+    bool has_any = false;
+    const auto name = [&](const char* option, const std::vector<Gres>& list,
+                          std::size_t name_length) {
+        if (const std::string text = format_gres(without_tokens(list), ""); !text.empty()) {
+            options.set(option, text.substr(name_length));
+            has_any = true;
+        }
+    };
+    constexpr std::size_t gpu_prefix = std::string_view("gpu:").size();
+    name("gres", request.gres_per_node, 0);
+    name("gpus", request.gres_per_job, gpu_prefix);
+    name("gpus-per-socket", request.gres_per_socket, gpu_prefix);
+    name("gpus-per-task", request.gres_per_task, gpu_prefix);
+    if (!has_any)
+        options.set("gres", "none");
+}
+
+void filter_srun(const slurm::ClientOptions& options, int component) {
     const ShapeIndex site(load_site(plugin::site_file_beside_slurm_conf()));
     const bool in_job = !variable("SLURM_JOB_ID").empty();
+    if (site.site().has_keep())
+        name_real_gres(options, job_of_step(options, component));
     if (!runs_in_blocks(site, in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")))
         return;
     if (in_job)
@@ -101,9 +160,9 @@ int cli_filter_p_setup_defaults(void* /*options*/, bool /*early*/) {
     return SLURM_SUCCESS;
 }
 
-int cli_filter_p_pre_submit(void* options, int /*component*/) {
+int cli_filter_p_pre_submit(void* options, int component) {
     if (std::string_view(program_invocation_short_name) == "srun")
-        return plugin::guarded([&] { filter_srun(slurm::ClientOptions(options)); });
+        return plugin::guarded([&] { filter_srun(slurm::ClientOptions(options), component); });
     // Block jobs count memory by the node and others by the CPU. A job that inherited the one
     // variable from its parent and got the other from Slurm could not run srun.
     unsetenv("SLURM_MEM_PER_NODE");

@@ -16,4 +16,14 @@ constexpr std::uint64_t divide_up(std::uint64_t total, std::uint64_t parts) {
     return total / parts + (total % parts != 0 ? 1 : 0);
 }
 
+/// For a count whose zero means "not given".
+constexpr std::uint64_t or_one(std::uint64_t count) {
+    return count > 0 ? count : 1;
+}
+
+/// What is left of `total` after `part`, if anything.
+constexpr std::uint64_t beyond(std::uint64_t total, std::uint64_t part) {
+    return total > part ? total - part : 0;
+}
+
 } // namespace mortise

@@ -53,9 +53,8 @@ void tether_devices(const Fit& fit, BlockPlan& plan) {
     plan.gres_per_job = fit.demand.uneven_totals;
     plan.enforce_binding = fit.tether != Tether::none;
     for (const Gres& gres : fit.demand.gres) {
-        if (std::ranges::none_of(fit.demand.uneven_totals, [&](const Gres& total) {
-                return total.name == gres.name && total.type == gres.type;
-            }))
+        if (std::ranges::none_of(fit.demand.uneven_totals,
+                                 [&](const Gres& total) { return total.is_like(gres); }))
             plan.gres_per_node.push_back(gres);
         if (fit.tether == Tether::per_socket)
             plan.gres_per_socket.push_back({gres.name, gres.type, gres.count / fit.blocks});
@@ -96,8 +95,8 @@ bool needs_blocks(const ShapeIndex& index, const Request& request) {
                     (*with_blocks)->name, quote(request.queues));
     // Slurm takes the queue from the reservation only after this decision.
     const auto& all = index.site().queues;
-    if (request.in_reservation && request.queues.empty() && index.site().has_blocks() &&
-        all.size() > 1)
+    if (request.in_reservation && request.queues.empty() && all.size() > 1 &&
+        (index.site().has_blocks() || index.site().has_keep()))
         throw Error("a reservation may belong to any of this site's {} queues: name one with -p",
                     all.size());
     return with_blocks != queues.end();
@@ -129,22 +128,6 @@ BlockPlan plan_blocks(const ShapeIndex& index, Request request) {
     plan.memory = memory_for(request, *fit);
     tether_devices(*fit, plan);
     return plan;
-}
-
-void check_update(const ShapeIndex& index, std::string_view queue, const Update& update) {
-    const bool in_blocks = shares_blocks(index.site().find_queue(queue));
-    if (in_blocks && update.resizes)
-        throw Error("a job in blocks keeps its nodes, tasks, CPUs, memory and devices: cancel it "
-                    "and submit it again");
-    // A plan speaks only for the nodes that it has seen, and queues that share nodes share alike.
-    if (update.queues && (in_blocks || runs_in_blocks(index, *update.queues))) {
-        const auto targets = index.queues(*update.queues);
-        if (!in_blocks || !std::ranges::all_of(targets, shares_blocks) ||
-            !index.within(*update.queues, queue))
-            throw Error("the job was not laid out for the nodes of queue {}: cancel it and submit "
-                        "it there",
-                        quote(*update.queues));
-    }
 }
 
 } // namespace mortise

@@ -41,17 +41,7 @@ bool needs_blocks(const ShapeIndex& index, const Request& request);
 /// For a job that needs blocks. Throws if it could never run.
 BlockPlan plan_blocks(const ShapeIndex& index, Request request);
 
-/// What `scontrol update` wants to change.
-struct Update {
-    bool resizes = false;              ///< nodes, tasks, CPUs, memory, devices or sharing
-    std::optional<std::string> queues; ///< the new ones
-};
-
 /// Whether a job now in `queues` runs in blocks.
 bool runs_in_blocks(const ShapeIndex& index, std::string_view queues);
-
-/// Throws if the update could take a job out of its blocks, or put one beside them unplanned.
-/// `queue` is the job's present one; empty if the site file does not know it.
-void check_update(const ShapeIndex& index, std::string_view queue, const Update& update);
 
 } // namespace mortise

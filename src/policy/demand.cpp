@@ -8,15 +8,11 @@
 namespace mortise {
 namespace {
 
-std::uint64_t or_one(std::uint64_t count) {
-    return std::max<std::uint64_t>(count, 1);
-}
-
 /// Several options may describe one resource (--gpus=4 --gpus-per-node=2); they do not add up.
 void require(std::vector<Gres>& list, Gres gres, std::uint64_t count) {
     gres.count = count;
     for (Gres& known : list)
-        if (known.name == gres.name && known.type == gres.type) {
+        if (known.is_like(gres)) {
             known.count = std::max(known.count, count);
             return;
         }
@@ -31,7 +27,8 @@ std::uint64_t count_gpus(const std::vector<Gres>& list) {
     return total;
 }
 
-/// Everything that the request counts for the job as a whole.
+} // namespace
+
 std::vector<Gres> job_totals(const Request& request) {
     std::vector<Gres> totals = request.gres_per_job;
     if (request.tasks == 0)
@@ -42,6 +39,8 @@ std::vector<Gres> job_totals(const Request& request) {
         require(totals, {.name = "gpu"}, divide_up(request.tasks, request.tasks_per_gpu));
     return totals;
 }
+
+namespace {
 
 std::uint64_t tasks_on_node(const Request& request, std::uint64_t nodes, std::uint64_t gpus) {
     if (request.tasks_per_node > 0)

@@ -17,6 +17,9 @@ struct Demand {
     std::vector<Gres> uneven_totals;
 };
 
+/// Everything that the request counts for the job as a whole.
+std::vector<Gres> job_totals(const Request& request);
+
 Demand demand_on(const Request& request, std::uint64_t nodes);
 
 /// The most nodes that Slurm could spread the request over, as each needs a task and a GPU.

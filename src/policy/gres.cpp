@@ -40,6 +40,8 @@ std::vector<Gres> parse_gres(std::string_view text) {
                         quote(item));
         gres.name = fields[1];
         gres.type = fields.size() == 3 ? fields[2] : "";
+        // As in Slurm, the last of equal requests wins.
+        std::erase_if(list, [&](const Gres& earlier) { return earlier.is_like(gres); });
         if (gres.count > 0)
             list.push_back(gres);
         if (list.size() > most_in_request)

@@ -14,6 +14,9 @@ struct Gres {
 
     /// Whether it sits on a socket, and so belongs to a block.
     [[nodiscard]] bool is_device() const { return name == "gpu" || name == "fpga"; }
+    [[nodiscard]] bool is_like(const Gres& other) const {
+        return name == other.name && type == other.type;
+    }
     bool operator==(const Gres&) const = default;
 };
 

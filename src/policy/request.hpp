@@ -12,6 +12,9 @@ struct Request {
     std::uint64_t blocks = 0; ///< on each node
     /// The option that makes Slurm hand out whole nodes, such as "--exclusive"; empty if none.
     std::string whole_nodes;
+    /// The option that keeps other jobs off its nodes, or off their memory; empty if none.
+    std::string shuts_out;
+    bool lists_tasks = false; ///< --distribution=arbitrary
 
     std::uint64_t min_nodes = 0;
     std::uint64_t max_nodes = 0;

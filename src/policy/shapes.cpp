@@ -23,6 +23,14 @@ Hardware anonymous(Hardware hardware) {
     return hardware;
 }
 
+std::optional<Keep> keep_of(const Site& site, const Hardware& hardware,
+                            const std::vector<bool>& in_queue) {
+    const auto queue =
+        static_cast<std::size_t>(std::ranges::find(in_queue, true) - in_queue.begin());
+    return queue < site.queues.size() && hardware.devices() > 0 ? site.queues[queue].keep
+                                                                : std::nullopt;
+}
+
 std::set<std::string> distinct_hosts(std::string_view ranges) {
     const std::vector<std::string> hosts = expand_hosts(ranges);
     return {hosts.begin(), hosts.end()};
@@ -57,7 +65,8 @@ ShapeIndex::ShapeIndex(Site site) : site_(std::move(site)) {
             });
             const auto position = static_cast<std::size_t>(known - shapes_.begin());
             if (known == shapes_.end()) {
-                shapes_.push_back({hardware, group.properties, in_queue});
+                shapes_.push_back(
+                    {hardware, group.properties, in_queue, keep_of(site_, hardware, in_queue)});
                 members.emplace_back();
             }
             shape_of_node_[node] = position;
@@ -135,12 +144,12 @@ Candidates ShapeIndex::candidates(const Request& request) const {
         const Shape& shape = shapes_[position];
         if (!belongs(shape, job_queues))
             continue;
-        Candidate candidate{.shape = &shape};
+        Candidate candidate{.shape = &shape, .named = is_choice ? 0 : named_count[position]};
         if (suits(shape))
             candidate.nodes =
                 is_choice ? named_count[position] : shape.nodes - excluded_count[position];
-        candidate.essential = (!is_choice && named_count[position] > 0) ||
-                              (candidate.nodes > 0 && constraint.insists_on(shape.properties));
+        candidate.essential =
+            candidate.named > 0 || (candidate.nodes > 0 && constraint.insists_on(shape.properties));
         result.shapes.push_back(candidate);
     }
     return result;

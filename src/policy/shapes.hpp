@@ -13,6 +13,7 @@ struct Shape {
     Hardware hardware;
     std::vector<std::string> properties;
     std::vector<bool> in_queue; ///< by position in the site
+    std::optional<Keep> keep;   ///< empty too if it has no device
     std::uint64_t nodes = 0;
     std::string hosts; ///< as ranges
 };
@@ -21,6 +22,7 @@ struct Shape {
 struct Candidate {
     const Shape* shape = nullptr;
     std::uint64_t nodes = 0; ///< those that the job's -w, -x, -C and -B leave
+    std::uint64_t named = 0; ///< those of them that it must have
     bool essential = false;  ///< the job must be able to use it
 };
 
@@ -43,6 +45,7 @@ public:
     [[nodiscard]] bool within(std::string_view inner, std::string_view outer) const;
 
     [[nodiscard]] const Shape* shape_of(const std::string& node) const;
+    [[nodiscard]] const std::vector<Shape>& shapes() const { return shapes_; }
     [[nodiscard]] const std::set<std::string>& properties() const { return properties_; }
     [[nodiscard]] const Site& site() const { return site_; }
 

@@ -100,6 +100,7 @@ Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, 
 /// The site as the daemons are to see it: with all that they write inside the directory.
 Site deployed(const StateDirectory& directory, const Blueprint& blueprint) {
     Site site = blueprint.site;
+    site.daemon.state = directory.daemon_state();
     site.fpga.spool = directory.devices() / "%n/spool";
     if (blueprint.emulated) {
         site.fpga.root = directory.devices() / "%n";

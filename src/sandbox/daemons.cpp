@@ -3,6 +3,7 @@
 #include "site/error.hpp"
 #include "site/text.hpp"
 #include "slurm/config.hpp"
+#include "system/heartbeat.hpp"
 
 #include <unistd.h>
 
@@ -40,7 +41,8 @@ std::string cause_in_log(std::string_view log) {
     const std::vector<std::string_view> lines = split(log, "\n");
     for (const std::string_view mark : {"fatal:", "error:", ""}) {
         const auto found = std::find_if(lines.rbegin(), lines.rend(), [&](std::string_view line) {
-            return lower_case(line).find(mark) != std::string::npos;
+            return lower_case(line).find(mark) != std::string::npos &&
+                   !line.ends_with("initialization failed"); // it follows the cause
         });
         if (found != lines.rend())
             return printable(trim(*found));
@@ -66,6 +68,8 @@ Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
               {"munged", "--foreground", "--force", "--key-file", directory_.munge_key(),
                "--socket", directory_.munge_socket(), "--pid-file", directory_.run() / "munged.pid",
                "--seed-file", directory_.run() / "munged.seed", "--origin", "127.0.0.1"}};
+    if (blueprint.site.needs_daemon())
+        mortised_ = {"mortised", {program_folder() / "mortised"}};
     std::uint16_t port = controller_.port = ports_.first;
     for (const NodeGroup& group : blueprint.site.groups) {
         // task/affinity fails steps on a node that has more CPUs than the machine.
@@ -78,6 +82,8 @@ Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
 
 std::vector<Daemons::Daemon*> Daemons::all() {
     std::vector<Daemon*> daemons{&munge_, &controller_};
+    if (mortised_)
+        daemons.push_back(&*mortised_);
     for (auto& [node, daemon] : nodes_)
         daemons.push_back(&daemon);
     return daemons;
@@ -147,6 +153,13 @@ void Daemons::start(const Signals& signals) {
             return has_registered() && accepts_connections(entry.second.port);
         });
     }
+
+    if (mortised_ && !mortised_->is_running()) {
+        const Heartbeat heartbeat(directory_.daemon_state());
+        heartbeat.stop();
+        launch(*mortised_);
+        await(*mortised_, signals, [&] { return heartbeat.is_recent(); });
+    }
 }
 
 void Daemons::evict_jobs() {
@@ -156,7 +169,7 @@ void Daemons::evict_jobs() {
     for (const slurm::ActiveJob& job : client_->active_jobs())
         if (!job.ending)
             client_->evict(job.id);
-    if (std::ranges::all_of(all(), &Daemon::is_running))
+    if (std::ranges::all_of(nodes_, [](const auto& node) { return node.second.is_running(); }))
         wait_until([&] { return client_->active_jobs().empty(); }, stop_patience);
 }
 

@@ -1,4 +1,4 @@
-// munged, slurmctld and one slurmd for each node: starting them in order, and stopping them.
+// The private cluster's daemons: starting them in order, and stopping them.
 #pragma once
 
 #include "sandbox/configure.hpp"
@@ -42,6 +42,7 @@ private:
     Ports ports_;
     Daemon munge_;
     Daemon controller_;
+    std::optional<Daemon> mortised_;
     std::map<std::string, Daemon> nodes_;
     std::optional<slurm::Controller> client_;
 };

@@ -34,6 +34,7 @@ public:
     [[nodiscard]] Path run() const { return root_ / "run"; }
     [[nodiscard]] Path devices() const { return root_ / "dev"; }
     [[nodiscard]] Path controller_state() const { return root_ / "queue"; }
+    [[nodiscard]] Path daemon_state() const { return root_ / "daemon"; }
     [[nodiscard]] Path node_spools() const { return root_ / "n"; }
 
     [[nodiscard]] Path slurm_conf() const { return etc() / "slurm.conf"; }

@@ -7,14 +7,6 @@ namespace {
 
 constexpr unsigned most_devices = 128; // of one kind in a node
 
-std::string plain_path(std::string_view text) {
-    if (!text.starts_with('/') || printable(text) != text ||
-        text.find_first_of(" \"\\#,[]") != std::string_view::npos)
-        throw Error("{} is not one absolute path without blanks, such as \"/dev/nvidia0\"",
-                    quote(text));
-    return std::string(text);
-}
-
 std::string pci_address(std::string_view text) {
     if (split(text, ":.").size() != 4 ||
         text.find_first_not_of("0123456789abcdefABCDEF:.") != std::string_view::npos)
@@ -112,9 +104,7 @@ FpgaSettings read_fpga_settings(const Field& table, const std::filesystem::path&
     if (const auto allowed = entry.find("user_images"))
         settings.user_images = allowed->flag();
     if (const auto store = entry.find("store"))
-        settings.store = store->parse([&](const std::string& path) {
-            return plain_path(std::filesystem::absolute(folder / path).lexically_normal().string());
-        });
+        settings.store = store->path(folder);
     if (const auto limit = entry.find("max_temperature"))
         settings.max_temperature = limit->number(30, 150);
     if (const auto limit = entry.find("load_timeout"))

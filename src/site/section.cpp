@@ -45,6 +45,12 @@ std::string Field::word() const {
     return parse(checked_word);
 }
 
+std::string Field::path(const std::filesystem::path& folder) const {
+    return parse([&](const std::string& text) {
+        return plain_path(std::filesystem::absolute(folder / text).lexically_normal().string());
+    });
+}
+
 unsigned Field::number(unsigned least, unsigned most) const {
     const auto value = parse_count(text());
     if (!value || *value < least || *value > most)

@@ -5,6 +5,7 @@
 
 #include <toml++/toml.h>
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <span>
@@ -25,6 +26,8 @@ public:
     [[nodiscard]] std::string text() const;
     /// Text that is safe in slurm.conf: letters, digits, '-', '_' and '.'.
     [[nodiscard]] std::string word() const;
+    /// An absolute path that is safe there too. A relative one starts at `folder`.
+    [[nodiscard]] std::string path(const std::filesystem::path& folder) const;
     [[nodiscard]] unsigned number(unsigned least, unsigned most) const;
     [[nodiscard]] bool flag() const;
     /// The position of the value among `choices`, in any letter case.

@@ -3,6 +3,7 @@
 #include "site/text.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace mortise {
 
@@ -47,6 +48,20 @@ bool Site::has_blocks() const {
 bool Site::has_fpgas() const {
     return std::ranges::any_of(
         groups, [](const NodeGroup& group) { return !group.hardware.fpgas.empty(); });
+}
+
+bool Site::has_keep() const {
+    return std::ranges::any_of(queues, [](const Queue& queue) { return queue.keep.has_value(); });
+}
+
+std::vector<const NodeGroup*> Site::groups_of(const Queue& queue) const {
+    const std::set<std::string_view> members(queue.nodes.begin(), queue.nodes.end());
+    std::vector<const NodeGroup*> found;
+    for (const NodeGroup& group : groups)
+        if (std::ranges::any_of(group.names,
+                                [&](const auto& node) { return members.contains(node); }))
+            found.push_back(&group);
+    return found;
 }
 
 std::string Shell::text() const {

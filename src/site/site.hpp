@@ -65,7 +65,11 @@ struct Hardware {
 
     std::vector<Fpga> fpgas; ///< by Slurm's index
 
-    [[nodiscard]] unsigned cpus() const { return sockets * cores_per_socket * threads_per_core; }
+    [[nodiscard]] unsigned cores() const { return sockets * cores_per_socket; }
+    [[nodiscard]] unsigned cpus() const { return cores() * threads_per_core; }
+    [[nodiscard]] unsigned devices() const {
+        return static_cast<unsigned>(gpus.size() + fpgas.size());
+    }
     bool operator==(const Hardware&) const = default;
 };
 
@@ -77,10 +81,19 @@ struct NodeGroup {
     bool operator==(const NodeGroup&) const = default;
 };
 
+/// What a node keeps for each of its GPUs and cards while that is idle.
+struct Keep {
+    unsigned cores = 1;
+    Mebibytes memory = 0;
+
+    bool operator==(const Keep&) const = default;
+};
+
 struct Queue {
     std::string name;
     std::vector<std::string> nodes;
     Share share = Share::cores;
+    std::optional<Keep> keep;
     std::optional<std::chrono::seconds> default_walltime;
     std::optional<std::chrono::seconds> max_walltime;
 
@@ -100,12 +113,19 @@ struct FpgaSettings {
     bool operator==(const FpgaSettings&) const = default;
 };
 
+struct DaemonSettings {
+    std::string state = "/var/lib/mortise/daemon";
+
+    bool operator==(const DaemonSettings&) const = default;
+};
+
 struct Site {
     std::string name;
     std::vector<NodeGroup> groups;
     std::vector<Queue> queues; ///< never empty; the first is the default
 
     FpgaSettings fpga;
+    DaemonSettings daemon;
 
     [[nodiscard]] std::vector<std::string> node_names() const;
     [[nodiscard]] const NodeGroup* find_group(std::string_view node) const;
@@ -114,6 +134,10 @@ struct Site {
     [[nodiscard]] Share share_of(std::string_view node) const;
     [[nodiscard]] bool has_blocks() const;
     [[nodiscard]] bool has_fpgas() const;
+    [[nodiscard]] bool has_keep() const;
+    [[nodiscard]] bool needs_daemon() const { return has_keep(); }
+    /// The groups that have a node in the queue.
+    [[nodiscard]] std::vector<const NodeGroup*> groups_of(const Queue& queue) const;
     bool operator==(const Site&) const = default;
 };
 

@@ -1,5 +1,6 @@
 #include "site/device_reader.hpp"
 #include "site/hostlist.hpp"
+#include "site/keep_reader.hpp"
 #include "site/section.hpp"
 #include "site/site_file.hpp"
 #include "site/text.hpp"
@@ -72,13 +73,21 @@ void refuse_reserved(const Field& field, const std::string& name) {
         field.fail(fmt::format("Slurm reserves the name {}: choose another", quote(name)));
 }
 
+DaemonSettings read_daemon_settings(const Field& table, const fs::path& folder) {
+    const Section entry(table, {"state"});
+    DaemonSettings settings;
+    if (const auto state = entry.find("state"))
+        settings.state = state->path(folder);
+    return settings;
+}
+
 class SiteReader {
 public:
     SiteReader(fs::path folder, TopologyReader read_topology)
         : folder_(std::move(folder)), read_topology_(std::move(read_topology)) {}
 
     Site read(const Field& root) {
-        const Section top(root, {"name", "nodes", "queues", "fpga"});
+        const Section top(root, {"name", "nodes", "queues", "fpga", "daemon"});
         std::vector<NodeGroup> groups;
         for (const Field& table : top.items("nodes"))
             groups.push_back(read_group(table));
@@ -89,11 +98,17 @@ public:
             site.name = lower_case(name->word()); // as Slurm does to a cluster's name
         if (const auto fpga = top.find("fpga"))
             site.fpga = read_fpga_settings(*fpga, folder_);
-        const auto queues = top.items("queues");
+        if (const auto daemon = top.find("daemon"))
+            site.daemon = read_daemon_settings(*daemon, folder_);
+        std::vector<Section> queues;
+        for (const Field& table : top.items("queues"))
+            queues.push_back(
+                {table, {"name", "nodes", "share", "keep", "default_walltime", "max_walltime"}});
         if (!queues.empty())
             site.queues.clear();
-        for (const Field& table : queues)
-            site.queues.push_back(read_queue(table, site));
+        for (const Section& entry : queues)
+            site.queues.push_back(read_queue(entry, site));
+        read_keep(queues, site);
         return site;
     }
 
@@ -152,8 +167,7 @@ private:
         return group;
     }
 
-    Queue read_queue(const Field& table, const Site& site) {
-        const Section entry(table, {"name", "nodes", "share", "default_walltime", "max_walltime"});
+    Queue read_queue(const Section& entry, const Site& site) {
         const Field name = entry.require("name", "\"batch\"");
         Queue queue{.name = name.word()};
         refuse_reserved(name, queue.name);

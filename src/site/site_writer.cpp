@@ -51,6 +51,9 @@ std::string format_settings(const FpgaSettings& settings) {
 std::string format_queue(const Queue& queue) {
     std::string text = fmt::format("[[queues]]\nname = \"{}\"\nnodes = \"{}\"\nshare = \"{}\"\n",
                                    queue.name, compress_hosts(queue.nodes), name_of(queue.share));
+    if (queue.keep)
+        text += fmt::format("keep = {{ cores = {}, memory = \"{}\" }}\n", queue.keep->cores,
+                            format_size(queue.keep->memory));
     if (queue.default_walltime)
         text +=
             fmt::format("default_walltime = \"{}\"\n", format_duration(*queue.default_walltime));
@@ -83,6 +86,8 @@ std::string format_site(const Site& site) {
         text += "\n" + format_queue(queue);
     if (site.fpga != FpgaSettings{})
         text += "\n" + format_settings(site.fpga);
+    if (site.daemon != DaemonSettings{})
+        text += fmt::format("\n[daemon]\nstate = \"{}\"\n", site.daemon.state);
     return text;
 }
 

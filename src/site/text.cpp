@@ -78,6 +78,14 @@ std::string checked_word(std::string_view text) {
     return std::string(text);
 }
 
+std::string plain_path(std::string_view text) {
+    if (!text.starts_with('/') || printable(text) != text ||
+        text.find_first_of(" \"\\#,[]") != std::string_view::npos)
+        throw Error("{} is not one absolute path without blanks, such as \"/dev/nvidia0\"",
+                    quote(text));
+    return std::string(text);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

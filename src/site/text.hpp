@@ -22,6 +22,9 @@ std::optional<std::uint64_t> parse_count(std::string_view text);
 /// Throws unless `text` is made of letters, digits, '-', '_' and '.'.
 std::string checked_word(std::string_view text);
 
+/// Throws unless `text` is an absolute path that is safe in slurm.conf.
+std::string plain_path(std::string_view text);
+
 /// "1 core", "2 cores".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -1,7 +1,7 @@
 #include "slurm/config.hpp"
 
 #include "policy/gpu_numbering.hpp"
-#include "policy/gres.hpp"
+#include "policy/keep.hpp"
 #include "site/hostlist.hpp"
 #include "slurm/release.hpp"
 
@@ -28,14 +28,20 @@ std::vector<std::string> gres_entries(const Hardware& hardware) {
     return entries;
 }
 
-std::string node_description(const NodeGroup& group, const std::string& node) {
+std::string node_description(const NodeGroup& group, const std::string& node, const Shape& shape,
+                             const Currency& currency) {
     const Hardware& hardware = group.hardware;
     // Slurm fills light nodes first, which keeps jobs without devices off the nodes that have them.
     std::string text =
         fmt::format("Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={} Weight={}",
                     hardware.sockets, hardware.cores_per_socket, hardware.threads_per_core,
                     hardware.memory, 1 + hardware.gpus.size() + hardware.fpgas.size());
-    if (const auto entries = gres_entries(hardware); !entries.empty())
+    if (shape.keep && currency.slurm_keeps_cores())
+        text += fmt::format(" RestrictedCoresPerGPU={}", shape.keep->cores);
+    std::vector<std::string> entries = gres_entries(hardware);
+    for (const Gres& tokens : currency.held_by(shape))
+        entries.push_back(format_gres({tokens}, ""));
+    if (!entries.empty())
         text += fmt::format(" Gres={}", fmt::join(entries, ","));
     std::vector<std::string> features = group.properties;
     if (!hardware.fpgas.empty())
@@ -51,24 +57,14 @@ std::string cores_of(const Hardware& hardware, unsigned socket) {
                        (socket + 1) * hardware.cores_per_socket - 1);
 }
 
-/// Without a default, a job that names no memory takes all of it, and the node runs one job.
-Mebibytes memory_per_cpu(const Site& site, const Queue& queue) {
-    const std::set<std::string> members(queue.nodes.begin(), queue.nodes.end());
-    Mebibytes least = std::numeric_limits<Mebibytes>::max();
-    for (const NodeGroup& group : site.groups)
-        if (std::ranges::any_of(group.names,
-                                [&](const auto& node) { return members.contains(node); }))
-            least = std::min(least, group.hardware.memory / group.hardware.cpus());
-    return least;
-}
-
-std::string partition_line(const Site& site, const Queue& queue) {
+std::string partition_line(const ShapeIndex& index, const Queue& queue) {
     std::string line =
         fmt::format("PartitionName={} Nodes={} Default={}", queue.name, compress_hosts(queue.nodes),
-                    &queue == &site.queues.front() ? "YES" : "NO");
+                    &queue == &index.site().queues.front() ? "YES" : "NO");
     switch (queue.share) {
     case Share::cores:
-        line += fmt::format(" DefMemPerCPU={}", memory_per_cpu(site, queue));
+        // Without a default, a job that names no memory takes all, and the node runs one job.
+        line += fmt::format(" DefMemPerCPU={}", default_memory_per_cpu(index, queue.name));
         break;
     case Share::blocks:
         line += " SelectTypeParameters=CR_Socket_Memory";
@@ -95,24 +91,35 @@ std::string variable_flags(const Hardware& hardware) {
 } // namespace
 
 std::string render_scheduling(const Site& site, const NodeSettings& node_settings) {
+    const ShapeIndex index(site);
+    const Currency currency(index, can_keep_cores);
     std::string text = "SelectType=select/cons_tres\n"
                        "SelectTypeParameters=CR_Core_Memory\n"
-
                        "JobSubmitPlugins=mortise\n";
-    // CompleteWait lets a job wait the moment that it takes to reset a card which has its image.
-    text += site.has_fpgas() ? "GresTypes=gpu,fpga\nCompleteWait=3\n" : "GresTypes=gpu\n";
-    if (site.has_blocks())
+    text += site.has_fpgas() ? "GresTypes=gpu,fpga" : "GresTypes=gpu";
+    for (const Gres& tokens : currency.held_by(index.shapes().front()))
+        text += "," + tokens.name;
+    text += "\n";
+    if (site.has_fpgas()) // a job waits the moment that it takes to reset a card which has its
+                          // image
+        text += "CompleteWait=3\n";
+    if (site.has_blocks() || site.has_keep())
         text += "CliFilterPlugins=mortise\n";
+    if (site.needs_daemon()) // no other priority plugin reads the site factor
+        text += "PriorityType=priority/multifactor\n";
     for (const NodeGroup& group : site.groups)
         for (const std::string& node : group.names)
-            text += fmt::format("NodeName={} {} {}\n", node, node_description(group, node),
+            text += fmt::format("NodeName={} {} {}\n", node,
+                                node_description(group, node, *index.shape_of(node), currency),
                                 node_settings(node));
-    for (const Queue& queue : site.queues)
-        text += partition_line(site, queue);
+    for (const Queue& queue : index.site().queues)
+        text += partition_line(index, queue);
     return text;
 }
 
 std::string render_gres(const Site& site, const NodeHardware& hardware_of) {
+    const ShapeIndex index(site);
+    const Currency currency(index, can_keep_cores);
     std::string text = "AutoDetect=off\n";
     for (const std::string& node : site.node_names()) {
         const Hardware hardware = hardware_of(node);
@@ -126,6 +133,9 @@ std::string render_gres(const Site& site, const NodeHardware& hardware_of) {
             text += fmt::format("NodeName={} Name=fpga Type={} {}={} Cores={}\n", node, card.type,
                                 card.files.size() > 1 ? "MultipleFiles" : "File",
                                 fmt::join(card.files, ","), cores_of(hardware, card.socket));
+        for (const Gres& tokens : currency.held_by(*index.shape_of(node)))
+            text += fmt::format("NodeName={} Name={} Count={} Flags=CountOnly\n", node, tokens.name,
+                                tokens.count);
     }
     return text;
 }

@@ -3,26 +3,19 @@
 #include "site/error.hpp"
 #include "site/hostlist.hpp"
 #include "site/text.hpp"
-#include "slurm/host.hpp"
+#include "slurm/replies.hpp"
+#include "slurm/request_fields.hpp"
 
 #include <pwd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <map>
-#include <memory>
+
 #include <span>
 
 namespace mortise::slurm {
 namespace {
-
-template <auto Free>
-struct Freer {
-    void operator()(auto* message) const { Free(message); }
-};
-
-template <typename Message, auto Free>
-using Owned = std::unique_ptr<Message, Freer<Free>>;
 
 /// "0-2,5" as numbers.
 std::vector<unsigned> numbers_in(std::string_view ranges) {
@@ -69,15 +62,16 @@ std::string state_of(const node_info_t& node) {
 }
 
 std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
-    const Owned<node_info_msg_t, slurm_free_node_info_msg> reply(raw);
+    const NodeList reply(raw);
     std::vector<NodeStatus> nodes;
-    for (const node_info_t& node : std::span(reply->node_array, reply->record_count))
+    for (const node_info_t& node : records(reply))
         if (node.name != nullptr)
             nodes.push_back({.name = node.name,
                              .state = state_of(node),
                              .reason = text_of(node.reason),
                              .extra = text_of(node.extra),
                              .cores = static_cast<unsigned>(node.sockets * node.cores),
+                             .memory_held = allocated_on(node).memory,
                              .registered = node.slurmd_start_time != 0,
                              .draining = (node.node_state & NODE_STATE_DRAIN) != 0});
     return nodes;
@@ -125,11 +119,6 @@ Controller::~Controller() {
         slurm_fini();
 }
 
-void Controller::check(int status, std::string_view action) const {
-    if (status != SLURM_SUCCESS)
-        throw Error("slurmctld could not {}: {}", action, slurm_strerror(errno));
-}
-
 std::vector<NodeStatus> Controller::nodes() const {
     node_info_msg_t* raw = nullptr;
     check(slurm_load_node(0, &raw, SHOW_ALL), "list its nodes");
@@ -170,9 +159,9 @@ std::vector<ActiveJob> Controller::active_jobs() const {
         cores_of[node.name] = node.cores;
     job_info_msg_t* raw = nullptr;
     check(slurm_load_jobs(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its jobs");
-    const Owned<job_info_msg_t, slurm_free_job_info_msg> reply(raw);
+    const JobList reply(raw);
     std::vector<ActiveJob> jobs;
-    for (const job_info_t& job : std::span(reply->job_array, reply->record_count)) {
+    for (const job_info_t& job : records(reply)) {
         const auto base = job.job_state & JOB_STATE_BASE;
         const bool ending = (job.job_state & JOB_COMPLETING) != 0;
         if (base != JOB_RUNNING && base != JOB_SUSPENDED && !ending)
@@ -188,6 +177,17 @@ std::vector<ActiveJob> Controller::active_jobs() const {
                         .holdings = ending ? std::vector<Holding>{} : holdings_of(job, cores_of)});
     }
     return jobs;
+}
+
+Request Controller::request_of(std::uint32_t job_id) const {
+    job_info_msg_t* raw = nullptr;
+    check(load_job(&raw, job_id, SHOW_ALL), fmt::format("report on job {}", job_id));
+    const JobList reply(raw);
+    Request request;
+    for (const job_info_t& job : records(reply)) // an array answers with all its members
+        if (job_id_of(job) == job_id)
+            read_request_fields(job, request);
+    return request;
 }
 
 void Controller::stop_queues() const {

@@ -1,6 +1,8 @@
 // A running slurmctld, through libslurm.
 #pragma once
 
+#include "policy/request.hpp"
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -14,7 +16,8 @@ struct NodeStatus {
     std::string reason;
     std::string extra; ///< free text, in which a node reports on its cards
     unsigned cores = 0;
-    bool registered = false; ///< its slurmd has reported to this controller
+    std::uint64_t memory_held = 0; ///< in MiB
+    bool registered = false;       ///< its slurmd has reported to this controller
     bool draining = false;
 };
 
@@ -50,6 +53,7 @@ public:
     [[nodiscard]] std::vector<ActiveJob> active_jobs() const;
 
     [[nodiscard]] NodeStatus node(const std::string& name) const;
+    [[nodiscard]] Request request_of(std::uint32_t job_id) const;
 
     void set_extra(const std::string& node, const std::string& text) const;
     /// Keeps new jobs off a node. An empty reason lets them back on.
@@ -61,8 +65,6 @@ public:
     void evict(std::uint32_t job_id) const;
 
 private:
-    void check(int status, std::string_view action) const;
-
     std::filesystem::path own_conf_;
 };
 

@@ -13,6 +13,7 @@ void slurm_error(const char* format, ...) __attribute__((format(printf, 1, 2)));
 
 std::int64_t slurm_bit_size(bitstr_t* bitmap);
 int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
+std::int32_t slurm_bit_set_count(bitstr_t* bitmap);
 
 char* slurm_xstrdup(const char* text);
 void slurm_xfree(void** memory);

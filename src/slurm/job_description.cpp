@@ -1,9 +1,10 @@
 #include "slurm/job_description.hpp"
 
+#include "policy/arithmetic.hpp"
 #include "policy/task_layout.hpp"
 #include "site/error.hpp"
 #include "slurm/config.hpp"
-#include "slurm/host.hpp"
+#include "slurm/request_fields.hpp"
 
 #include <algorithm>
 
@@ -18,12 +19,6 @@ namespace mortise::slurm {
 namespace {
 
 constexpr std::string_view blocks_option = "_SLURM_SPANK_OPTION_mortise_blocks";
-
-/// Slurm's two highest values mean "not given" and "no limit".
-template <typename Count>
-std::uint64_t given(Count count) {
-    return count >= std::numeric_limits<Count>::max() - 1 ? 0 : count;
-}
 
 std::optional<std::string> lookup(char** variables, std::uint32_t size, std::string_view name) {
     for (const char* entry : std::span(variables, variables != nullptr ? size : 0)) {
@@ -41,10 +36,9 @@ void add_variable(job_desc_msg_t& job, const std::string& name, const std::strin
     job.environment[job.env_size++] = slurm_xstrdup((name + "=" + value).c_str());
 }
 
-/// The figure in --cpus-per-gpu or --mem-per-gpu, which travel as GRES counts.
-std::uint64_t per_gpu(const char* field) {
-    const std::vector<Gres> list = parse_gres(text_of(field));
-    return list.empty() ? 0 : list.front().count;
+bool lists_tasks(const job_desc_msg_t& job) {
+    return job.task_dist != NO_VAL &&
+           (job.task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY;
 }
 
 std::string whole_node_option(const job_desc_msg_t& job) {
@@ -54,22 +48,12 @@ std::string whole_node_option(const job_desc_msg_t& job) {
         return "--core-spec";
     if (given(job.reboot) > 0)
         return "--reboot";
-    if (job.task_dist != NO_VAL && (job.task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY)
+    if (lists_tasks(job))
         return "--distribution=arbitrary";
     // Only the first component has an environment in which its layout could be restored.
     if (job.het_job_offset != NO_VAL)
         return "a component of a heterogeneous job";
     return "";
-}
-
-void read_memory(const job_desc_msg_t& job, Request& request) {
-    request.memory_per_gpu = per_gpu(job.mem_per_tres);
-    if (job.pn_min_memory == NO_VAL64)
-        return;
-    const Mebibytes size = job.pn_min_memory & ~MEM_PER_CPU;
-    request.all_memory = size == 0;
-    ((job.pn_min_memory & MEM_PER_CPU) != 0 ? request.memory_per_cpu : request.memory_per_node) =
-        size;
 }
 
 void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
@@ -92,6 +76,21 @@ void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
     job.plane_size = job.ntasks_per_tres = job.ntasks_per_board = NO_VAL16;
     job.sockets_per_node = job.cores_per_socket = NO_VAL16;
     job.boards_per_node = job.sockets_per_board = NO_VAL16;
+}
+
+/// salloc and srun keep the layout themselves; only a script gets its own from the controller.
+void restore_layout(const Request& request, std::uint64_t nodes, job_desc_msg_t& job) {
+    if (job.environment != nullptr)
+        add_variable(job, layout_variable,
+                     encode(script_layout(request, nodes, [&](const std::string& name) {
+                         return lookup(job.environment, job.env_size, name);
+                     })));
+}
+
+void add_gres(char*& field, const std::vector<Gres>& list) {
+    const std::string before = text_of(field);
+    if (!list.empty())
+        set_text(field, before + (before.empty() ? "" : ",") + format_gres(list, gres_prefix));
 }
 
 void apply_devices(const BlockPlan& plan, job_desc_msg_t& job) {
@@ -120,30 +119,9 @@ Request read_request(const job_desc_msg_t& job) {
     Request request = read_routing(job);
     request.whole_nodes = whole_node_option(job);
     request.min_nodes = given(job.min_nodes);
-    request.max_nodes = given(job.max_nodes);
-    request.required_nodes = text_of(job.req_nodes);
-    request.excluded_nodes = text_of(job.exc_nodes);
-    request.constraint = text_of(job.features);
-    request.preference = text_of(job.prefer);
-    request.sockets_per_node = given(job.sockets_per_node);
-    request.cores_per_socket = given(job.cores_per_socket);
-    request.threads_per_core = given(job.threads_per_core);
-
-    request.tasks = given(job.num_tasks);
-    request.tasks_per_node = given(job.ntasks_per_node);
-    request.tasks_per_socket = given(job.ntasks_per_socket);
-    request.tasks_per_core = given(job.ntasks_per_core);
-    request.tasks_per_gpu = given(job.ntasks_per_tres);
-    request.cpus_per_task = given(job.cpus_per_task);
-    request.cpus_per_gpu = per_gpu(job.cpus_per_tres);
-    request.min_cpus_per_node = given(job.pn_min_cpus);
     request.overcommit = given(job.overcommit) > 0;
-    read_memory(job, request);
-
-    request.gres_per_job = parse_gres(text_of(job.tres_per_job));
-    request.gres_per_node = parse_gres(text_of(job.tres_per_node));
-    request.gres_per_socket = parse_gres(text_of(job.tres_per_socket));
-    request.gres_per_task = parse_gres(text_of(job.tres_per_task));
+    request.lists_tasks = lists_tasks(job);
+    read_request_fields(job, request);
     if (const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable))
         request.image = decode_image_request(*image);
     return request;
@@ -190,12 +168,48 @@ void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& j
     job.pn_min_memory = plan.memory.value_or(NO_VAL64);
     if (plan.memory)
         free_text(job.mem_per_tres);
-    // salloc and srun keep the layout themselves; only a script gets its own from the controller.
-    if (job.environment != nullptr)
-        add_variable(job, layout_variable,
-                     encode(script_layout(request, plan.nodes, [&](const std::string& name) {
-                         return lookup(job.environment, job.env_size, name);
-                     })));
+    restore_layout(request, plan.nodes, job);
+}
+
+void count_bare_cpus_as_tasks(job_desc_msg_t& job) {
+    const std::uint64_t nodes = or_one(given(job.min_nodes));
+    const std::uint64_t each = or_one(given(job.cpus_per_task));
+    const std::uint64_t explained =
+        std::max({given(job.num_tasks) * each, nodes * or_one(given(job.ntasks_per_node)) * each,
+                  nodes * given(job.pn_min_cpus)});
+    if (given(job.min_cpus) > explained)
+        job.num_tasks = static_cast<std::uint32_t>(divide_up(job.min_cpus, each));
+    if (given(job.overcommit) > 0 && given(job.min_cpus) > 0)
+        job.min_cpus = static_cast<std::uint32_t>(
+            std::min<std::uint64_t>(job.min_cpus, nodes * std::max(each, given(job.pn_min_cpus))));
+}
+
+void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& job) {
+    exclude_nodes(job, plan.excluded_nodes);
+    if (plan.memory_per_cpu > 0)
+        job.pn_min_memory = plan.memory_per_cpu | MEM_PER_CPU;
+    if (plan.nodes > 0) {
+        job.min_nodes = job.max_nodes = static_cast<std::uint32_t>(plan.nodes);
+        clear_job_sizes(job, free_text);
+    }
+    if (plan.tasks_per_node > 0) {
+        job.ntasks_per_node = static_cast<std::uint16_t>(plan.tasks_per_node);
+        if (job.environment != nullptr) // or the script's srun would take it for the user's wish
+            add_variable(job, layout_variable, encode({{"SLURM_NTASKS_PER_NODE", std::nullopt}}));
+    }
+    if (plan.hides_tasks) {
+        job.num_tasks = job.min_nodes;
+        job.ntasks_per_node = NO_VAL16;
+        restore_layout(request, plan.nodes, job);
+    }
+    add_gres(job.tres_per_node, plan.gres_per_node);
+    add_gres(job.tres_per_task, plan.gres_per_task);
+    if (task_gres_needs_cpu_limit && !plan.gres_per_task.empty())
+        job.max_cpus = NO_VAL - 1;
+}
+
+void set_site_factor(job_desc_msg_t& job, std::uint32_t factor) {
+    job.site_factor = NICE_OFFSET + factor;
 }
 
 Update read_update(const job_desc_msg_t& changes) {
@@ -212,11 +226,12 @@ Update read_update(const job_desc_msg_t& changes) {
                 changes.sockets_per_node, changes.cores_per_socket, changes.threads_per_core,
                 changes.core_spec, changes.shared}) ||
         differ(static_cast<char*>(nullptr),
-               {changes.req_nodes, changes.exc_nodes, changes.features, changes.prefer,
-                changes.tres_per_job, changes.tres_per_node, changes.tres_per_socket,
-                changes.tres_per_task, changes.cpus_per_tres, changes.mem_per_tres}) ||
+               {changes.req_nodes, changes.exc_nodes, changes.tres_per_job, changes.tres_per_node,
+                changes.tres_per_socket, changes.tres_per_task, changes.cpus_per_tres,
+                changes.mem_per_tres}) ||
         changes.pn_min_memory != NO_VAL64 ||
         (changes.bitflags & (GRES_ENFORCE_BIND | GRES_DISABLE_BIND)) != 0;
+    update.reselects = changes.features != nullptr || changes.prefer != nullptr;
     if (changes.partition != nullptr)
         update.queues = changes.partition;
     return update;

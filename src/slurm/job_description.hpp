@@ -2,6 +2,8 @@
 #pragma once
 
 #include "policy/blocks.hpp"
+#include "policy/keep.hpp"
+#include "policy/update.hpp"
 #include "slurm/release.hpp"
 
 namespace mortise::slurm {
@@ -11,6 +13,13 @@ namespace mortise::slurm {
 Request read_routing(const job_desc_msg_t& job);
 Request read_request(const job_desc_msg_t& job);
 void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& job);
+
+/// Through the API, a job can ask for CPUs that none of its tasks accounts for. They could then be
+/// on any node.
+void count_bare_cpus_as_tasks(job_desc_msg_t& job);
+void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& job);
+
+void set_site_factor(job_desc_msg_t& job, std::uint32_t factor);
 
 bool names_image(const job_desc_msg_t& job);
 

@@ -22,6 +22,12 @@ inline constexpr bool modify_has_message = release_at_least(23, 2);
 /// Whether srun can bind tasks by a typed --gpus-per-task. Before, each task got no GPU at all.
 inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 
+/// Whether it has RestrictedCoresPerGPU.
+inline constexpr bool can_keep_cores = release_at_least(24, 5);
+
+/// Whether a job with a count for each task waits for ever unless its max_cpus is huge.
+inline constexpr bool task_gres_needs_cpu_limit = release_at_least(25, 5);
+
 /// Whether Slurm builds a GRES plugin's list of devices for it.
 inline constexpr bool builds_device_list = release_at_least(23, 2);
 inline constexpr const char* prep_builder_name =
@@ -51,6 +57,43 @@ std::uint32_t job_id_of(const JobInfo& job) {
         return job.step_id.job_id;
     else
         return job.job_id;
+}
+
+template <typename JobDescription>
+void set_job_id(JobDescription& job, std::uint32_t id) {
+    if constexpr (requires { job.step_id.job_id; })
+        job.step_id.job_id = id;
+    else
+        job.job_id = id;
+}
+
+inline int load_job(job_info_msg_t** reply, std::uint32_t id, std::uint16_t flags) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    slurm_step_id_t step{};
+    step.job_id = id;
+    step.step_id = step.step_het_comp = NO_VAL;
+    return (slurm_load_job)(reply, step, flags); // and not the C macro of that name
+#else
+    return slurm_load_job(reply, id, flags);
+#endif
+}
+
+struct Allocated {
+    std::uint16_t cpus = 0;
+    std::uint64_t memory = 0;
+};
+
+inline Allocated allocated_on(const node_info_t& node) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+    return {node.alloc_cpus, node.alloc_memory};
+#else
+    Allocated held;
+    slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED,
+                              &held.cpus);
+    slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC, NODE_STATE_ALLOCATED,
+                              &held.memory);
+    return held;
+#endif
 }
 
 } // namespace mortise::slurm

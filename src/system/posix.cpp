@@ -44,13 +44,18 @@ std::optional<signalfd_siginfo> Signals::take_stop() const {
     return std::nullopt;
 }
 
-const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors) {
+const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors,
+                                 std::optional<std::chrono::milliseconds> patience) {
     std::vector<pollfd> watched;
     for (const Descriptor* descriptor : descriptors)
         watched.push_back({.fd = descriptor->number(), .events = POLLIN});
     while (true) {
-        if (const int result = poll(watched.data(), watched.size(), -1); errno != EINTR)
-            checked(result, "wait for input");
+        const int ready = poll(watched.data(), watched.size(),
+                               patience ? static_cast<int>(patience->count()) : -1);
+        if (ready == 0)
+            return nullptr;
+        if (errno != EINTR)
+            checked(ready, "wait for input");
         for (std::size_t i = 0; i < watched.size(); ++i)
             if (watched[i].revents != 0)
                 return std::data(descriptors)[i];

@@ -46,7 +46,9 @@ private:
 };
 
 /// Sleeps until one of them can be read, and returns the first such. Empty ones are skipped.
-const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors);
+/// Null if `patience` runs out first.
+const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors,
+                                 std::optional<std::chrono::milliseconds> patience = std::nullopt);
 
 /// Polls until `condition` holds. False if `patience` runs out first.
 bool wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience);

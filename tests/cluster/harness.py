@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -77,6 +78,7 @@ class Holding:
     cpus: set
     gpus: set
     memory: int
+    fpgas: set
 
 
 @dataclass
@@ -96,8 +98,9 @@ class Job:
         holdings = {}
         for nodes, cpus, memory, gres in re.findall(
                 r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", line):
-            gpus = numbers(",".join(re.findall(r"gpu[^(]*\(IDX:([\d,-]+)\)", gres)))
-            holdings.update({node: Holding(numbers(cpus), gpus, int(memory))
+            gpus, fpgas = (numbers(",".join(re.findall(name + r"[^(]*\(IDX:([\d,-]+)\)", gres)))
+                           for name in ("gpu", "fpga"))
+            holdings.update({node: Holding(numbers(cpus), gpus, int(memory), fpgas)
                              for node in hosts(nodes)})
         return cls(int(fields["JobId"]), fields, holdings)
 
@@ -126,11 +129,12 @@ class Cluster:
         assert result.returncode != 0, f"{options} was accepted"
         return result.stderr
 
-    def allocate(self, options):
+    def allocate(self, options, may_be_refused=False):
         """An allocation that starts at once, or None."""
         result = self.run(f"salloc --no-shell --immediate {options}", check=False)
         granted = re.search(r"Granted job allocation (\d+)", result.stderr)
-        assert granted or "Unable to allocate resources" in result.stderr, result.stderr
+        assert granted or may_be_refused or "Unable to allocate resources" in result.stderr, \
+            result.stderr
         return granted and self.job(int(granted.group(1)))
 
     def jobs(self, *ids):
@@ -168,7 +172,27 @@ class Cluster:
             self.cancel(*set(queued))
 
     def pid_of(self, daemon):
-        return int((self.state / "run" / f"{daemon}.pid").read_text())
+        file = "daemon/pid" if daemon == "mortised" else f"run/{daemon}.pid"
+        return int((self.state / file).read_text())
+
+    def log_of(self, daemon):
+        return (self.state / "log" / f"{daemon}.out").read_text()
+
+    def reconfigure(self, *edits):
+        """Restarts slurmctld by hand, with each (pattern, replacement) applied to slurm.conf."""
+        conf = self.state / "etc" / "slurm.conf"
+        text = conf.read_text()
+        for pattern, replacement in edits:
+            text, count = re.subn(pattern, replacement, text, flags=re.MULTILINE)
+            assert count, pattern
+        conf.write_text(text)
+        self.end("slurmctld")
+        self.run("mortise up")
+
+    def end(self, daemon, how=signal.SIGTERM):
+        pid = self.pid_of(daemon)
+        os.kill(pid, how)
+        wait_until(lambda: not Path(f"/proc/{pid}").exists(), f"{daemon} is still there")
 
 
 @contextlib.contextmanager

@@ -203,7 +203,7 @@ def test_up_twice_is_harmless_but_not_with_another_site():
 @pytest.mark.parametrize("damage, report", [
     ("echo elsewhere > queue/clustername", "slurmctld failed to start: .*CLUSTER NAME MISMATCH"),
     (": > etc/munge.key", "munged failed to start: .*Keyfile"),
-    ("rm -r n/n1; ln -s nowhere n/n1", "slurmd-n1 failed to start: .*fatal: chmod"),
+    ("rm -r n/n1; ln -s nowhere n/n1", "slurmd-n1 failed to start: .*: chmod.*n/n1"),
 ])
 def test_a_daemon_that_fails_is_reported_with_its_log_line(damage, report):
     with running_cluster(SMALL) as cluster:

@@ -5,7 +5,8 @@ include(GoogleTest)
 
 add_executable(core_tests
   blocks_test.cpp cards_test.cpp discover_test.cpp gpu_numbering_test.cpp hostlist_test.cpp
-  image_test.cpp site_file_test.cpp steering_test.cpp task_layout_test.cpp units_test.cpp)
+  image_test.cpp keep_test.cpp priority_test.cpp site_file_test.cpp steering_test.cpp
+  task_layout_test.cpp units_test.cpp)
 set_target_properties(core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(core_tests PRIVATE
   mortise_fpga GTest::gmock GTest::gtest_main rapidcheck ZLIB::ZLIB)

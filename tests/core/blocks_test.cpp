@@ -1,5 +1,6 @@
 #include "policy/blocks.hpp"
 #include "policy/constraint.hpp"
+#include "policy/update.hpp"
 #include "site/hostlist.hpp"
 #include "site/site_file.hpp"
 #include "support.hpp"

@@ -1,0 +1,248 @@
+#include "policy/keep.hpp"
+
+#include "policy/arithmetic.hpp"
+#include "policy/demand.hpp"
+#include "policy/keep_refusal.hpp"
+#include "policy/reach.hpp"
+#include "policy/token_bill.hpp"
+#include "site/error.hpp"
+
+#include <algorithm>
+
+namespace mortise {
+namespace {
+
+void refuse_tokens(const Request& request) {
+    for (const auto* list : {&request.gres_per_job, &request.gres_per_node,
+                             &request.gres_per_socket, &request.gres_per_task})
+        if (const auto token = std::ranges::find_if(*list, is_token); token != list->end())
+            throw Error("{} is Mortise's own resource, which it adds by itself: leave it out",
+                        noun_for(*token));
+}
+
+Mebibytes least_memory_per_cpu(const Candidates& candidates) {
+    Mebibytes least = std::numeric_limits<Mebibytes>::max();
+    for (const Candidate& candidate : candidates.shapes) {
+        const Shape& shape = *candidate.shape;
+        least = std::min({least, shape.hardware.memory / shape.hardware.cpus(),
+                          spare(Meter::memory, shape) / spare(Meter::cores, shape) /
+                              shape.hardware.threads_per_core});
+    }
+    return or_one(least);
+}
+
+/// Kept cores come with the kept memory, so that a job on them never waits for any other.
+Mebibytes memory_for(const Request& request, const Candidates& candidates) {
+    const Mebibytes usual = least_memory_per_cpu(candidates);
+    const Appetite appetite(request, candidates.named_nodes);
+    Mebibytes least = usual;
+    for (const Candidate& candidate : candidates.shapes) {
+        const Shape& shape = *candidate.shape;
+        const Portion portion{appetite.tasks_on_node().least, 1};
+        if (!shape.keep || !appetite.wants_devices() ||
+            !appetite.finds_devices(shape.hardware, portion))
+            continue;
+        const Use use = appetite.use(shape.hardware, portion);
+        const unsigned threads = usable_threads(shape.hardware, request);
+        if (use.cores <= shape.hardware.cores())
+            least = std::min(least, (shape.keep->memory * use.devices +
+                                     excess(Meter::cores, shape, use) * threads * usual) /
+                                        (use.cores * threads));
+    }
+    return or_one(least);
+}
+
+/// The request with its GPUs, if they divide, and perhaps its tasks spread evenly over `nodes`.
+Request spread_evenly(const Appetite& appetite, std::uint64_t nodes, bool with_tasks = true) {
+    Request even = appetite.request();
+    even.min_nodes = even.max_nodes = nodes;
+    if (nodes == 1)
+        return even;
+    if (with_tasks && even.tasks > 0 && even.tasks_per_node == 0 && even.tasks_per_gpu == 0) {
+        even.tasks_per_node = divide_up(even.tasks, nodes);
+        even.min_cpus_per_node = std::max(even.min_cpus_per_node,
+                                          times(even.tasks_per_node, or_one(even.cpus_per_task)));
+    }
+    for (const Gres& total : even.gres_per_job)
+        if (total.count % nodes == 0 && appetite.shared_devices() > 0 && even.tasks_per_gpu == 0 &&
+            std::ranges::none_of(even.gres_per_node,
+                                 [&](const Gres& gres) { return gres.is_like(total); }))
+            even.gres_per_node.push_back({total.name, total.type, total.count / nodes});
+    return even;
+}
+
+class Planner {
+public:
+    Planner(const Request& request, const Candidates& candidates, const Currency& currency)
+        : appetite_(request, candidates.named_nodes), candidates_(candidates), currency_(currency) {
+    }
+
+    [[nodiscard]] KeepPlan plan() const {
+        if (!appetite_.request().shuts_out.empty())
+            return off_idle_devices();
+        const TokenBill as_asked(appetite_, candidates_, currency_, TokenBill::Terms::shared);
+        const bool can_run = admits(appetite_, as_asked);
+        if (can_run && as_asked.is_exact() && loses_no_room(as_asked))
+            return plan_of(as_asked);
+        if (auto even = evenly(true))
+            return *even;
+        if (can_run || !fits_without_keep())
+            return plan_of(as_asked);
+        if (auto even = evenly(false))
+            return *even;
+        const TokenBill alone(appetite_, candidates_, currency_, TokenBill::Terms::alone);
+        if (admits(appetite_, alone))
+            return plan_of(alone);
+        throw Error("{}", explain_keep_refusal(appetite_, candidates_));
+    }
+
+private:
+    static KeepPlan plan_of(const TokenBill& bill) {
+        return {.gres_per_node = bill.per_node(), .gres_per_task = bill.per_task()};
+    }
+
+    static Rule under(const Appetite& appetite, const TokenBill* bill) {
+        return [&appetite, bill](const Shape& shape, Portion portion) {
+            return leaves_kept(appetite, shape, portion) &&
+                   (bill == nullptr || bill->allows(shape, portion));
+        };
+    }
+
+    [[nodiscard]] bool admits(const Appetite& appetite, const TokenBill& bill) const {
+        return reach(appetite, candidates_, under(appetite, &bill)).suffices;
+    }
+
+    [[nodiscard]] bool fits_without_keep() const {
+        return reach(appetite_, candidates_, [](const Shape&, Portion) { return true; }).suffices;
+    }
+
+    [[nodiscard]] bool loses_no_room(const TokenBill& bill) const {
+        return std::ranges::all_of(candidates_.shapes, [&](const Candidate& candidate) {
+            return capacity(appetite_, *candidate.shape, under(appetite_, &bill)).tasks ==
+                   capacity(appetite_, *candidate.shape, under(appetite_, nullptr)).tasks;
+        });
+    }
+
+    /// For each shape, the fewest nodes at which it holds an even part. No other count can be best.
+    [[nodiscard]] std::set<std::uint64_t> even_node_counts() const {
+        const Span nodes = appetite_.nodes();
+        std::set<std::uint64_t> counts;
+        for (const Candidate& candidate : candidates_.shapes) {
+            const Portion room = capacity(appetite_, *candidate.shape, under(appetite_, nullptr));
+            if (candidate.nodes == 0 || room.tasks == 0)
+                continue;
+            const std::uint64_t count =
+                std::max({nodes.least, divide_up(appetite_.tasks(), room.tasks),
+                          divide_up(appetite_.shared_devices(), room.share)});
+            if (count <= nodes.most)
+                counts.insert(count);
+        }
+        return counts;
+    }
+
+    [[nodiscard]] std::optional<KeepPlan> evenly(bool with_tasks) const {
+        const Request& request = appetite_.request();
+        if (request.lists_tasks)
+            return std::nullopt;
+        for (const std::uint64_t nodes : even_node_counts()) {
+            const Appetite even(spread_evenly(appetite_, nodes, with_tasks),
+                                candidates_.named_nodes);
+            const TokenBill bill(even, candidates_, currency_, TokenBill::Terms::shared);
+            if (!admits(even, bill))
+                continue;
+            KeepPlan plan = plan_of(bill);
+            plan.nodes = nodes;
+            if (request.tasks_per_node == 0)
+                plan.tasks_per_node = even.request().tasks_per_node;
+            const std::vector<Gres>& devices = even.request().gres_per_node;
+            plan.gres_per_node.insert(plan.gres_per_node.begin(),
+                                      devices.begin() + std::ssize(request.gres_per_node),
+                                      devices.end());
+            return plan;
+        }
+        return std::nullopt;
+    }
+
+    /// Such a job needs no tokens, as it is left only the nodes whose devices it all asks for.
+    [[nodiscard]] KeepPlan off_idle_devices() const {
+        Request request = appetite_.request();
+        KeepPlan plan;
+        const Span nodes = appetite_.nodes();
+        for (std::uint64_t count = nodes.least;
+             count <= std::min(nodes.most, appetite_.shared_devices()); ++count) {
+            Request even = spread_evenly(appetite_, count);
+            if (takes_all_devices({even, candidates_.named_nodes}, plan)) {
+                plan.nodes = count;
+                plan.gres_per_node.assign(even.gres_per_node.begin() +
+                                              std::ssize(request.gres_per_node),
+                                          even.gres_per_node.end());
+                return plan;
+            }
+        }
+        if (!takes_all_devices(appetite_, plan) && fits_without_keep())
+            throw Error("{}", explain_shut_out(appetite_, candidates_));
+        return plan;
+    }
+
+    /// Whether the job fits the nodes on which it leaves no device idle. Excludes the others.
+    bool takes_all_devices(const Appetite& appetite, KeepPlan& plan) const {
+        const auto leaves_none = [&](const Shape& shape, Portion /*portion*/ = {}) {
+            return !shape.keep ||
+                   appetite.use(shape.hardware, {appetite.tasks_on_node().least, 1}).devices >=
+                       shape.hardware.devices();
+        };
+        std::vector<std::string_view> others;
+        for (const Candidate& candidate : candidates_.shapes)
+            if (!leaves_none(*candidate.shape))
+                others.push_back(candidate.shape->hosts);
+        plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
+        return reach(appetite, candidates_, leaves_none).suffices;
+    }
+
+    Appetite appetite_;
+    const Candidates& candidates_;
+    const Currency& currency_;
+};
+
+} // namespace
+
+bool runs_beside_kept(const ShapeIndex& index, std::string_view queues) {
+    return std::ranges::any_of(index.queues(queues),
+                               [](const Queue* queue) { return queue != nullptr && queue->keep; });
+}
+
+Mebibytes default_memory_per_cpu(const ShapeIndex& index, const std::string& queues) {
+    return least_memory_per_cpu(index.candidates({.queues = queues}));
+}
+
+bool leaves_kept(const Appetite& appetite, const Shape& shape, Portion portion) {
+    const Use use = appetite.use(shape.hardware, portion);
+    return excess(Meter::cores, shape, use) <= spare(Meter::cores, shape) &&
+           excess(Meter::memory, shape, use) <= spare(Meter::memory, shape);
+}
+
+KeepPlan plan_keep(const ShapeIndex& index, const Currency& currency, Request request) {
+    refuse_tokens(request);
+    const Candidates candidates = index.candidates(request);
+    const bool wants_gpus = request.memory_per_gpu > 0 && Appetite(request, 0).wants_devices();
+    const bool names_memory = request.all_memory || request.memory_per_node > 0 ||
+                              request.memory_per_cpu > 0 || wants_gpus;
+    if (!names_memory)
+        request.memory_per_cpu = request.shuts_out.empty() ? memory_for(request, candidates)
+                                                           : least_memory_per_cpu(candidates);
+    // Beside any GRES, Slurm wants a core for each task even under --overcommit.
+    request.overcommit =
+        request.overcommit && request.gres_per_task.empty() && request.tasks_per_gpu == 0;
+    const std::uint64_t nodes = Appetite(request, candidates.named_nodes).nodes().least;
+    if (request.overcommit) {
+        request.tasks = request.min_nodes = request.max_nodes = nodes;
+        request.tasks_per_node = 0;
+    }
+    KeepPlan plan = Planner(request, candidates, currency).plan();
+    plan.hides_tasks = request.overcommit;
+    plan.nodes = request.overcommit ? nodes : plan.nodes;
+    plan.memory_per_cpu = names_memory ? 0 : request.memory_per_cpu;
+    return plan;
+}
+
+} // namespace mortise

@@ -1,0 +1,117 @@
+#include "slurm/queue_watch.hpp"
+
+#include "policy/keep.hpp"
+#include "site/text.hpp"
+#include "slurm/replies.hpp"
+#include "slurm/request_fields.hpp"
+
+namespace mortise::slurm {
+namespace {
+
+WaitingJob waiting_job(const job_info_t& job) {
+    const auto reason = job.state_reason;
+    WaitingJob waiting{
+        .id = job_id_of(job),
+        .priority = job.priority,
+        .factor = std::int64_t{job.site_factor} - NICE_OFFSET,
+        .eligible = job.priority != 0 && (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY ||
+                                          reason == WAIT_RESOURCES),
+        .request = {.queues = text_of(job.partition), .min_nodes = given(job.num_nodes)}};
+    if (job.array_bitmap != nullptr)
+        waiting.members = static_cast<std::uint64_t>(
+            slurm_bit_set_count(reinterpret_cast<bitstr_t*>(job.array_bitmap)));
+    try {
+        read_request_fields(job, waiting.request);
+    } catch (const Error&) {
+        waiting.eligible = false; // one job that cannot be read must not stop the others' ranking
+    }
+    waiting.request.overcommit = job.num_cpus < waiting.request.tasks;
+    return waiting;
+}
+
+/// From "gpu:k40:2(IDX:0,2),fpga:u280:0(IDX:N/A),keep_mem:0".
+std::vector<Gres> devices_in_use(std::string_view text) {
+    std::vector<Gres> devices;
+    for (const std::string_view entry : split(text, ",")) {
+        const auto fields = split(entry, ":(");
+        if (fields.size() < 3)
+            continue;
+        const Gres gres{std::string(fields[0]), std::string(fields[1]),
+                        parse_count(fields[2]).value_or(0)};
+        if (gres.is_device() && gres.count > 0)
+            devices.push_back(gres);
+    }
+    return devices;
+}
+
+bool takes_jobs(const node_info_t& node) {
+    const auto base = node.node_state & NODE_STATE_BASE;
+    return node.name != nullptr &&
+           (base == NODE_STATE_IDLE || base == NODE_STATE_MIXED || base == NODE_STATE_ALLOCATED) &&
+           (node.node_state &
+            (NODE_STATE_DRAIN | NODE_STATE_NO_RESPOND | NODE_STATE_FAIL | NODE_STATE_MAINT)) == 0;
+}
+
+bool is_unchanged(int status) {
+    return status != SLURM_SUCCESS && errno == SLURM_NO_CHANGE_IN_DATA;
+}
+
+} // namespace
+
+bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
+    job_info_msg_t* raw = nullptr;
+    const int status = slurm_load_jobs(jobs_read_, &raw, SHOW_ALL | SHOW_LOCAL);
+    if (is_unchanged(status))
+        return false;
+    check(status, "list its jobs");
+    const JobList reply(raw);
+    state_.now = jobs_read_ = reply->last_update;
+    state_.jobs.clear();
+    state_.oldest_start.reset();
+    for (const job_info_t& job : records(reply)) {
+        const auto base = job.job_state & JOB_STATE_BASE;
+        if (base == JOB_PENDING)
+            state_.jobs.push_back(waiting_job(job));
+        else if (base == JOB_RUNNING &&
+                 job.start_time < state_.oldest_start.value_or(state_.now + 1) &&
+                 runs_beside_kept(index, text_of(job.partition)))
+            state_.oldest_start = job.start_time;
+    }
+    return true;
+}
+
+bool QueueWatch::refresh_nodes() {
+    node_info_msg_t* raw = nullptr;
+    const int status = slurm_load_node(nodes_read_, &raw, SHOW_ALL | SHOW_DETAIL);
+    if (is_unchanged(status))
+        return false;
+    check(status, "list its nodes");
+    const NodeList reply(raw);
+    nodes_read_ = reply->last_update;
+    state_.nodes.clear();
+    for (const node_info_t& node : records(reply))
+        if (takes_jobs(node)) {
+            const Allocated held = allocated_on(node);
+            state_.nodes.push_back(
+                {node.name, held.cpus, held.memory, devices_in_use(text_of(node.gres_used))});
+        }
+    return true;
+}
+
+bool QueueWatch::refresh(const ShapeIndex& index) {
+    const bool jobs_changed = refresh_jobs(index);
+    return (!state_.jobs.empty() && refresh_nodes()) || jobs_changed;
+}
+
+void change_factor(const FactorChange& change) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    set_job_id(update, change.job);
+    update.site_factor = NICE_OFFSET + change.factor;
+    const int status = slurm_update_job(&update);
+    if (errno != ESLURM_INVALID_JOB_ID && errno != ESLURM_JOB_FINISHED &&
+        errno != ESLURM_ALREADY_DONE && errno != ESLURM_JOB_NOT_PENDING)
+        check(status, fmt::format("change the site factor of job {}", change.job));
+}
+
+} // namespace mortise::slurm

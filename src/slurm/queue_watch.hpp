@@ -1,0 +1,32 @@
+// The daemon's copy of slurmctld's queue and nodes.
+#pragma once
+
+#include "policy/priority.hpp"
+
+#include <ctime>
+
+namespace mortise::slurm {
+
+/// Needs a Controller to exist.
+class QueueWatch {
+public:
+    /// Fetches only the lists that have changed. False if neither has.
+    bool refresh(const ShapeIndex& index);
+    /// Makes the next refresh fetch both.
+    void forget() { jobs_read_ = nodes_read_ = 0; }
+
+    [[nodiscard]] const QueueState& state() const { return state_; }
+
+private:
+    bool refresh_jobs(const ShapeIndex& index);
+    bool refresh_nodes();
+
+    QueueState state_;
+    std::time_t jobs_read_ = 0; ///< by the controller's clock
+    std::time_t nodes_read_ = 0;
+};
+
+/// A job that has started or gone in the meantime is no failure.
+void change_factor(const FactorChange& change);
+
+} // namespace mortise::slurm

@@ -1,0 +1,61 @@
+"""Seeded requests on sites that keep cores, judged from Slurm's own record of each allocation."""
+
+import random
+
+import pytest
+
+from harness import running_cluster
+from keeping import SITES
+
+
+@pytest.fixture(scope="module", params=SITES)
+def site_and_cluster(request):
+    with running_cluster(SITES[request.param].toml()) as cluster:
+        yield SITES[request.param], cluster
+
+
+@pytest.fixture
+def kept(site_and_cluster):
+    yield site_and_cluster
+    site_and_cluster[1].clear()
+
+
+def play(site, cluster, seed, length):
+    """Returns the faults, and how many jobs ran."""
+    rng = random.Random(seed)
+    running, faults, ran = [], [], 0
+    for _ in range(length):
+        options = site.random_options(rng) if rng.random() < 0.4 else str(site.random_ask(rng))
+        if job := cluster.allocate(options, may_be_refused=True):
+            running.append(job)
+            ran += 1
+            faults += [f"after {options}: {fault}" for fault in site.stranded(running)]
+        if running and (not job or rng.random() < 0.2):
+            cluster.cancel(running.pop(rng.randrange(len(running))).id)
+    return faults, ran
+
+
+def test_no_device_is_ever_stranded(kept):
+    faults, ran = play(*kept, seed=1, length=400)
+    assert faults == []
+    assert ran > 100
+
+
+def test_a_request_runs_on_an_empty_cluster_exactly_if_it_fits(kept):
+    site, cluster = kept
+    rng = random.Random(2)
+    wrong = []
+    for ask in (site.random_ask(rng) for _ in range(150)):
+        job = cluster.allocate(ask, may_be_refused=True)
+        if bool(job) != site.fits(ask):
+            wrong.append(f"{ask} {'ran' if job else 'did not run'}")
+        if job:
+            wrong += site.stranded([job])
+            cluster.cancel(job.id)
+    assert wrong == []
+
+
+def test_the_judge_finds_faults_without_the_plugin():
+    with running_cluster(SITES["mixed"].toml()) as cluster:
+        cluster.reconfigure(("^JobSubmitPlugins=.*", ""))
+        assert play(SITES["mixed"], cluster, seed=1, length=60)[0]
