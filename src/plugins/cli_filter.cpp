@@ -110,10 +110,11 @@ void drop_inherited_tokens(const slurm::ClientOptions& options) {
 /// at a time. So it names the others.
 void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
     drop_inherited_tokens(options);
-    constexpr std::array gres_options{
-        "gres", "gpus", "gpus-per-node", "gpus-per-socket", "gpus-per-task", "ntasks-per-gpu"};
+    constexpr std::array gres_options{"gres", "gpus", "gpus-per-node", "gpus-per-socket",
+                                      "gpus-per-task"};
     if (std::ranges::any_of(gres_options, [&](const char* name) { return options.has(name); }) ||
-        options.get("tres-per-task").find("gres") != std::string::npos)
+        options.get("tres-per-task").find("gres") != std::string::npos ||
+        (job == 0 && options.has("ntasks-per-gpu")))
         return;
     const Request request = job == 0 ? Request{} : slurm::Controller().request_of(job);
     bool has_any = false;

@@ -6,11 +6,14 @@
 #include "policy/reach.hpp"
 #include "policy/token_bill.hpp"
 #include "site/error.hpp"
+#include "site/hostlist.hpp"
 
 #include <algorithm>
 
 namespace mortise {
 namespace {
+
+constexpr std::uint64_t most_node_cpus = 32768;
 
 void refuse_tokens(const Request& request) {
     for (const auto* list : {&request.gres_per_job, &request.gres_per_node,
@@ -93,6 +96,8 @@ public:
         const TokenBill alone(appetite_, candidates_, currency_, TokenBill::Terms::alone);
         if (admits(appetite_, alone))
             return plan_of(alone);
+        if (auto narrowed = on_usable_shapes())
+            return *narrowed;
         throw Error("{}", explain_keep_refusal(appetite_, candidates_));
     }
 
@@ -163,6 +168,27 @@ private:
         return std::nullopt;
     }
 
+    /// Nodes that can hold no part of the job still raise its price, unless it is kept off them.
+    [[nodiscard]] std::optional<KeepPlan> on_usable_shapes() const {
+        Candidates usable{.named_nodes = candidates_.named_nodes};
+        std::vector<std::string_view> others;
+        for (const Candidate& candidate : candidates_.shapes)
+            if (candidate.named > 0 ||
+                (candidate.nodes > 0 &&
+                 capacity(appetite_, *candidate.shape, under(appetite_, nullptr)).tasks > 0))
+                usable.shapes.push_back(candidate);
+            else
+                others.push_back(candidate.shape->hosts);
+        for (const auto terms : {TokenBill::Terms::shared, TokenBill::Terms::alone})
+            if (const TokenBill bill(appetite_, usable, currency_, terms);
+                reach(appetite_, usable, under(appetite_, &bill)).suffices) {
+                KeepPlan plan = plan_of(bill);
+                plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
+                return plan;
+            }
+        return std::nullopt;
+    }
+
     /// Such a job needs no tokens, as it is left only the nodes whose devices it all asks for.
     [[nodiscard]] KeepPlan off_idle_devices() const {
         Request request = appetite_.request();
@@ -204,6 +230,72 @@ private:
     const Currency& currency_;
 };
 
+bool has_tokens(const KeepPlan& plan) {
+    return std::ranges::any_of(plan.gres_per_node, is_token);
+}
+
+/// Slurm applies --ntasks-per-gpu to every GRES, and would want so many tasks for each token. So
+/// the job gets the same GPUs and tasks by the node, on the fewest nodes among which they divide.
+KeepPlan plan_by_node(Request request, const Candidates& candidates, const Currency& currency) {
+    const Appetite asked(request, candidates.named_nodes);
+    const std::uint64_t per_gpu = std::exchange(request.tasks_per_gpu, 0);
+    const bool is_total = asked.shared_devices() > 0;
+    request.gres_per_job = job_totals(asked.request());
+    const auto on_nodes = [&](std::uint64_t nodes) {
+        Request even = spread_evenly({request, candidates.named_nodes}, nodes, false);
+        even.tasks_per_node =
+            is_total ? divide_up(asked.tasks(), nodes) : asked.tasks_on_node().most;
+        even.tasks =
+            is_total ? times(asked.shared_devices(), per_gpu) : times(even.tasks_per_node, nodes);
+        return even;
+    };
+    const auto suits = [&](std::uint64_t nodes) {
+        const Appetite even(on_nodes(nodes), candidates.named_nodes);
+        return asked.shared_devices() % nodes == 0 &&
+               reach(even, candidates, [&](const Shape& shape, Portion portion) {
+                   return leaves_kept(even, shape, portion);
+               }).suffices;
+    };
+    std::uint64_t nodes = asked.nodes().least;
+    const std::uint64_t most = std::min<std::uint64_t>(asked.nodes().most, most_hosts);
+    while (is_total && nodes <= most && !suits(nodes))
+        ++nodes;
+    const Request even = on_nodes(nodes > most ? asked.nodes().least : nodes);
+
+    KeepPlan plan = Planner(even, candidates, currency).plan();
+    plan.nodes = even.min_nodes;
+    plan.tasks = even.tasks;
+    plan.tasks_per_node = even.tasks_per_node;
+    plan.gres_per_node.insert(plan.gres_per_node.begin(),
+                              even.gres_per_node.begin() + std::ssize(request.gres_per_node),
+                              even.gres_per_node.end());
+    if (asked.request().gres_per_job.empty())
+        plan.gres_per_job = request.gres_per_job;
+    return plan;
+}
+
+/// Beside any GRES, Slurm loses a thread when it trims a node to a set number of tasks that do not
+/// fill whole cores, and then finds the node too small. It does not if they are one task.
+void merge_odd_tasks(const Request& request, const Candidates& candidates, KeepPlan& plan) {
+    const Appetite asked(request, candidates.named_nodes);
+    const std::uint64_t nodes = plan.nodes > 0 ? plan.nodes : asked.nodes().most;
+    const std::uint64_t tasks =
+        plan.tasks_per_node > 0 ? plan.tasks_per_node : asked.tasks_on_node().most;
+    const bool is_set = nodes == 1 || plan.tasks_per_node > 0 ||
+                        (request.tasks_per_node > 0 && nodes == asked.nodes().least);
+    const bool is_odd = std::ranges::any_of(candidates.shapes, [&](const Candidate& candidate) {
+        return request.cpus_per_task % usable_threads(candidate.shape->hardware, request) != 0;
+    });
+    const std::uint64_t cpus = times(tasks, request.cpus_per_task);
+    if (!is_set || !is_odd || tasks == 1 || request.cpus_per_task == 1 || cpus > most_node_cpus ||
+        request.tasks_per_core + request.tasks_per_socket > 0 || request.lists_tasks ||
+        !request.gres_per_task.empty() || !plan.gres_per_task.empty())
+        return;
+    plan.nodes = nodes;
+    plan.hides_tasks = true;
+    plan.cpus_per_task = cpus;
+}
+
 } // namespace
 
 bool runs_beside_kept(const ShapeIndex& index, std::string_view queues) {
@@ -239,8 +331,14 @@ KeepPlan plan_keep(const ShapeIndex& index, const Currency& currency, Request re
         request.tasks_per_node = 0;
     }
     KeepPlan plan = Planner(request, candidates, currency).plan();
-    plan.hides_tasks = request.overcommit;
-    plan.nodes = request.overcommit ? nodes : plan.nodes;
+    if (request.overcommit) {
+        plan.hides_tasks = true;
+        plan.nodes = nodes;
+    } else if (has_tokens(plan) && request.tasks_per_gpu > 0) {
+        plan = plan_by_node(request, candidates, currency);
+    } else if (has_tokens(plan)) {
+        merge_odd_tasks(request, candidates, plan);
+    }
     plan.memory_per_cpu = names_memory ? 0 : request.memory_per_cpu;
     return plan;
 }

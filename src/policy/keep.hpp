@@ -12,7 +12,10 @@ struct KeepPlan {
     /// An even layout, for a job whose cost would otherwise depend too much on Slurm's choice.
     std::uint64_t nodes = 0;
     std::uint64_t tasks_per_node = 0;
-    bool hides_tasks = false; ///< Slurm is to see one on each node
+    std::uint64_t tasks = 0;         ///< in place of --ntasks-per-gpu
+    bool hides_tasks = false;        ///< Slurm is to see one on each node
+    std::uint64_t cpus_per_task = 0; ///< of that one
+    std::vector<Gres> gres_per_job;
     std::vector<Gres> gres_per_node;
     std::vector<Gres> gres_per_task;
 };

@@ -124,7 +124,7 @@ bool Ranker::Head::is_overdue(const WaitingJob& job, const QueueState& state) {
         job_ = current;
         since_ = state.now;
     }
-    return state.oldest_start > since_;
+    return state.oldest_start.value_or(state.now) > since_;
 }
 
 std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state) {

@@ -192,16 +192,23 @@ void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& jo
         job.min_nodes = job.max_nodes = static_cast<std::uint32_t>(plan.nodes);
         clear_job_sizes(job, free_text);
     }
-    if (plan.tasks_per_node > 0) {
-        job.ntasks_per_node = static_cast<std::uint16_t>(plan.tasks_per_node);
-        if (job.environment != nullptr) // or the script's srun would take it for the user's wish
-            add_variable(job, layout_variable, encode({{"SLURM_NTASKS_PER_NODE", std::nullopt}}));
+    if (plan.tasks > 0) {
+        job.num_tasks = static_cast<std::uint32_t>(plan.tasks);
+        job.ntasks_per_tres = NO_VAL16;
+        job.bitflags |= JOB_NTASKS_SET;
     }
+    if (plan.cpus_per_task > 0)
+        job.cpus_per_task = static_cast<std::uint16_t>(plan.cpus_per_task);
     if (plan.hides_tasks) {
         job.num_tasks = job.min_nodes;
         job.ntasks_per_node = NO_VAL16;
         restore_layout(request, plan.nodes, job);
+    } else if (plan.tasks_per_node > 0) {
+        job.ntasks_per_node = static_cast<std::uint16_t>(plan.tasks_per_node);
+        if (job.environment != nullptr) // or the script's srun would take it for the user's wish
+            add_variable(job, layout_variable, encode({{"SLURM_NTASKS_PER_NODE", std::nullopt}}));
     }
+    add_gres(job.tres_per_job, plan.gres_per_job);
     add_gres(job.tres_per_node, plan.gres_per_node);
     add_gres(job.tres_per_task, plan.gres_per_task);
     if (task_gres_needs_cpu_limit && !plan.gres_per_task.empty())

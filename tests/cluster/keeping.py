@@ -74,6 +74,15 @@ class Site:
         rooms = sorted(filter(None, (self.room(node, ask) for node in self.nodes)), reverse=True)
         return len(rooms) >= ask.nodes and sum(rooms[:ask.nodes or None]) >= ask.tasks
 
+    def is_at_the_edge(self, ask):
+        """The limit in docs/keep.md: it needs nearly all that several nodes have."""
+        def short_room(node):
+            own = (ask.gpus + ask.fpgas) * self.cores * node.threads
+            return self.room(node, ask) - max(1, ceil(own / ask.cpus_per_task))
+        rooms = sorted((max(0, short_room(node)) for node in self.nodes), reverse=True)
+        one_node = ask.nodes <= 1 and any(self.room(n, ask) >= ask.tasks for n in self.nodes)
+        return self.fits(ask) and not one_node and sum(rooms[:ask.nodes or None]) < ask.tasks
+
     def random_ask(self, rng):
         """Half of them are the largest of their kind that fits, or just too large."""
         ask = Ask(1, rng.choice([1, 1, 1, 2, 3, 5]), rng.choice([0, 0, 1, 1, 2, 3]),

@@ -100,7 +100,8 @@ def test_stock_slurm_starts_no_gpu_job_and_leaves_cores_idle():
 
 @pytest.mark.parametrize("order", [("cpu", "gpu", "card"), ("card", "gpu", "cpu")])
 def test_a_site_with_gpus_cards_and_threads(order):
-    site = Site([Node("both1", 2, 12, 1, 65536, 2, 2), Node("card1", 2, 8, 2, 32768, 0, 2)], 1, 1024)
+    nodes = [Node("both1", 2, 12, 1, 65536, 2, 2), Node("card1", 2, 8, 2, 32768, 0, 2)]
+    site = Site(nodes, 1, 1024)
     kinds = {"cpu": ("", 8 + 12), "gpu": ("--gres=gpu:1", 2), "card": ("--gres=fpga:1", 2 + 4)}
     with running_cluster(site.toml()) as cluster:
         cluster.reconfigure(NO_BACKFILL)
@@ -177,8 +178,9 @@ def test_the_daemon_updates_only_jobs_whose_factor_changes(small):
         return int(found.group(1)) if found else 0
 
     small.start("--gres=gpu:1")
+    updates = calls("REQUEST_UPDATE_JOB")
     backlog(small, "cpu", "", 20, as_array=False)
     backlog(small, "gpu", "--gres=gpu:1", 20, as_array=False)
     polls = calls("REQUEST_JOB_INFO")
     wait_until(lambda: calls("REQUEST_JOB_INFO") > polls + 2, "the daemon does not poll")
-    assert calls("REQUEST_UPDATE_JOB") == 0
+    assert calls("REQUEST_UPDATE_JOB") == updates

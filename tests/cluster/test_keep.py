@@ -1,6 +1,7 @@
 """What users and administrators see of kept cores, on examples/keep.toml."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -46,8 +47,9 @@ def test_a_request_that_needs_what_is_kept_is_refused_with_the_most(cluster, opt
 
 @pytest.mark.parametrize("options", ["--exclusive", "--mem=0", "--exclusive=user"])
 def test_jobs_that_close_a_node_stay_off_the_gpus(cluster, options):
+    options += " -c8"
     assert [list(cluster.start(options).holdings)[0][:3] for _ in range(5)] == ["cpu"] * 5
-    assert cluster.allocate(f"{options} -c8") is None
+    assert cluster.allocate(options) is None
 
 
 STEPS_MEET = """for step in 1 2; do
@@ -77,6 +79,15 @@ def test_a_step_inherits_its_jobs_gpus(cluster, options):
 def test_an_overcommitted_script_has_its_tasks(cluster):
     assert cluster.output_of("-N1 -n24 -O", "srun echo task").split() == ["task"] * 24
     assert cluster.lines("srun -N1 -n24 -O echo task") == ["task"] * 24
+
+
+@pytest.mark.parametrize("options", ["--gpus=4", "-N2 --gres=gpu:2", "-n12", "-N4 --gpus=4"])
+def test_tasks_counted_by_the_gpu(cluster, options):
+    options += " --ntasks-per-gpu=3"
+    show = "sh -c 'echo $SLURMD_NODENAME/$CUDA_VISIBLE_DEVICES'"
+    seen = cluster.output_of(options, f"srun {show}").split()
+    assert sorted(Counter(seen).values()) == [3] * 4
+    assert cluster.lines("srun --gpus=4 --ntasks-per-gpu=3 echo task") == ["task"] * 12
 
 
 def test_a_job_can_submit_another(cluster):

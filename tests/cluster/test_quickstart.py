@@ -23,3 +23,8 @@ def test_an_fpga_job():
     output = mortise("run", "--site", EXAMPLES / "fpga.toml", "--", TOUR, "fpga").stdout
     assert [line.split()[5] for line in output.splitlines() if " job 1 " in line] == ["fft"]
     assert "\n0,1,2\n" in output
+
+
+def test_gpu_jobs_behind_a_backlog():
+    output = mortise("run", "--site", EXAMPLES / "keep.toml", "--", TOUR, "keep").stdout
+    assert "152 cpu jobs" in output and "\n168/0/0/168\n" in output
