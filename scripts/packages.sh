@@ -2,9 +2,9 @@
 # Sourced by the other scripts: the Debian packages of each job, and how to install them.
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev libhwloc-dev
-    libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libspdlog-dev libssl-dev zlib1g-dev)
+    libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev)
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-pytest bsdutils
-    hwloc-nox hostname iproute2 procps strace)
+    hwloc-nox hostname iproute2 procps python3-ipyparallel snakemake strace tcsh)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 
 has_package() {

@@ -4,6 +4,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
@@ -35,6 +36,13 @@ target_link_libraries(mortise_fpga
   PUBLIC mortise_hardware mortise_policy mortise_system
   PRIVATE fdt nlohmann_json::nlohmann_json OpenSSL::Crypto ZLIB::ZLIB)
 
+add_library(mortise_pbs STATIC
+  pbs/arguments.cpp pbs/attributes.cpp pbs/dependencies.cpp pbs/envelope.cpp pbs/failure.cpp
+  pbs/job.cpp pbs/job_layouts.cpp pbs/node_layouts.cpp pbs/options.cpp pbs/output.cpp
+  pbs/placement.cpp pbs/queue_layouts.cpp pbs/report.cpp pbs/resources.cpp pbs/selection.cpp
+  pbs/server.cpp pbs/settings.cpp pbs/shell.cpp pbs/values.cpp pbs/variables.cpp pbs/words.cpp)
+target_link_libraries(mortise_pbs PUBLIC mortise_policy mortise_system PRIVATE pugixml::pugixml)
+
 # Slurm's daemons are not built with the sanitizers, and so could not load the rest.
 if(MORTISE_SANITIZE)
   return()
@@ -47,8 +55,9 @@ find_package(spdlog REQUIRED)
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_library(mortise_slurm STATIC
   slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp slurm/gres_devices.cpp
-  slurm/job_description.cpp slurm/queue_watch.cpp)
-target_link_libraries(mortise_slurm PUBLIC mortise_fpga Slurm::headers)
+  slurm/holdings.cpp slurm/job_description.cpp slurm/pbs_errors.cpp slurm/pbs_jobs.cpp
+  slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/queue_watch.cpp)
+target_link_libraries(mortise_slurm PUBLIC mortise_fpga mortise_pbs Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
@@ -78,9 +87,11 @@ add_plugin(spank_loopback plugins/spank_loopback.cpp)
 
 add_executable(fpga-health helpers/fpga_health.cpp)
 target_link_libraries(fpga-health PRIVATE mortise_slurm Slurm::library)
+add_executable(describe-image helpers/describe_image.cpp)
+target_link_libraries(describe-image PRIVATE mortise_slurm Slurm::library)
 add_executable(emulated-tool helpers/emulated_tool.cpp)
 target_link_libraries(emulated-tool PRIVATE mortise_fpga)
-set_target_properties(fpga-health emulated-tool
+set_target_properties(fpga-health describe-image emulated-tool
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
 add_executable(mortise
@@ -93,3 +104,14 @@ target_compile_definitions(mortise PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 add_executable(mortised daemon/main.cpp daemon/ranking.cpp)
 target_link_libraries(mortised PRIVATE mortise_slurm CLI11::CLI11 spdlog::spdlog Slurm::library)
 target_compile_definitions(mortised PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
+
+add_executable(mortise-pbs
+  torque/context.cpp torque/control.cpp torque/identity.cpp torque/interactive.cpp
+  torque/launch.cpp torque/main.cpp torque/pbsnodes.cpp torque/qalter.cpp torque/qpeek.cpp
+  torque/qstat.cpp torque/qsub.cpp torque/shepherd.cpp torque/spool.cpp torque/target.cpp)
+target_link_libraries(mortise-pbs PRIVATE mortise_slurm Slurm::library)
+target_compile_definitions(mortise-pbs PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
+foreach(command pbsnodes qalter qdel qhold qmove qpeek qrerun qrls qselect qsig qstat qsub)
+  add_custom_command(TARGET mortise-pbs POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+    mortise-pbs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command})
+endforeach()

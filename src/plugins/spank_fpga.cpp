@@ -1,7 +1,7 @@
 // spank/fpga: the --fpga-image option, loading before a step, and resetting after a job.
+#include "pbs/variables.hpp"
 #include "plugins/card_variables.hpp"
 #include "plugins/plugin.hpp"
-#include "site/site_file.hpp"
 #include "slurm/card_reports.hpp"
 #include "slurm/spank.hpp"
 #include "system/process.hpp"
@@ -13,10 +13,6 @@ using namespace mortise;
 namespace fs = std::filesystem;
 
 namespace {
-
-/// The option's value with any file made absolute. It reaches the job's later steps, and its
-/// prefix gets it past --export=NONE.
-constexpr const char* job_image_variable = "SLURM_MORTISE_FPGA_IMAGE";
 
 struct State {
     std::optional<std::string> option;
@@ -36,26 +32,6 @@ bool is_step_of_existing_job() {
     return spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr;
 }
 
-ImageRequest describe_image(const std::string& value, const fs::path& site_file) {
-    const Site site = load_site(site_file);
-    const std::vector<fpga::Build> builds = fpga::about_image(value, [&] {
-        if (!fpga::names_a_file(value))
-            return fpga::Store(site, site_file).builds(value);
-        fpga::check_files_allowed(site);
-        const Descriptor file = fpga::open_for_reading(value);
-        const fpga::Image image = fpga::read_loadable_image(fpga::Bytes(file));
-        return std::vector<fpga::Build>{{value, fpga::digest_of(fpga::Bytes(file)), image}};
-    });
-    ImageRequest request{.label = fs::path(value).filename(), .digest = builds.at(0).digest};
-    std::vector<std::string> digests;
-    for (const fpga::Build& build : builds) {
-        request.targets.push_back(build.image.target);
-        digests.push_back(build.digest);
-    }
-    fpga::find_nodes(request, digests, slurm::working_cards(slurm::Controller()));
-    return request;
-}
-
 /// In sbatch, salloc and srun.
 void submit_image(spank_t spank, const fs::path& site_file) {
     const auto& value = state().option;
@@ -63,7 +39,7 @@ void submit_image(spank_t spank, const fs::path& site_file) {
         return;
     if (!is_step_of_existing_job())
         spank_job_control_setenv(spank, image_variable,
-                                 encode(describe_image(*value, site_file)).c_str(), 1);
+                                 encode(slurm::describe_image(*value, site_file)).c_str(), 1);
     setenv(job_image_variable,
            (fpga::names_a_file(*value) ? fs::absolute(*value).string() : *value).c_str(), 1);
 }
@@ -103,6 +79,15 @@ void prepare_cards(spank_t spank, const fs::path& site_file) {
     const fpga::Keeper keeper(site_file, node);
     if (keeper.prepare(step))
         plugin::guarded([&] { slurm::publish_cards(slurm::Controller(), keeper, node); });
+}
+
+void stop_task(const slurm::TaskEnvironment& environment, const std::string& reason) {
+    if (environment.get(pbs::shepherd_variable)) {
+        environment.apply({{pbs::failure_variable, reason}});
+        return;
+    }
+    plugin::log_failure(reason.c_str());
+    _exit(1); // an error would bury the message under Slurm's own
 }
 
 /// In the epilog, whose environment comes from slurmd alone.
@@ -166,11 +151,9 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char** arguments) {
 }
 
 int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
-    if (!state().failure.empty()) {
-        plugin::log_failure(state().failure.c_str());
-        _exit(1); // an error would bury the message under Slurm's own
-    }
     return plugin::guarded([&] {
+        if (!state().failure.empty())
+            stop_task(slurm::TaskEnvironment(spank), state().failure);
         if (cards_of_step().empty()) // on a node without cards, Slurm does not ask gres/fpga
             for (const char* name : plugin::card_variables)
                 slurm::TaskEnvironment(spank).apply({{name, std::nullopt}});

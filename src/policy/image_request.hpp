@@ -10,6 +10,10 @@ namespace mortise {
 /// Its name among a job's SPANK variables.
 inline constexpr const char* image_variable = "MORTISE_FPGA_REQUEST";
 
+/// The option's value with any file made absolute, in a job's environment. It reaches the job's
+/// later steps, and its prefix gets it past --export=NONE.
+inline constexpr const char* job_image_variable = "SLURM_MORTISE_FPGA_IMAGE";
+
 /// What one build of an image was compiled for.
 struct Target {
     Vendor vendor = Vendor::intel;

@@ -4,6 +4,7 @@
 #include "site/error.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace mortise {
 namespace {
@@ -81,8 +82,8 @@ void lift_for_idle_devices(const ShapeIndex& index, const Line& line, Vacancies&
 }
 
 /// The cores that a device job frees would go to a plain job before the next could be lifted.
-void lift_in_advance(const ShapeIndex& index, Line line) {
-    line.resize(std::min(line.size(), most_in_advance));
+void lift_in_advance(const ShapeIndex& index, std::span<Entry* const> line) {
+    line = line.first(std::min(line.size(), most_in_advance));
     if (std::ranges::any_of(line, [&](const Entry* entry) {
             return !Trial(index, entry->job->request).stays_within_kept();
         }))

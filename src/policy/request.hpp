@@ -47,6 +47,8 @@ struct Request {
     std::vector<Gres> gres_per_task;
 
     std::optional<ImageRequest> image;
+
+    bool operator==(const Request&) const = default;
 };
 
 } // namespace mortise

@@ -94,6 +94,8 @@ struct Queue {
     std::vector<std::string> nodes;
     Share share = Share::cores;
     std::optional<Keep> keep;
+    unsigned slots = 0;   ///< the equal parts of a node that qsub's ppn counts; zero for its CPUs
+    std::string pbs_name; ///< "queue@server", by which the PBS commands know it too
     std::optional<std::chrono::seconds> default_walltime;
     std::optional<std::chrono::seconds> max_walltime;
 

@@ -81,6 +81,29 @@ DaemonSettings read_daemon_settings(const Field& table, const fs::path& folder) 
     return settings;
 }
 
+std::string destination(std::string_view text) {
+    const auto at = text.find('@');
+    const std::string queue = checked_word(text.substr(0, at));
+    return at == std::string_view::npos ? queue : queue + "@" + checked_word(text.substr(at + 1));
+}
+
+void read_pbs_keys(const Section& entry, const Site& site, Queue& queue) {
+    if (const auto slots = entry.find("slots")) {
+        queue.slots = slots->number(1, most_cpus);
+        for (const NodeGroup* group : site.groups_of(queue))
+            if (group->hardware.cpus() < queue.slots)
+                slots->fail(fmt::format("{} has only {}: give fewer slots", group->names.front(),
+                                        counted(group->hardware.cpus(), "CPU")));
+    }
+    if (const auto name = entry.find("pbs_name")) {
+        queue.pbs_name = name->parse(destination);
+        for (const Queue& other : site.queues)
+            if (other.pbs_name == queue.pbs_name || other.name == queue.pbs_name)
+                name->fail(fmt::format("{} is queue {} already: choose another",
+                                       quote(queue.pbs_name), other.name));
+    }
+}
+
 class SiteReader {
 public:
     SiteReader(fs::path folder, TopologyReader read_topology)
@@ -102,8 +125,9 @@ public:
             site.daemon = read_daemon_settings(*daemon, folder_);
         std::vector<Section> queues;
         for (const Field& table : top.items("queues"))
-            queues.push_back(
-                {table, {"name", "nodes", "share", "keep", "default_walltime", "max_walltime"}});
+            queues.push_back({table,
+                              {"name", "nodes", "share", "keep", "slots", "pbs_name",
+                               "default_walltime", "max_walltime"}});
         if (!queues.empty())
             site.queues.clear();
         for (const Section& entry : queues)
@@ -198,6 +222,7 @@ private:
                 queue.nodes.push_back(node);
         }
 
+        read_pbs_keys(entry, site, queue);
         if (const auto most = entry.find("max_walltime"))
             queue.max_walltime = most->parse(walltime);
         if (const auto usual = entry.find("default_walltime")) {

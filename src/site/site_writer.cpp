@@ -54,6 +54,10 @@ std::string format_queue(const Queue& queue) {
     if (queue.keep)
         text += fmt::format("keep = {{ cores = {}, memory = \"{}\" }}\n", queue.keep->cores,
                             format_size(queue.keep->memory));
+    if (queue.slots > 0)
+        text += fmt::format("slots = {}\n", queue.slots);
+    if (!queue.pbs_name.empty())
+        text += fmt::format("pbs_name = \"{}\"\n", queue.pbs_name);
     if (queue.default_walltime)
         text +=
             fmt::format("default_walltime = \"{}\"\n", format_duration(*queue.default_walltime));

@@ -13,4 +13,7 @@ void publish_cards(const Controller& controller, const fpga::Keeper& keeper,
 /// The reports of the nodes that take jobs.
 std::map<std::string, fpga::NodeReport> working_cards(const Controller& controller);
 
+/// Reads a named image or a user's file, and finds the nodes that suit it.
+ImageRequest describe_image(const std::string& value, const std::filesystem::path& site_file);
+
 } // namespace mortise::slurm

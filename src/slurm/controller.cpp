@@ -1,47 +1,18 @@
 #include "slurm/controller.hpp"
 
 #include "site/error.hpp"
-#include "site/hostlist.hpp"
 #include "site/text.hpp"
+#include "slurm/holdings.hpp"
 #include "slurm/replies.hpp"
 #include "slurm/request_fields.hpp"
-
-#include <pwd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <map>
-
 #include <span>
 
 namespace mortise::slurm {
 namespace {
-
-/// "0-2,5" as numbers.
-std::vector<unsigned> numbers_in(std::string_view ranges) {
-    std::vector<unsigned> numbers;
-    for (const std::string_view range : split(ranges, ",")) {
-        const auto first = parse_count(range.substr(0, range.find('-')));
-        const auto last = parse_count(range.substr(range.find('-') + 1));
-        for (auto number = first.value_or(1); number <= last.value_or(0); ++number)
-            numbers.push_back(static_cast<unsigned>(number));
-    }
-    return numbers;
-}
-
-/// The API gives a job's devices only as text: "gpu:k40:2(IDX:0,2),gpu:p100:1(IDX:1)".
-std::vector<unsigned> device_indices(std::string_view detail, std::string_view name) {
-    constexpr std::string_view marker = "(IDX:";
-    std::vector<unsigned> indices;
-    for (const std::string_view entry : split(detail, ")")) {
-        const auto list = entry.find(marker);
-        const auto fields = split(entry.substr(0, list), ",:(");
-        if (list != std::string_view::npos && !fields.empty() && fields.front() == name)
-            for (const unsigned index : numbers_in(entry.substr(list + marker.size())))
-                indices.push_back(index);
-    }
-    return indices;
-}
 
 std::string state_of(const node_info_t& node) {
     const auto base = node.node_state & NODE_STATE_BASE;
@@ -77,36 +48,13 @@ std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
     return nodes;
 }
 
-std::vector<Holding> holdings_of(const job_info_t& job,
-                                 const std::map<std::string, unsigned>& cores_of) {
-    std::vector<Holding> holdings;
-    bitstr_t* cores = allocated_cores(job);
-    if (cores == nullptr)
-        return holdings;
-    std::int64_t bit = 0;
-    for (const std::string& node : expand_hosts(text_of(job.nodes))) {
-        Holding holding{.node = node};
-        for (unsigned core = 0; core < cores_of.at(node) && bit < slurm_bit_size(cores); ++core)
-            if (slurm_bit_test(cores, bit++) != 0)
-                holding.cores.push_back(core);
-        if (holdings.size() < job.gres_detail_cnt) {
-            const std::string detail = text_of(job.gres_detail_str[holdings.size()]);
-            holding.gpus = device_indices(detail, "gpu");
-            holding.fpgas = device_indices(detail, "fpga");
-        }
-        holdings.push_back(std::move(holding));
-    }
-    return holdings;
-}
-
-std::string user_name(uid_t uid) {
-    const passwd* entry = getpwuid(uid);
-    return entry != nullptr ? entry->pw_name : std::to_string(uid);
-}
-
 } // namespace
 
-Controller::Controller(const std::filesystem::path& conf) : own_conf_(conf) {
+Controller::Controller(const std::filesystem::path& conf) : owns_library_(true) {
+    if (conf.empty()) {
+        slurm_init(nullptr);
+        return;
+    }
     // Given a missing file, libslurm retries for a minute and then exits.
     if (!std::filesystem::is_regular_file(conf))
         throw Error("{}: no such file: check SLURM_CONF", conf.string());
@@ -115,8 +63,20 @@ Controller::Controller(const std::filesystem::path& conf) : own_conf_(conf) {
 }
 
 Controller::~Controller() {
-    if (!own_conf_.empty())
+    if (owns_library_)
         slurm_fini();
+}
+
+Configuration Controller::configuration() const {
+    return {text_of(slurm_conf.slurm_conf), text_of(slurm_conf.cluster_name),
+            std::chrono::seconds(slurm_conf.kill_wait)};
+}
+
+bool Controller::answers() const {
+    for (std::uint32_t host = 0; host < slurm_conf.control_cnt; ++host)
+        if (slurm_ping(static_cast<int>(host)) == SLURM_SUCCESS)
+            return true;
+    return false;
 }
 
 std::vector<NodeStatus> Controller::nodes() const {
@@ -143,13 +103,20 @@ void Controller::set_extra(const std::string& node, const std::string& text) con
     check(slurm_update_node(&update), "take the report of node " + node);
 }
 
+void Controller::set_comment(const std::string& node, const std::string& text) const {
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    update.node_names = const_cast<char*>(node.c_str());
+    update.comment = const_cast<char*>(text.c_str());
+    check(slurm_update_node(&update), "change the note of node " + node);
+}
+
 void Controller::set_drain(const std::string& node, const std::string& reason) const {
     update_node_msg_t update;
     slurm_init_update_node_msg(&update);
     update.node_names = const_cast<char*>(node.c_str());
     update.node_state = reason.empty() ? NODE_STATE_UNDRAIN : NODE_STATE_DRAIN;
     update.reason = reason.empty() ? nullptr : const_cast<char*>(reason.c_str());
-
     check(slurm_update_node(&update), "change the state of node " + node);
 }
 
@@ -157,6 +124,7 @@ std::vector<ActiveJob> Controller::active_jobs() const {
     std::map<std::string, unsigned> cores_of;
     for (const NodeStatus& node : nodes())
         cores_of[node.name] = node.cores;
+    const auto cores_on = [&](const std::string& node) { return cores_of.at(node); };
     job_info_msg_t* raw = nullptr;
     check(slurm_load_jobs(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its jobs");
     const JobList reply(raw);
@@ -174,7 +142,7 @@ std::vector<ActiveJob> Controller::active_jobs() const {
                         .name = text_of(job.name),
                         .ending = ending,
                         // Slurm frees a job's cores as soon as it starts to end.
-                        .holdings = ending ? std::vector<Holding>{} : holdings_of(job, cores_of)});
+                        .holdings = ending ? std::vector<Holding>{} : holdings_of(job, cores_on)});
     }
     return jobs;
 }

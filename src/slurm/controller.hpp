@@ -3,6 +3,7 @@
 
 #include "policy/request.hpp"
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -39,15 +40,25 @@ struct ActiveJob {
     std::vector<Holding> holdings;
 };
 
+struct Configuration {
+    std::filesystem::path file;
+    std::string cluster_name;
+    std::chrono::seconds kill_wait; ///< from SIGTERM to SIGKILL, when a job is ended
+};
+
 /// libslurm keeps its configuration in globals, so a process can have only one at a time.
 class Controller {
 public:
+    /// An empty path leaves it to Slurm to find its configuration.
     explicit Controller(const std::filesystem::path& conf);
     /// For a plugin, whose host has already read the configuration.
     Controller() = default;
     ~Controller();
     Controller(const Controller&) = delete;
     Controller& operator=(const Controller&) = delete;
+
+    [[nodiscard]] Configuration configuration() const;
+    [[nodiscard]] bool answers() const;
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
     [[nodiscard]] std::vector<ActiveJob> active_jobs() const;
@@ -56,6 +67,7 @@ public:
     [[nodiscard]] Request request_of(std::uint32_t job_id) const;
 
     void set_extra(const std::string& node, const std::string& text) const;
+    void set_comment(const std::string& node, const std::string& text) const;
     /// Keeps new jobs off a node. An empty reason lets them back on.
     void set_drain(const std::string& node, const std::string& reason) const;
 
@@ -65,7 +77,7 @@ public:
     void evict(std::uint32_t job_id) const;
 
 private:
-    std::filesystem::path own_conf_;
+    bool owns_library_ = false;
 };
 
 } // namespace mortise::slurm

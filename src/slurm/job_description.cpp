@@ -18,8 +18,6 @@ size_t slurm_xsize(void* memory);
 namespace mortise::slurm {
 namespace {
 
-constexpr std::string_view blocks_option = "_SLURM_SPANK_OPTION_mortise_blocks";
-
 std::optional<std::string> lookup(char** variables, std::uint32_t size, std::string_view name) {
     for (const char* entry : std::span(variables, variables != nullptr ? size : 0)) {
         const std::string_view variable = entry != nullptr ? entry : "";

@@ -5,7 +5,13 @@
 #include <slurm/slurm_errno.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <string_view>
+
+extern "C" {
+const char* slurm_job_reason_string(job_state_reason reason);
+const char* slurm_job_state_reason_string(job_state_reason reason);
+}
 
 namespace mortise::slurm {
 
@@ -67,14 +73,44 @@ void set_job_id(JobDescription& job, std::uint32_t id) {
         job.job_id = id;
 }
 
-inline int load_job(job_info_msg_t** reply, std::uint32_t id, std::uint16_t flags) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+/// What libslurm's calls take to name a job.
+inline slurm_step_id_t job_key(std::uint32_t id) {
     slurm_step_id_t step{};
     step.job_id = id;
     step.step_id = step.step_het_comp = NO_VAL;
-    return (slurm_load_job)(reply, step, flags); // and not the C macro of that name
+    return step;
+}
+
+inline int complete_job(std::uint32_t id, std::uint32_t status) {
+    slurm_step_id_t step = job_key(id);
+    return (slurm_complete_job)(&step, status);
+}
 #else
-    return slurm_load_job(reply, id, flags);
+inline std::uint32_t job_key(std::uint32_t id) {
+    return id;
+}
+
+inline int complete_job(std::uint32_t id, std::uint32_t status) {
+    return slurm_complete_job(id, status);
+}
+#endif
+
+// The brackets call the functions, and not the C macros that later releases have of those names.
+inline int load_job(job_info_msg_t** reply, std::uint32_t id, std::uint16_t flags) {
+    return (slurm_load_job)(reply, job_key(id), flags);
+}
+
+inline int write_script(std::FILE* file, std::uint32_t id) {
+    return (slurm_job_batch_script)(file, job_key(id));
+}
+
+/// "Resources", "Priority".
+inline const char* reason_of(const job_info_t& job) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+    return slurm_job_state_reason_string(static_cast<job_state_reason>(job.state_reason));
+#else
+    return slurm_job_reason_string(static_cast<job_state_reason>(job.state_reason));
 #endif
 }
 

@@ -8,6 +8,9 @@
 
 namespace mortise::slurm {
 
+/// How --blocks appears among a job's SPANK variables.
+inline constexpr std::string_view blocks_option = "_SLURM_SPANK_OPTION_mortise_blocks";
+
 /// Slurm's two highest values mean "not given" and "no limit".
 template <typename Count>
 std::uint64_t given(Count count) {

@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -76,6 +78,39 @@ Descriptor try_lock(const std::filesystem::path& file) {
     Descriptor lock(
         checked(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + file.string()));
     return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+}
+
+std::string read_all(int descriptor, std::size_t most_bytes) {
+    std::string content;
+    std::array<char, 16384> buffer{};
+    while (const int count =
+               checked(static_cast<int>(read(descriptor, buffer.data(), buffer.size())), "read")) {
+        content.append(buffer.data(), static_cast<std::size_t>(count));
+        if (content.size() > most_bytes)
+            throw Error("the input is longer than the limit of {} bytes", most_bytes);
+    }
+    return content;
+}
+
+void write_all(int descriptor, std::string_view content) {
+    while (!content.empty())
+        content.remove_prefix(static_cast<std::size_t>(
+            checked(static_cast<int>(write(descriptor, content.data(), content.size())), "write")));
+}
+
+MemoryFile::MemoryFile(std::string_view content)
+    : descriptor_(checked(memfd_create("mortise", MFD_CLOEXEC), "make a file in memory")) {
+    write_all(number(), content);
+    lseek(number(), 0, SEEK_SET);
+}
+
+std::filesystem::path MemoryFile::path() const {
+    return fmt::format("/proc/self/fd/{}", number());
+}
+
+std::string MemoryFile::content() const {
+    lseek(number(), 0, SEEK_SET);
+    return read_all(number(), SIZE_MAX);
 }
 
 void write_file(const std::filesystem::path& file, std::string_view content,

@@ -56,6 +56,22 @@ bool wait_until(const std::function<bool()>& condition, std::chrono::millisecond
 /// An exclusive lock on a file, which is made if need be. Empty if somebody else holds it.
 Descriptor try_lock(const std::filesystem::path& file);
 
+/// Up to the end of the input. Throws if that is more than `most_bytes`.
+std::string read_all(int descriptor, std::size_t most_bytes);
+void write_all(int descriptor, std::string_view content);
+
+/// A file without a name, which lives as long as its descriptors.
+class MemoryFile {
+public:
+    explicit MemoryFile(std::string_view content = "");
+    [[nodiscard]] int number() const { return descriptor_.number(); }
+    [[nodiscard]] std::filesystem::path path() const;
+    [[nodiscard]] std::string content() const;
+
+private:
+    Descriptor descriptor_;
+};
+
 /// Replaces the file at once, so that a reader never sees part of it.
 void write_file(const std::filesystem::path& file, std::string_view content,
                 std::filesystem::perms permissions = std::filesystem::perms{0644});

@@ -84,38 +84,41 @@ Environment current_environment() {
     return environment;
 }
 
-pid_t spawn(const Command& command) {
-    std::vector<std::string> words = command.arguments;
+void become(const std::string& program, std::vector<std::string> arguments,
+            const Environment& environment) {
     std::vector<std::string> variables;
-    for (const auto& [name, value] : command.environment)
+    for (const auto& [name, value] : environment)
         variables.push_back(fmt::format("{}={}", name, value));
-    const std::vector<char*> arguments = pointers_to(words);
-    std::vector<char*> environment = pointers_to(variables);
+    std::vector<char*> pointers = pointers_to(variables);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    environ = pointers.data();
+    execvp(program.c_str(), pointers_to(arguments).data());
+    const int cause = errno;
+    dprintf(STDERR_FILENO, "mortise: error: cannot run %s: %s\n", program.c_str(),
+            std::generic_category().message(cause).c_str());
+    _exit(cause == ENOENT ? 127 : 126);
+}
+
+pid_t spawn(const Command& command) {
     const Descriptor output(
         command.output.empty()
             ? -1
             : checked(open(command.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644),
                       "write " + command.output.string()));
 
-    const pid_t child = checked(fork(), "start " + words.front());
+    const pid_t child = checked(fork(), "start " + command.arguments.front());
     if (child != 0)
         return child;
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
     if (output) {
         dup2(output.number(), STDOUT_FILENO);
         dup2(output.number(), STDERR_FILENO);
         closefrom(STDERR_FILENO + 1);
         setpgid(0, 0);
     }
-    environ = environment.data();
-    execvp(arguments.front(), arguments.data());
-    const int cause = errno;
-    dprintf(STDERR_FILENO, "mortise: error: cannot run %s: %s\n", arguments.front(),
-            std::generic_category().message(cause).c_str());
-    _exit(cause == ENOENT ? 127 : 126);
+    become(command.arguments.front(), command.arguments, command.environment);
 }
 
 std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience) {

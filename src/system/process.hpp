@@ -27,6 +27,10 @@ struct Command {
 /// program is missing or cannot run.
 pid_t spawn(const Command& command);
 
+/// Becomes `program` with no signal blocked, or exits as `spawn`'s child would.
+[[noreturn]] void become(const std::string& program, std::vector<std::string> arguments,
+                         const Environment& environment);
+
 /// Waits for one child, and returns its status as a shell would. If `patience` runs out first, it
 /// kills the child with its process group, and returns nothing.
 std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience);

@@ -1,6 +1,7 @@
 import pytest
 
 from harness import EXAMPLES, running_cluster, scratch_folder
+from torque import User
 
 
 @pytest.fixture(scope="module")
@@ -20,3 +21,9 @@ def cluster(module_cluster):
 def folder():
     with scratch_folder() as path:
         yield path
+
+
+@pytest.fixture
+def user(cluster):
+    """Somebody at the PBS commands of that cluster."""
+    return User(cluster)

@@ -1,5 +1,6 @@
 """The tour of scripts/quickstart."""
 
+import re
 import socket
 
 from harness import EXAMPLES, ROOT, mortise
@@ -28,3 +29,8 @@ def test_an_fpga_job():
 def test_gpu_jobs_behind_a_backlog():
     output = mortise("run", "--site", EXAMPLES / "keep.toml", "--", TOUR, "keep").stdout
     assert "152 cpu jobs" in output and "\n168/0/0/168\n" in output
+
+
+def test_compile_then_run():
+    output = mortise("run", "--site", EXAMPLES / "devcloud.toml", "--", TOUR, "pbs").stdout
+    assert re.search(r"\nA design compiled on cpu\d ran on pac\d, card 0000:\S+\n$", output)

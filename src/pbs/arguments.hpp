@@ -1,0 +1,29 @@
+// Command lines as TORQUE reads them, with GNU getopt: options may follow operands.
+#pragma once
+
+#include "pbs/words.hpp"
+
+#include <optional>
+
+namespace mortise::pbs {
+
+struct Option {
+    char letter = 0;
+    std::string value;
+};
+
+struct Arguments {
+    std::vector<Option> options;
+    Words operands;
+    Words command; ///< what follows "--"
+
+    /// `letters` as for getopt. Throws a usage failure that names any other.
+    Arguments(const Words& words, std::string_view letters);
+
+    [[nodiscard]] bool has(char letter) const { return last(letter).has_value(); }
+    [[nodiscard]] std::optional<std::string> last(char letter) const;
+    /// For a command to which "--" only ends the options.
+    [[nodiscard]] Words all_operands() const;
+};
+
+} // namespace mortise::pbs

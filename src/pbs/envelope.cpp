@@ -1,0 +1,52 @@
+#include "pbs/envelope.hpp"
+
+#include "pbs/words.hpp"
+#include "site/error.hpp"
+#include "site/text.hpp"
+
+namespace mortise::pbs {
+namespace {
+
+/// A queued job may be run by a later release, which must still read this.
+constexpr std::string_view mark = "\n# Mortise envelope 1\n";
+
+/// Its length on a line, and then its words.
+std::string section(const Environment& variables) {
+    Words words;
+    for (const auto& [name, value] : variables)
+        words.push_back(fmt::format("{}={}", name, value));
+    const std::string text = join_words(words);
+    return fmt::format("{}\n{}\n", text.size(), text);
+}
+
+Environment take_section(std::string_view& text) {
+    const auto line_end = text.find('\n');
+    const auto length = parse_count(text.substr(0, line_end));
+    if (line_end == std::string_view::npos || !length || *length >= text.size() - line_end - 1)
+        throw Error("the job's script is damaged: submit it again");
+    Environment variables;
+    for (const std::string& word : split_words(text.substr(line_end + 1, *length)))
+        variables[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    text.remove_prefix(line_end + *length + 2);
+    return variables;
+}
+
+} // namespace
+
+std::string seal(const Envelope& envelope, std::string_view command) {
+    return fmt::format("#!/bin/sh\n{}{}{}{}{}", command, mark, section(envelope.listed),
+                       section(envelope.exported), envelope.script);
+}
+
+Envelope unseal(std::string_view text) {
+    const auto start = text.find(mark);
+    if (start == std::string_view::npos)
+        throw Error("the job's script is not from this release of qsub: submit it again");
+    text.remove_prefix(start + mark.size());
+    Envelope envelope{.listed = take_section(text)};
+    envelope.exported = take_section(text);
+    envelope.script = text;
+    return envelope;
+}
+
+} // namespace mortise::pbs

@@ -1,0 +1,31 @@
+// Starting a job's script or shell on its node, as TORQUE would.
+#pragma once
+
+#include "pbs/envelope.hpp"
+#include "pbs/job.hpp"
+
+namespace mortise::torque {
+
+/// Owns the folder with the job's script and node file.
+class Launch {
+public:
+    Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Server& server);
+    ~Launch();
+    Launch(const Launch&) = delete;
+    Launch& operator=(const Launch&) = delete;
+
+    /// Starts the login shell, writing to these descriptors.
+    [[nodiscard]] pid_t start(int output, int error) const;
+
+private:
+    void enter() const;
+
+    pbs::Attributes attributes_;
+    pbs::Resources resources_;
+    std::filesystem::path folder_;
+    Environment environment_;
+    std::string shell_;
+    std::string line_; ///< for the shell to run; empty if a person types
+};
+
+} // namespace mortise::torque

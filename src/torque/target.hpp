@@ -1,0 +1,28 @@
+// The job, or the members of an array, that one operand of a command names.
+#pragma once
+
+#include "pbs/settings.hpp"
+#include "torque/context.hpp"
+
+namespace mortise::torque {
+
+struct Target {
+    /// `range` is the value of -t, or empty. Throws if the job is unknown.
+    Target(const Context& context, const std::string& operand, std::string_view range = "");
+
+    pbs::JobId id;
+    std::string slurm_id;
+    std::vector<pbs::Job> records;
+
+    /// The records in one of these states. Throws if there is none.
+    [[nodiscard]] std::vector<pbs::Job> in_state(std::string_view states) const;
+
+    /// `letters` as for qhold -h.
+    void hold(std::string_view letters) const;
+    void release(std::string_view letters) const;
+};
+
+inline constexpr std::string_view waiting_states = "QHW";
+inline constexpr std::string_view living_states = "QHWRS";
+
+} // namespace mortise::torque

@@ -1,0 +1,83 @@
+"""Unmodified workflow tools. Each sums four squares in jobs, and cancels a job that would go on."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT, wait_until
+from torque import SHARED_SITE
+
+SITE = SHARED_SITE
+CLIENTS = ROOT / "tests" / "clients"
+CONDA_PYTHON = BUILD / "clients" / "bin" / "python"
+SNAKEMAKE = ["snakemake", "--snakefile", CLIENTS / "Snakefile", "--jobs=4",
+             "--cluster", "qsub -l nodes=1:ppn={threads}", "--cluster-cancel=qdel",
+             "--cluster-status", CLIENTS / "snakemake-status"]
+CANCELLED = "271"
+
+
+def needs(path):
+    return pytest.mark.skipif(not Path(path).exists(), reason="scripts/test-clients installs it")
+
+
+@pytest.fixture
+def endings(user):
+    """Waits for the test's jobs to end, and gives their exit statuses by id."""
+    earlier = set(user.says("qselect").split())
+
+    def wait():
+        wait_until(lambda: not user.says("qselect -s QWHRE"), lambda: user.says("qstat -t"))
+        return {job["Job_Id"]: job["exit_status"]
+                for job in user.records("-t", *set(user.says("qselect").split()) - earlier)}
+    return wait
+
+
+def test_snakemake_finishes(user, endings):
+    user.run(SNAKEMAKE)
+    assert (user.work / "total.txt").read_text() == "30 PBS_BATCH\n"
+    assert list(endings().values()) == ["0"] * 5
+
+
+def test_snakemake_sees_a_failure(user):
+    result = user.run([*SNAKEMAKE, "--", "failing"], check=False)
+    assert result.returncode == 1 and "Error executing rule failing on cluster" in result.stderr
+
+
+def test_snakemake_cancels(user, endings):
+    with subprocess.Popen([*SNAKEMAKE, "--", "endless"], env=user.env, cwd=user.work) as snakemake:
+        try:
+            wait_until((user.work / "started").exists, "the rule has not started")
+            os.kill(snakemake.pid, signal.SIGINT)
+            assert list(endings().values()) == [CANCELLED]
+        finally:
+            snakemake.kill()
+
+
+def test_ipyparallel(user, endings):
+    assert user.says(["/usr/bin/python3", CLIENTS / "with_ipyparallel.py"]).endswith("30 1 2 3\n")
+    assert list(endings().values()) == [CANCELLED] * 4
+
+
+@needs("/usr/lib/R/site-library/batchtools")
+def test_batchtools(user, endings):
+    output = user.says(["Rscript", CLIENTS / "with_batchtools.R", CLIENTS / "batchtools.tmpl"],
+                       extra_env={"USER": user.says("id -un").strip()})
+    assert output.split()[-2:] == ["30", "TRUE"]
+    assert sorted(endings().values()) == ["0"] * 4 + [CANCELLED]
+
+
+@needs(CONDA_PYTHON)
+def test_dask_jobqueue(user, endings):
+    assert user.says([CONDA_PYTHON, CLIENTS / "with_dask.py"]) == "30 PBS_BATCH\n"
+    assert list(endings().values()) == [CANCELLED] * 2
+
+
+@needs(CONDA_PYTHON)
+def test_parsl(user, endings):
+    path = f"{CONDA_PYTHON.parent}:{user.env['PATH']}"
+    output = user.says([CONDA_PYTHON, CLIENTS / "with_parsl.py"], extra_env={"PATH": path})
+    assert output == "30 PBS_BATCH RUNNING\n"
+    assert list(endings().values()) == [CANCELLED]
