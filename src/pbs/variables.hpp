@@ -6,7 +6,8 @@
 
 namespace mortise::pbs {
 
-/// Set in the Slurm environment of every job from qsub, whose own output goes nowhere.
+/// Set in the Slurm environment of every job from qsub, whose own output goes nowhere. It holds
+/// the `submission` attribute.
 inline constexpr const char* shepherd_variable = "_MORTISE_PBS";
 /// There, a plugin that must stop the job leaves its reason for the shepherd to deliver.
 inline constexpr const char* failure_variable = "_MORTISE_FAILURE";

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,6 +57,11 @@ std::vector<ProcessId> descendants() {
     return found;
 }
 
+void add_variable(Environment& environment, std::string_view variable) {
+    if (const auto equals = variable.find('='); equals != std::string_view::npos)
+        environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+}
+
 void signal_all(const std::vector<ProcessId>& processes, int number) {
     for (const ProcessId& process : processes)
         if (process.is_running())
@@ -76,12 +82,25 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 
 Environment current_environment() {
     Environment environment;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view variable = *entry;
-        if (const auto equals = variable.find('='); equals != std::string_view::npos)
-            environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
-    }
+    for (char** entry = environ; *entry != nullptr; ++entry)
+        add_variable(environment, *entry);
     return environment;
+}
+
+std::optional<Environment> find_environment(const std::string& name, const std::string& value) {
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        const std::filesystem::path file = entry.path() / "environ";
+        struct stat status {};
+        if (stat(file.c_str(), &status) != 0 || status.st_uid != getuid())
+            continue;
+        Environment environment;
+        std::ifstream stream(file);
+        for (std::string variable; std::getline(stream, variable, '\0');)
+            add_variable(environment, variable);
+        if (environment.contains(name) && environment[name] == value)
+            return environment;
+    }
+    return std::nullopt;
 }
 
 void become(const std::string& program, std::vector<std::string> arguments,

@@ -16,6 +16,9 @@ using Environment = std::map<std::string, std::string>;
 
 Environment current_environment();
 
+/// The one with which a process of this user was started, if there is one that has `name=value`.
+std::optional<Environment> find_environment(const std::string& name, const std::string& value);
+
 struct Command {
     std::vector<std::string> arguments; ///< the first is looked up in the environment's PATH
     Environment environment;

@@ -52,7 +52,8 @@ void lower_limit(int resource, rlim_t wanted) {
 
 } // namespace
 
-Launch::Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Server& server)
+Launch::Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Server& server,
+               Environment slurms)
     : attributes_(job.attributes()), resources_(pbs::resources_of(job, attributes_)),
       folder_(make_folder(job)), environment_(envelope.listed) {
     const std::string id = server.full_id(job.id);
@@ -61,7 +62,6 @@ Launch::Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Se
     write_file(folder_ / id, node_file(job, resources_));
     write_file(folder_ / (id + "gpu"), gpu_file(job));
 
-    Environment slurms = current_environment();
     for (const char* name : {pbs::shepherd_variable, "PATH", "PWD", "SHLVL"})
         slurms.erase(name);
     const std::string chosen =

@@ -9,7 +9,9 @@ namespace mortise::torque {
 /// Owns the folder with the job's script and node file.
 class Launch {
 public:
-    Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Server& server);
+    /// `slurms` is the environment that Slurm made for the job's script.
+    Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Server& server,
+           Environment slurms);
     ~Launch();
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;

@@ -173,9 +173,10 @@ void add_script(const Order& order, const Environment& own, slurm::Submission& s
                                     shepherd_option));
     const mode_t mask = umask(0);
     umask(mask);
-    submission.environment.insert({{pbs::shepherd_variable, "1"},
-                                   {"SLURM_SUBMIT_DIR", submission.folder},
-                                   {"SLURM_UMASK", fmt::format("0{:03o}", mask)}});
+    submission.environment.insert(
+        {{pbs::shepherd_variable, order.attributes.get(attribute::submission)},
+         {"SLURM_SUBMIT_DIR", submission.folder},
+         {"SLURM_UMASK", fmt::format("0{:03o}", mask)}});
     if (own.contains("SLURM_CONF"))
         submission.environment["SLURM_CONF"] = fs::absolute(own.at("SLURM_CONF"));
 }

@@ -206,6 +206,21 @@ void record_usage(const pbs::Job& job) {
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
 }
 
+/// A step's variables describe the step, so that a nested srun would start one task. Those of the
+/// whole job went to the script that holds it open on this node.
+Environment interactive_environment(const pbs::Job& job) {
+    const std::string mark = job.attributes().get(attribute::submission);
+    for (const auto deadline = Clock::now() + 10min; Clock::now() < deadline;) {
+        if (auto environment = find_environment(pbs::shepherd_variable, mark)) {
+            if (const char* terminal = std::getenv("TERM"))
+                (*environment)["TERM"] = terminal;
+            return *environment;
+        }
+        std::this_thread::sleep_for(100ms);
+    }
+    throw Error("the job's script has not started on this node: see slurmd's log");
+}
+
 void set_umask(const pbs::Job& job) {
     if (const std::string mask = job.attributes().get(attribute::umask); !mask.empty())
         umask(static_cast<mode_t>(std::strtoul(mask.c_str(), nullptr, 8)));
@@ -225,7 +240,7 @@ int shepherd(const std::string& envelope_file) {
         if (const char* failure = std::getenv(pbs::failure_variable))
             throw Error("{}", failure);
         const Launch launch(job, pbs::unseal(read_file(envelope_file, longest_envelope)),
-                            context.server());
+                            context.server(), current_environment());
         adopt_orphans();
         status =
             watch.await(launch.start(spools.output().number(), spools.error().number()), signals);
@@ -248,7 +263,8 @@ int attach() {
     const Context context;
     const pbs::Job job = await_own_job(context);
     set_umask(job);
-    const Launch launch(job, pbs::unseal(slurm::script_of(job)), context.server());
+    const Launch launch(job, pbs::unseal(slurm::script_of(job)), context.server(),
+                        interactive_environment(job));
     const pid_t shell = launch.start(STDOUT_FILENO, STDERR_FILENO);
     while (true) {
         if (const int number = signals.next(std::nullopt); number == SIGTERM || number == SIGHUP)

@@ -1,8 +1,9 @@
-"""A controller and three engines as PBS jobs, which are cancelled in mid-task."""
+"""Three engines as a PBS array, which is cancelled in mid-task."""
 
 import time
 
 import ipyparallel
+from ipyparallel.cluster.launcher import PBSEngineSetLauncher
 
 
 def member():
@@ -10,8 +11,8 @@ def member():
     return os.environ["PBS_ARRAYID"]
 
 
-cluster = ipyparallel.Cluster(controller_launcher_class="PBS", engine_launcher_class="PBS", n=3)
-with cluster as client:
+# The controller stays local: release 7.1 cannot wait for one that any batch system starts.
+with ipyparallel.Cluster(engine_launcher_class=PBSEngineSetLauncher, n=3) as client:
     engines = client[:]
     print(sum(engines.map_sync(lambda n: n * n, range(1, 5))), *sorted(engines.apply_sync(member)))
     engines.apply_async(time.sleep, 1000)

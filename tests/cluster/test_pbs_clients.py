@@ -1,6 +1,5 @@
 """Unmodified workflow tools. Each sums four squares in jobs, and cancels a job that would go on."""
 
-import os
 import signal
 import subprocess
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, ROOT, wait_until
-from torque import SHARED_SITE
+from torque import HEEDING_SIGINT, SHARED_SITE
 
 SITE = SHARED_SITE
 CLIENTS = ROOT / "tests" / "clients"
@@ -47,10 +46,11 @@ def test_snakemake_sees_a_failure(user):
 
 
 def test_snakemake_cancels(user, endings):
-    with subprocess.Popen([*SNAKEMAKE, "--", "endless"], env=user.env, cwd=user.work) as snakemake:
+    command = [*HEEDING_SIGINT, *SNAKEMAKE, "--", "endless"]
+    with subprocess.Popen(command, env=user.env, cwd=user.work) as snakemake:
         try:
             wait_until((user.work / "started").exists, "the rule has not started")
-            os.kill(snakemake.pid, signal.SIGINT)
+            snakemake.send_signal(signal.SIGINT)
             assert list(endings().values()) == [CANCELLED]
         finally:
             snakemake.kill()
@@ -58,7 +58,7 @@ def test_snakemake_cancels(user, endings):
 
 def test_ipyparallel(user, endings):
     assert user.says(["/usr/bin/python3", CLIENTS / "with_ipyparallel.py"]).endswith("30 1 2 3\n")
-    assert list(endings().values()) == [CANCELLED] * 4
+    assert list(endings().values()) == [CANCELLED] * 3
 
 
 @needs("/usr/lib/R/site-library/batchtools")

@@ -75,7 +75,7 @@ def test_nodes_by_name_by_property_and_as_xml(user):
     node, = ElementTree.fromstring(user.says("pbsnodes -x :gpu"))
     assert [node.findtext(name) for name in ("name", "state", "np", "jobs", "gpus")] == [
         "g1", "free", "2", f"0/{job}", "2"]
-    assert "did you mean n1?" in user.refusal("pbsnodes m1", 216)
+    assert "did you mean n1?" in user.refusal("pbsnodes n01", 216)
 
 
 def test_a_node_is_taken_offline_and_back(user):

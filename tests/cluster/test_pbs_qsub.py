@@ -10,6 +10,8 @@ from harness import wait_until
 from torque import SHARED_SITE, Terminal, number
 
 SITE = SHARED_SITE
+CSH_COMPLAINT = ("Warning: no access to tty (Inappropriate ioctl for device).\n"
+                 "Thus no job control in this shell.\n")
 NASTY = "a b 'c' \"d\" e,f %j $HOME `id` !! \\ <&>\nnext"
 
 
@@ -48,7 +50,9 @@ def test_names_paths_and_arguments_stay_text(user, shell):
                      "-F", "'" + argument.replace("'", "'\\''") + "' two"],
                     '#!/bin/sh\nprintf "%s|" "$PBS_JOBNAME" "$PWD" "$V" "$@"',
                     extra_env={"V": NASTY})
-    assert user.output(job) == f"{NASTY}|{folder}|{NASTY}|{argument}|two|"
+    # A login csh without a terminal first complains of that, as it does under TORQUE.
+    output = user.output(job).removeprefix(CSH_COMPLAINT if "csh" in shell else "")
+    assert output == f"{NASTY}|{folder}|{NASTY}|{argument}|two|"
     assert user.file_of(job) == folder / f"{NASTY}.o{number(job)}"
     assert user.record(job)["Job_Name"] == NASTY
     assert len(user.says(["qstat", job]).splitlines()[2].split()) == 6
@@ -199,7 +203,10 @@ def test_qdel_ends_an_interactive_shell(user):
     with Terminal(user, "qsub -I") as terminal:
         job = terminal.expect(r"job (\S+) ready").group(1)
         terminal.expect(r"[$#] $")
-        terminal.type("sleep 1000\n\x03")
+        terminal.type("sh -c 'echo asleep $((2 * 3)); exec sleep 1000'\n")
+        terminal.expect("asleep 6")
+        terminal.type("\x03")
+        terminal.expect(r"[$#] $")
         terminal.type("echo still $((6 * 7))\n")
         terminal.expect("still 42")
         user.run(["qdel", job])

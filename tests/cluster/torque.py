@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 from harness import execute, wait_until
 
 SLEEP = "echo started; exec sleep 1000"
+HEEDING_SIGINT = ["env", "--default-signal=INT"]  # which tests run in the background would ignore
 SHARED_SITE = Path(__file__).with_name("pbs_site.toml")
 
 
@@ -107,8 +108,8 @@ class Terminal:
     def __init__(self, user, command):
         self.keyboard, screen = pty.openpty()
         self.process = subprocess.Popen(
-            ["setsid", "--ctty", "bash", "-c", f"exec {command}"], stdin=screen, stdout=screen,
-            stderr=screen, cwd=user.work, env={**user.env, "TERM": "vt100"})
+            [*HEEDING_SIGINT, "setsid", "--ctty", "bash", "-c", f"exec {command}"], stdin=screen,
+            stdout=screen, stderr=screen, cwd=user.work, env={**user.env, "TERM": "vt100"})
         os.close(screen)
         self.text = ""
 

@@ -69,7 +69,7 @@ TEST(PbsDirectives, WhatWouldBeLostIsRefusedWithItsLine) {
                 testing::AllOf(HasSubstr("line 2"), HasSubstr("remove the blank")));
     EXPECT_THAT(failure_of([] { directives_of("#PBS \u2013N a\n"); }), HasSubstr("long dash"));
     EXPECT_THAT(failure_of([] { directives_of("#PBS -N 'a\n"); }), HasSubstr("lacks a closing"));
-    EXPECT_THAT(failure_of([] { check_script("#!/bin/sh\r\ndate\r\n"); }), HasSubstr("DOS"));
+    EXPECT_THAT(error_of([] { check_script("#!/bin/sh\r\ndate\r\n"); }), HasSubstr("DOS"));
 }
 
 RC_GTEST_PROP(PbsDirectives, MeanWhatTheCommandLineMeans, ()) {
