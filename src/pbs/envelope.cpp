@@ -31,18 +31,35 @@ Environment take_section(std::string_view& text) {
     return variables;
 }
 
+/// Slurm drops the empty lines of a heterogeneous job's script, and edits some that start with #.
+std::string with_margin(std::string_view text) {
+    std::string lines = ">";
+    for (const char letter : text)
+        lines += letter == '\n' ? "\n>" : std::string(1, letter);
+    return lines + "\n";
+}
+
+std::string without_margin(std::string_view lines) {
+    std::string text;
+    for (const std::string_view line : split(lines, "\n"))
+        text.append(line.substr(1)).push_back('\n');
+    return text.substr(0, text.size() - 1);
+}
+
 } // namespace
 
 std::string seal(const Envelope& envelope, std::string_view command) {
-    return fmt::format("#!/bin/sh\n{}{}{}{}{}", command, mark, section(envelope.listed),
-                       section(envelope.exported), envelope.script);
+    return fmt::format(
+        "#!/bin/sh\n{}{}{}", command, mark,
+        with_margin(section(envelope.listed) + section(envelope.exported) + envelope.script));
 }
 
-Envelope unseal(std::string_view text) {
-    const auto start = text.find(mark);
+Envelope unseal(std::string_view sealed) {
+    const auto start = sealed.find(mark);
     if (start == std::string_view::npos)
         throw Error("the job's script is not from this release of qsub: submit it again");
-    text.remove_prefix(start + mark.size());
+    const std::string content = without_margin(sealed.substr(start + mark.size()));
+    std::string_view text = content;
     Envelope envelope{.listed = take_section(text)};
     envelope.exported = take_section(text);
     envelope.script = text;

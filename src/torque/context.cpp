@@ -133,9 +133,12 @@ int for_each_operand(const pbs::Words& operands,
         } catch (const Failure& failure) {
             if (!failure.is_the_servers())
                 throw; // the next would fare no better
-            const bool is_gone = is_qdel && failure.code() == Code::unknown_job;
-            tell(failure, fmt::format("{} {}", is_gone ? "nonexistent job id:" : failure.message(),
-                                      printable(operand)));
+            std::string text = is_qdel && failure.code() == Code::unknown_job
+                                   ? "nonexistent job id:"
+                                   : failure.message();
+            if (text.find(quote(operand)) == std::string::npos)
+                text += " " + printable(operand);
+            tell(failure, text);
         }
     }
     return first_code;

@@ -77,6 +77,9 @@ int run_step(const pbs::Job& job) {
         environment[job_image_variable] = image;
     pbs::Words command{"srun",    "--interactive", "--preserve-env",
                        "--quiet", "--mpi=none",    "--chdir=/"};
+    const std::vector<pbs::Host> hosts = slurm::records_of(job.id, slurm::Detail::full)[0].hosts;
+    if (!hosts.empty() && hosts.back().component > 0)
+        command.emplace_back("--het-group=0");
     if (isatty(STDIN_FILENO) != 0)
         command.emplace_back("--pty");
     command.push_back(program_folder() / "mortise-pbs");

@@ -177,6 +177,11 @@ void add_script(const Order& order, const Environment& own, slurm::Submission& s
         {{pbs::shepherd_variable, order.attributes.get(attribute::submission)},
          {"SLURM_SUBMIT_DIR", submission.folder},
          {"SLURM_UMASK", fmt::format("0{:03o}", mask)}});
+    // For the parts of a heterogeneous job, Slurm leaves this to sbatch.
+    if (const auto& parts = submission.requests; parts.size() > 1)
+        for (std::size_t at = 0; at < parts.size(); ++at)
+            submission.environment[fmt::format("SLURM_NTASKS_HET_GROUP_{}", at)] =
+                std::to_string(parts[at].tasks);
     if (own.contains("SLURM_CONF"))
         submission.environment["SLURM_CONF"] = fs::absolute(own.at("SLURM_CONF"));
 }

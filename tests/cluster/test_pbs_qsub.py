@@ -191,6 +191,19 @@ def test_an_interactive_command_needs_no_terminal(user):
     assert "terminal" in user.refusal("qsub -I", 1)
 
 
+def test_a_job_on_unlike_nodes_gets_its_script_and_variables_whole(user):
+    script = 'cat <<END\n\n#BB one\n\n$A\nEND'
+    job = user.qsub(["-l", "nodes=g1+n2:ppn=2", "-v", "A=x\n\ny"], script)
+    assert user.output(job) == "\n#BB one\n\nx\n\ny\n"
+    assert user.file_of(job, "Error_Path").read_text() == ""
+
+
+def test_an_interactive_job_on_unlike_nodes(user):
+    said = user.says("qsub -I -x -l nodes=g1:gpus=1+n2:ppn=2 'cat $PBS_NODEFILE; "
+                     "echo $CUDA_VISIBLE_DEVICES; srun --het-group=1 printenv SLURMD_NODENAME'")
+    assert said.split("\n")[3:-3] == ["g1", "n2", "n2", "0", "n2", "n2"]
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interactive_job_goes_with_its_qsub(user, how):
     with Terminal(user, "qsub -I -h") as terminal:
