@@ -110,6 +110,10 @@ void call_as_pbs(const std::function<int()>& call, Code otherwise) {
         error == SLURM_PROTOCOL_AUTHENTICATION_ERROR || error == ESLURM_IN_STANDBY_MODE)
         throw pbs::Failure(Code::failed, "cannot connect to server {}: {}. Try again later", server,
                            slurm_strerror(error));
+    if (error == ESLURM_PATHNAME_TOO_LONG) // Slurm's word for any text that is
+        throw pbs::Failure(Code::bad_value,
+                           "the script with its variables, or a name or path, is too long for "
+                           "Slurm: keep data in a file of its own");
     const Code code = code_of(error, reason, otherwise);
     if (code == Code::unknown_job)
         throw pbs::Failure(code);

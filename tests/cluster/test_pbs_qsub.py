@@ -247,3 +247,4 @@ def test_scripts_that_cannot_run(user):
     assert "No such file" in user.refusal("qsub absent.sh", 1)
     assert "line 2" in user.refusal(r"printf '\n#PBS -j x\ntrue\n' | qsub", 2)
     assert "cannot be loaded" in user.refusal("yes | qsub", 1)
+    assert "too long" in user.refusal("(echo true; yes '' | head -n 3000000) | qsub", 168)
