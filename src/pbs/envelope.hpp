@@ -16,6 +16,6 @@ struct Envelope {
 
 /// `command` is one line for sh, which must not return.
 std::string seal(const Envelope& envelope, std::string_view command);
-Envelope unseal(std::string_view text);
+Envelope unseal(std::string_view sealed);
 
 } // namespace mortise::pbs

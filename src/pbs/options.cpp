@@ -62,7 +62,8 @@ void read_resource_list(std::string_view text, Attributes& attributes) {
     for (const auto& [name, value] : named_values(text)) {
         if (value.empty() || name.empty() ||
             name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
-            throw Failure(Code::bad_value, "{} is not NAME=VALUE", quote(name + "=" + value));
+            throw Failure(Code::bad_value, "{} is not NAME=VALUE",
+                          quote(fmt::format("{}={}", name, value)));
         list[std::string(attribute::wanted) + name] = value;
     }
     if (!list.resource("nodes").empty() && !list.resource("procs").empty())

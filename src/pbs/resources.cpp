@@ -53,7 +53,7 @@ std::pair<std::string, std::string_view> name_and_value(std::string_view item) {
 Chunk counted_chunk(std::vector<std::string_view>& items) {
     if (items.front().find_first_not_of("-0123456789") != std::string_view::npos)
         return {};
-    const Chunk chunk{.count = count_of("the number of nodes", items.front(), 1, most_in_job)};
+    Chunk chunk{.count = count_of("the number of nodes", items.front(), 1, most_in_job)};
     items.erase(items.begin());
     return chunk;
 }

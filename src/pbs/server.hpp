@@ -14,6 +14,7 @@ struct JobId {
     [[nodiscard]] std::string text() const;
     /// "42" or "42_7".
     [[nodiscard]] std::string slurm_text() const;
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer
     auto operator<=>(const JobId&) const = default;
 };
 

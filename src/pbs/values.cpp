@@ -28,6 +28,19 @@ std::optional<std::time_t> moment_of(std::tm wanted) {
     return found.tm_mday == wanted.tm_mday ? std::optional(moment) : std::nullopt;
 }
 
+/// Advances the unit above the `given` fields (minute, hour, day, month) until `now` is reached.
+std::optional<std::time_t> next_moment(std::tm date, std::size_t given, std::time_t now) {
+    constexpr int most_tries = 9; // the longest wait for a 29th of February
+    for (int tries = 0; tries < most_tries; ++tries) {
+        if (const auto moment = moment_of(date); moment && *moment >= now)
+            return moment;
+        ++(given == 2 ? date.tm_mday : given == 3 ? date.tm_mon : date.tm_year);
+        if (given == 2)
+            timegm(&date); // carries the day into the next month
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 std::int64_t parse_number(std::string_view what, std::string_view text, std::int64_t least,
@@ -125,18 +138,10 @@ std::time_t parse_date(std::string_view text, std::time_t now) {
     if (given >= 5)
         date.tm_year = field(5, 0, 99) + 100 * ((given == 6 ? field(6, 19, 99) : 20) - 19);
 
-    constexpr int most_tries = 9; // the longest wait for a 29th of February
-    for (int tries = 0; tries < most_tries; ++tries) {
-        const auto moment = moment_of(date);
-        if (moment && (*moment >= now || given >= 5))
-            return *moment;
-        if (given >= 5)
-            break;
-        ++(given == 2 ? date.tm_mday : given == 3 ? date.tm_mon : date.tm_year);
-        if (given == 2)
-            timegm(&date); // carries the day into the next month
-    }
-    throw refuse();
+    const auto moment = given >= 5 ? moment_of(date) : next_moment(date, given, now);
+    if (!moment)
+        throw refuse();
+    return *moment;
 }
 
 IndexRanges parse_ranges(std::string_view text) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace mortise {
 namespace {
@@ -144,10 +145,11 @@ Candidates ShapeIndex::candidates(const Request& request) const {
         const Shape& shape = shapes_[position];
         if (!belongs(shape, job_queues))
             continue;
-        Candidate candidate{.shape = &shape, .named = is_choice ? 0 : named_count[position]};
-        if (suits(shape))
-            candidate.nodes =
-                is_choice ? named_count[position] : shape.nodes - excluded_count[position];
+        Candidate candidate{.shape = &shape, .named = named_count[position]};
+        if (is_choice)
+            candidate.nodes = std::exchange(candidate.named, 0);
+        else if (suits(shape))
+            candidate.nodes = shape.nodes - excluded_count[position];
         candidate.essential =
             candidate.named > 0 || (candidate.nodes > 0 && constraint.insists_on(shape.properties));
         result.shapes.push_back(candidate);
