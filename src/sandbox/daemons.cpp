@@ -35,14 +35,18 @@ Environment daemon_environment(const StateDirectory& directory) {
     return environment;
 }
 
+bool only_follows_cause(std::string_view line) {
+    return line.ends_with("initialization failed") ||
+           line.find("Unable to initialize slurmd") != std::string_view::npos;
+}
+
 } // namespace
 
 std::string cause_in_log(std::string_view log) {
     const std::vector<std::string_view> lines = split(log, "\n");
     for (const std::string_view mark : {"fatal:", "error:", ""}) {
         const auto found = std::find_if(lines.rbegin(), lines.rend(), [&](std::string_view line) {
-            return lower_case(line).find(mark) != std::string::npos &&
-                   !line.ends_with("initialization failed"); // it follows the cause
+            return lower_case(line).find(mark) != std::string::npos && !only_follows_cause(line);
         });
         if (found != lines.rend())
             return printable(trim(*found));
