@@ -32,6 +32,10 @@ bool names_a_file(std::string_view value) {
                                [&](Format known) { return extension == extension_of(known); });
 }
 
+std::string anchored(const std::string& value) {
+    return names_a_file(value) ? fs::absolute(value).string() : value;
+}
+
 void check_files_allowed(const Site& site) {
     if (!site.fpga.user_images)
         throw Error("this site loads only the images in `mortise fpga list`: ask an administrator "

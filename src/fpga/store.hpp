@@ -15,6 +15,9 @@ struct Build {
 /// Whether the value of --fpga-image is a file, and not a name in the store.
 bool names_a_file(std::string_view value);
 
+/// That value as it means the same in any folder.
+std::string anchored(const std::string& value);
+
 /// Throws unless the site lets jobs bring files.
 void check_files_allowed(const Site& site);
 

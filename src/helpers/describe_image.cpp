@@ -12,8 +12,7 @@ int main(int count, char** arguments) try {
     const std::filesystem::path conf = arguments[1];
     const std::string image = arguments[2];
     const slurm::Controller controller(conf);
-    fmt::print("{}{}{}",
-               fpga::names_a_file(image) ? std::filesystem::absolute(image).string() : image, '\0',
+    fmt::print("{}{}{}", fpga::anchored(image), '\0',
                encode(slurm::describe_image(image, conf.parent_path() / slurm::site_file_name)));
     return 0;
 } catch (const std::exception& failure) {

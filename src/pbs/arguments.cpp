@@ -46,4 +46,10 @@ Words Arguments::all_operands() const {
     return all;
 }
 
+void check_letters(const Option& option, std::string_view allowed) {
+    if (option.value.empty() || option.value.find_first_not_of(allowed) != std::string::npos)
+        throw Failure(Code::usage, "illegal -{} value: {} is not made of the letters {}",
+                      option.letter, quote(option.value), allowed);
+}
+
 } // namespace mortise::pbs

@@ -26,4 +26,7 @@ struct Arguments {
     [[nodiscard]] Words all_operands() const;
 };
 
+/// Throws a usage failure unless the value is made of `allowed`.
+void check_letters(const Option& option, std::string_view allowed);
+
 } // namespace mortise::pbs

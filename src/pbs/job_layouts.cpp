@@ -28,7 +28,7 @@ std::string shortened(std::string name) {
     if (name.size() <= name_width)
         return name;
     std::size_t start = name.size() - (name_width - 3);
-    while (start < name.size() && (static_cast<unsigned char>(name[start]) & 0xc0U) == 0x80)
+    while (start < name.size() && continues_character(name[start]))
         ++start;
     return "..." + name.substr(start);
 }

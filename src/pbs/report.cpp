@@ -23,10 +23,6 @@ std::string text_of(const Report::Entry& entry) {
                : printable(entry.value);
 }
 
-bool continues_character(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
-}
-
 /// Breaks after a comma where it can, and otherwise at the margin.
 std::string wrapped(std::string_view value, std::size_t column) {
     std::string text;

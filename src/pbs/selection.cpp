@@ -69,12 +69,6 @@ JobTest resources_test(std::string_view list) {
     };
 }
 
-void check_letters(const Option& option, std::string_view allowed) {
-    if (option.value.empty() || option.value.find_first_not_of(allowed) != std::string::npos)
-        throw Failure(Code::usage, "illegal -{} value: {} is not made of the letters {}",
-                      option.letter, quote(option.value), allowed);
-}
-
 } // namespace
 
 bool is_among_users(const Job& job, std::string_view users) {

@@ -40,8 +40,7 @@ void submit_image(spank_t spank, const fs::path& site_file) {
     if (!is_step_of_existing_job())
         spank_job_control_setenv(spank, image_variable,
                                  encode(slurm::describe_image(*value, site_file)).c_str(), 1);
-    setenv(job_image_variable,
-           (fpga::names_a_file(*value) ? fs::absolute(*value).string() : *value).c_str(), 1);
+    setenv(job_image_variable, fpga::anchored(*value).c_str(), 1);
 }
 
 std::vector<std::string> addresses_in(const std::string& list) {

@@ -27,6 +27,10 @@ Descriptor::~Descriptor() {
         close(number_);
 }
 
+std::filesystem::path Descriptor::path() const {
+    return fmt::format("/proc/self/fd/{}", number_);
+}
+
 Signals::Signals() {
     sigset_t set;
     sigemptyset(&set);
@@ -102,10 +106,6 @@ MemoryFile::MemoryFile(std::string_view content)
     : descriptor_(checked(memfd_create("mortise", MFD_CLOEXEC), "make a file in memory")) {
     write_all(number(), content);
     lseek(number(), 0, SEEK_SET);
-}
-
-std::filesystem::path MemoryFile::path() const {
-    return fmt::format("/proc/self/fd/{}", number());
 }
 
 std::string MemoryFile::content() const {

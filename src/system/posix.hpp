@@ -28,6 +28,8 @@ public:
 
     [[nodiscard]] int number() const { return number_; }
     explicit operator bool() const { return number_ >= 0; }
+    /// Reaches the open file, whatever has become of its name.
+    [[nodiscard]] std::filesystem::path path() const;
 
 private:
     int number_;
@@ -65,7 +67,7 @@ class MemoryFile {
 public:
     explicit MemoryFile(std::string_view content = "");
     [[nodiscard]] int number() const { return descriptor_.number(); }
-    [[nodiscard]] std::filesystem::path path() const;
+    [[nodiscard]] std::filesystem::path path() const { return descriptor_.path(); }
     [[nodiscard]] std::string content() const;
 
 private:

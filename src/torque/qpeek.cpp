@@ -37,7 +37,7 @@ Descriptor open_output(const pbs::Job& job, pbs::Stream stream, const pbs::Serve
         if (!place || fstat(place.number(), &status) != 0 || !S_ISREG(status.st_mode) ||
             status.st_uid != job.uid)
             continue;
-        Descriptor file(open(fmt::format("/proc/self/fd/{}", place.number()).c_str(), O_RDONLY));
+        Descriptor file(open(place.path().c_str(), O_RDONLY));
         if (!file)
             throw Failure(Code::not_permitted);
         return file;

@@ -57,12 +57,12 @@ std::optional<int> status_of(pid_t child) {
     return std::nullopt;
 }
 
-pbs::Job own_job(const Context& context, slurm::Detail detail) {
+pbs::Job own_job(const Context& context) {
     Environment own = current_environment();
     const std::string id = own.contains("SLURM_ARRAY_TASK_ID")
                                ? own["SLURM_ARRAY_JOB_ID"] + "_" + own["SLURM_ARRAY_TASK_ID"]
                                : own["SLURM_JOB_ID"];
-    return slurm::records_of(context.server().parse_id(id), detail).front();
+    return slurm::records_of(context.server().parse_id(id), slurm::Detail::full).front();
 }
 
 /// A controller that restarts just as the job does must not fail it.
@@ -70,7 +70,7 @@ pbs::Job await_own_job(const Context& context) {
     const auto deadline = Clock::now() + 10min;
     while (true) {
         try {
-            return own_job(context, slurm::Detail::full);
+            return own_job(context);
         } catch (const pbs::Failure& failure) {
             if (failure.is_the_servers() || Clock::now() > deadline)
                 throw;

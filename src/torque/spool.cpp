@@ -50,7 +50,7 @@ void Spool::remark(std::string_view text) const {
 }
 
 void Spool::move_to(const fs::path& target) const {
-    const fs::path open_file = fmt::format("/proc/self/fd/{}", number());
+    const fs::path open_file = file_.path();
     const fs::path real_target = fs::weakly_canonical(target);
     std::error_code failure;
     if (fs::equivalent(hidden_, open_file, failure)) {

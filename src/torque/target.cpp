@@ -1,7 +1,6 @@
 #include "torque/target.hpp"
 
 #include "pbs/values.hpp"
-#include "site/text.hpp"
 #include "slurm/pbs_jobs.hpp"
 #include "slurm/pbs_requests.hpp"
 
@@ -17,9 +16,7 @@ using pbs::Code;
 using pbs::Failure;
 
 bool has_system_hold(std::string_view letters) {
-    if (letters.empty() || letters.find_first_not_of("uos") != std::string_view::npos)
-        throw Failure(Code::usage, "illegal -h value: {} is not made of the letters uos",
-                      quote(letters));
+    pbs::check_letters({'h', std::string(letters)}, "uos");
     return letters.find_first_of("os") != std::string_view::npos;
 }
 
