@@ -2,7 +2,8 @@
 # Sourced by the other scripts: the Debian packages of each job, and how to install them.
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev libhwloc-dev
-    libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev)
+    libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev
+    libcpp-httplib-dev libcsv-dev libmunge-dev libsqlite3-dev libsqlitecpp-dev)
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-pytest bsdutils
     hwloc-nox hostname iproute2 procps python3-ipyparallel snakemake strace tcsh)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
@@ -26,10 +27,11 @@ own_slurm_prefix() {
     done
 }
 
-# What is missing of Slurm and munge. Parts are added only in the version that is already there,
+# What is missing of Slurm, munge and MariaDB. Parts are added only in the version that is already there,
 # because a newer one would upgrade, and so restart, the machine's own Slurm.
 slurm_packages() {
     find_program munged >/dev/null || echo munge
+    find_program mariadbd >/dev/null || printf '%s\n' mariadb-server-core mariadb-client-core # no service
     [[ -z $(own_slurm_prefix) ]] || return 0
     local package version=
     if has_package slurm-wlm-basic-plugins; then
@@ -37,7 +39,7 @@ slurm_packages() {
     elif find_program sbatch >/dev/null; then
         return 0 # another packaging, such as SchedMD's
     fi
-    for package in libslurm-dev slurm-client slurmctld slurmd; do
+    for package in libslurm-dev slurm-client slurmctld slurmd slurmdbd slurm-wlm-mysql-plugin; do
         has_package $package || echo "$package$version"
     done
 }
@@ -50,7 +52,7 @@ install_without_services() {
         printf '#!/bin/sh\nexit 101\n' >$policy
         chmod +x $policy
     fi
-    for unit in munge slurmctld slurmd; do
+    for unit in munge slurmctld slurmd slurmdbd; do
         [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
     done
     export DEBIAN_FRONTEND=noninteractive

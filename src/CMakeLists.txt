@@ -5,25 +5,30 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(SQLiteCpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
 
 add_library(mortise_site STATIC
-  site/device_reader.cpp site/hostlist.cpp site/keep_reader.cpp site/section.cpp site/site.cpp
-  site/site_reader.cpp site/site_writer.cpp site/text.cpp site/units.cpp)
+  site/device_reader.cpp site/formula.cpp site/hostlist.cpp site/keep_reader.cpp
+  site/pool_reader.cpp site/section.cpp site/site.cpp site/site_reader.cpp site/site_writer.cpp
+  site/text.cpp site/units.cpp)
 target_include_directories(mortise_site PUBLIC .)
 target_link_libraries(mortise_site PUBLIC fmt::fmt PRIVATE tomlplusplus::tomlplusplus)
 
-add_library(mortise_system STATIC system/posix.cpp system/process.cpp)
-target_link_libraries(mortise_system PUBLIC mortise_site)
+add_library(mortise_system STATIC
+  system/credential.cpp system/local_socket.cpp system/posix.cpp system/process.cpp)
+target_link_libraries(mortise_system PUBLIC mortise_site PRIVATE OpenSSL::Crypto PkgConfig::munge)
 
 add_library(mortise_hardware STATIC hardware/cards.cpp hardware/gpus.cpp hardware/machine.cpp)
 target_link_libraries(mortise_hardware PUBLIC mortise_site PRIVATE PkgConfig::hwloc)
 
 add_library(mortise_policy STATIC
-  policy/appetite.cpp policy/block_refusal.cpp policy/block_search.cpp policy/blocks.cpp
-  policy/constraint.cpp policy/demand.cpp policy/gpu_numbering.cpp policy/gres.cpp
-  policy/image_request.cpp policy/images.cpp policy/keep.cpp policy/keep_refusal.cpp
+  policy/amount.cpp policy/appetite.cpp policy/array_indices.cpp policy/block_refusal.cpp
+  policy/block_search.cpp policy/blocks.cpp policy/ceiling.cpp policy/constraint.cpp
+  policy/demand.cpp policy/gpu_numbering.cpp policy/gres.cpp policy/image_request.cpp
+  policy/images.cpp policy/keep.cpp policy/keep_refusal.cpp policy/most_usage.cpp policy/price.cpp
   policy/priority.cpp policy/reach.cpp policy/shapes.cpp policy/task_layout.cpp policy/tether.cpp
   policy/token_bill.cpp policy/tokens.cpp policy/update.cpp policy/vacancies.cpp)
 target_link_libraries(mortise_policy PUBLIC mortise_site)
@@ -43,6 +48,19 @@ add_library(mortise_pbs STATIC
   pbs/server.cpp pbs/settings.cpp pbs/shell.cpp pbs/values.cpp pbs/variables.cpp pbs/words.cpp)
 target_link_libraries(mortise_pbs PUBLIC mortise_policy mortise_system PRIVATE pugixml::pugixml)
 
+add_library(mortise_ledger STATIC
+  ledger/calendar.cpp ledger/csv.cpp ledger/entries.cpp ledger/funds.cpp ledger/grant_sheet.cpp
+  ledger/ledger.cpp ledger/settlement.cpp ledger/statement.cpp ledger/tariffs.cpp)
+target_link_libraries(mortise_ledger
+  PUBLIC mortise_policy SQLiteCpp PRIVATE csv nlohmann_json::nlohmann_json)
+
+add_library(mortise_budget STATIC
+  budget/admission.cpp budget/amendment.cpp budget/books.cpp budget/fair_share.cpp
+  budget/hold_client.cpp budget/listing.cpp budget/live_job.cpp budget/messages.cpp
+  budget/review.cpp budget/treasury.cpp)
+target_link_libraries(mortise_budget
+  PUBLIC mortise_ledger mortise_system nlohmann_json::nlohmann_json)
+
 # Slurm's daemons are not built with the sanitizers, and so could not load the rest.
 if(MORTISE_SANITIZE)
   return()
@@ -51,20 +69,22 @@ endif()
 find_package(Slurm REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_library(mortise_slurm STATIC
-  slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp slurm/gres_devices.cpp
-  slurm/holdings.cpp slurm/job_description.cpp slurm/pbs_errors.cpp slurm/pbs_jobs.cpp
-  slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/queue_watch.cpp)
-target_link_libraries(mortise_slurm PUBLIC mortise_fpga mortise_pbs Slurm::headers)
+  slurm/accounting.cpp slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp
+  slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_order.cpp
+  slurm/live_jobs.cpp slurm/pbs_errors.cpp slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp
+  slurm/pbs_requests.cpp slurm/queue_watch.cpp)
+target_link_libraries(mortise_slurm PUBLIC mortise_budget mortise_fpga mortise_pbs Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
 
 add_library(mortise_sandbox STATIC
-  sandbox/cluster.cpp sandbox/configure.cpp sandbox/daemons.cpp sandbox/sockets.cpp
-  sandbox/state_directory.cpp sandbox/supervisor.cpp)
+  sandbox/cluster.cpp sandbox/configure.cpp sandbox/daemons.cpp sandbox/database.cpp
+  sandbox/sockets.cpp sandbox/state_directory.cpp sandbox/supervisor.cpp)
 target_link_libraries(mortise_sandbox PUBLIC mortise_slurm)
 
 add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
@@ -95,14 +115,17 @@ set_target_properties(fpga-health describe-image emulated-tool
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
 add_executable(mortise
-  cli/cards.cpp cli/cluster.cpp cli/discover.cpp cli/images.cpp cli/locate.cpp cli/main.cpp
-  cli/nodes.cpp cli/occupancy.cpp cli/table.cpp)
-target_link_libraries(mortise
-  PRIVATE mortise_sandbox CLI11::CLI11 nlohmann_json::nlohmann_json Slurm::library)
+  cli/balance.cpp cli/cards.cpp cli/cluster.cpp cli/daemon_client.cpp cli/discover.cpp
+  cli/entries.cpp cli/estimate.cpp cli/images.cpp cli/locate.cpp cli/main.cpp cli/nodes.cpp
+  cli/occupancy.cpp cli/statement.cpp cli/table.cpp cli/upkeep.cpp)
+target_link_libraries(mortise PRIVATE mortise_sandbox CLI11::CLI11 PkgConfig::httplib Slurm::library)
 target_compile_definitions(mortise PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 
-add_executable(mortised daemon/main.cpp daemon/ranking.cpp)
-target_link_libraries(mortised PRIVATE mortise_slurm CLI11::CLI11 spdlog::spdlog Slurm::library)
+add_executable(mortised
+  daemon/access.cpp daemon/budgets.cpp daemon/call_server.cpp daemon/daemon.cpp
+  daemon/hold_server.cpp daemon/main.cpp daemon/ranking.cpp daemon/settler.cpp daemon/teller.cpp)
+target_link_libraries(mortised
+  PRIVATE mortise_slurm CLI11::CLI11 PkgConfig::httplib spdlog::spdlog Slurm::library)
 target_compile_definitions(mortised PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 
 add_executable(mortise-pbs

@@ -1,3 +1,4 @@
+#include "cli/budget_options.hpp"
 #include "cli/commands.hpp"
 
 #include <CLI/CLI.hpp>
@@ -118,6 +119,11 @@ int dispatch(int count, char** arguments) {
 
     FpgaOptions fpga;
     add_fpga_commands(app, fpga);
+
+cli::BudgetOptions budgets;
+add_budget_reports(app, budgets);
+add_budget_changes(app, budgets);
+add_ledger_commands(app, budgets, status);
 
     try {
         app.parse(count, arguments);

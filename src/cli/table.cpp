@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <set>
 
 namespace mortise::cli {
 namespace {
@@ -47,12 +48,16 @@ Row heading(std::initializer_list<const char*> titles) {
 
 void print_table(const std::vector<Row>& rows) {
     std::vector<std::size_t> widths;
+    std::set<std::size_t> of_numbers;
     for (const Row& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
-        for (std::size_t column = 0; column < row.size(); ++column)
+        for (std::size_t column = 0; column < row.size(); ++column) {
             widths[column] = std::max(widths[column], row[column].text.size());
+            if (row[column].is_number)
+                of_numbers.insert(column);
+        }
     }
-    const bool colour = wants_colour();
+const bool colour = wants_colour();
     const std::size_t screen = screen_width();
     for (const Row& row : rows) {
         std::string line;
@@ -60,7 +65,8 @@ void print_table(const std::vector<Row>& rows) {
         std::size_t filled = 0; // where the text so far ends
         for (std::size_t column = 0; column < row.size(); start += widths[column++] + gap) {
             std::string text = printable(row[column].text);
-            const std::size_t room = std::max(screen, start + narrowest_last_column) - start;
+            if (of_numbers.contains(column)) text.insert(0, widths[column] - text.size(), ' ');
+const std::size_t room = std::max(screen, start + narrowest_last_column) - start;
             if (column + 1 == widths.size() && text.size() > room)
                 text = fmt::format("{:.{}}...", text, room - 3);
             if (text.empty())

@@ -1,9 +1,12 @@
 // job_submit/mortise: applies the policies inside slurmctld, under its locks.
+#include "budget/hold_client.hpp"
 #include "plugins/plugin.hpp"
 #include "plugins/site_cache.hpp"
 #include "policy/images.hpp"
 #include "policy/priority.hpp"
+#include "site/error.hpp"
 #include "slurm/job_description.hpp"
+#include "slurm/job_order.hpp"
 #include "system/heartbeat.hpp"
 
 using namespace mortise;
@@ -15,14 +18,18 @@ std::shared_ptr<const ShapeIndex> current_site() {
     return cache.current(plugin::site_file_beside_slurm_conf());
 }
 
+void tell_user(char** message, const char* text) noexcept {
+    if (message != nullptr) {
+        slurm::free_text(*message);
+        *message = slurm_xstrdup(text);
+    }
+}
+
 /// The handler that shows a failure to the user and rejects the request with `status`.
 auto refuse_with(int status, char** message) {
     return [=](const char* reason) noexcept {
         slurm_info("mortise: refused: %s", reason);
-        if (message != nullptr) {
-            slurm::free_text(*message);
-            *message = slurm_xstrdup(reason);
-        }
+        tell_user(message, reason);
         return status;
     };
 }
@@ -43,33 +50,65 @@ std::vector<const Shape*> place(const ShapeIndex& site, const Request& request, 
     return request.image ? shapes_that_hold(site, request) : std::vector<const Shape*>{};
 }
 
-void submit(job_desc_msg_t& job) {
-    const auto site = current_site();
-    Request request = slurm::read_routing(job);
-    const bool in_blocks = needs_blocks(*site, request);
-    const bool beside_kept = runs_beside_kept(*site, request.queues);
+/// Returns the request as its user made it.
+Request lay_out(const ShapeIndex& site, job_desc_msg_t& job) {
+Request request = slurm::read_routing(job);
+    const bool in_blocks = needs_blocks(site, request);
+    const bool beside_kept = runs_beside_kept(site, request.queues);
     if (beside_kept)
         slurm::count_bare_cpus_as_tasks(job);
     if (in_blocks || beside_kept || slurm::names_image(job)) {
         request = slurm::read_request(job);
-        const std::vector<const Shape*> able = place(*site, request, in_blocks, job);
+        const std::vector<const Shape*> able = place(site, request, in_blocks, job);
         if (request.image && slurm::accepts_preference(job)) {
             static Steering steering; // Slurm calls its job_submit plugins one at a time
-            slurm::prefer_nodes(job, steering.choose(*site, request, able, now_in_milliseconds()));
+            slurm::prefer_nodes(job, steering.choose(site, request, able, now_in_milliseconds()));
         }
     }
-    if (site->site().needs_daemon())
-        slurm::set_site_factor(
-            job, factor_of(
-                     first_tier(*site, request, Heartbeat(site->site().daemon.state).is_recent())));
+    return request;
 }
 
-void modify(job_desc_msg_t& changes, void* record) {
+std::optional<budget::Verdict> ask_daemon(const Site& site, const budget::Question& question) {
+    static budget::HoldClient client;
+    static std::mutex mutex; // a submission and a change do not exclude each other on every release
+    const std::scoped_lock lock(mutex);
+    return client.ask(budget::hold_socket(site.daemon.state), question);
+}
+
+Standing admit(const ShapeIndex& site, job_desc_msg_t& job, char** message) {
+    const budget::Submission submission = slurm::read_submission(job, site.site());
+    const auto answer = ask_daemon(site.site(), submission);
+    if (!answer && !submission.estimate.empty())
+        throw Error("mortised does not answer: try again in a minute");
+    const budget::Verdict verdict = answer ? *answer : verdict_without_daemon(site, submission.order);
+    if (!verdict.admitted)
+        throw Error("{}", verdict.message);
+    if (!verdict.message.empty())
+        tell_user(message, verdict.message.c_str());
+    slurm::apply_verdict(verdict, job);
+    return verdict.standing;
+}
+
+void guard_layout(const job_desc_msg_t& changes, void* record) {
     const Update update = slurm::read_update(changes);
     if (!update.resizes && !update.reselects && !update.queues)
         return;
     const auto site = current_site();
     check_update(*site, slurm::queue_of(record, site->site()), update);
+}
+
+void guard_budget(const job_desc_msg_t& changes, std::uint32_t caller) {
+    if (!slurm::changes_price(changes))
+        return;
+    const auto index = current_site();
+    const Site& site = index->site();
+    if (!site.has_budgets())
+        return;
+    const auto verdict = ask_daemon(site, slurm::read_amendment(changes, caller, site));
+    if (!verdict)
+        throw Error("the budget cannot be checked, as mortised does not answer: try again in a minute");
+    if (!verdict->admitted)
+        throw Error("{}", verdict->message);
 }
 
 } // namespace
@@ -81,14 +120,26 @@ extern const char plugin_type[] = "job_submit/mortise";
 extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message) {
-    return plugin::guarded([&] { submit(*job); },
-                           refuse_with(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, message));
+    std::shared_ptr<const ShapeIndex> site;
+    Request request;
+    const int status = plugin::guarded([&] {
+            site = current_site();
+            request = lay_out(*site, *job);
+        }, refuse_with(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, message));
+    if (status != SLURM_SUCCESS || !site->site().needs_daemon())
+        return status;
+    return plugin::guarded([&] {
+            const Standing standing = site->site().has_budgets() ? admit(*site, *job, message) : Standing{};
+            const bool daemon_is_up = Heartbeat(site->site().daemon.state).is_recent();
+            slurm::set_site_factor(*job, factor_of(first_tier(*site, request, daemon_is_up), standing));
+        }, refuse_with(ESLURM_ACCOUNTING_POLICY, message));
 }
 
-int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t /*submit_uid*/,
-               char** message) {
-    return plugin::guarded(
-        [&] { modify(*changes, record); },
-        refuse_with(ESLURM_NOT_SUPPORTED, slurm::modify_has_message ? message : nullptr));
+int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char** fourth) {
+    char** message = slurm::modify_has_message ? fourth : nullptr;
+    const int status = plugin::guarded([&] { guard_layout(*changes, record); }, refuse_with(ESLURM_NOT_SUPPORTED, message));
+    if (status != SLURM_SUCCESS)
+        return status;
+    return plugin::guarded([&] { guard_budget(*changes, caller); }, refuse_with(ESLURM_ACCOUNTING_POLICY, message));
 }
 }

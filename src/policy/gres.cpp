@@ -58,6 +58,15 @@ std::string format_gres(const std::vector<Gres>& list, std::string_view prefix) 
     return text;
 }
 
+std::uint64_t devices_in(const std::vector<Gres>& list, std::string_view name) {
+    std::uint64_t typed = 0;
+    std::uint64_t untyped = 0;
+    for (const Gres& gres : list)
+        if (gres.name == name)
+            (gres.type.empty() ? untyped : typed) += gres.count;
+    return std::max(typed, untyped);
+}
+
 std::string noun_for(const Gres& gres) {
     if (!gres.is_device())
         return printable(gres.name);

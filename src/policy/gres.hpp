@@ -26,6 +26,9 @@ std::vector<Gres> parse_gres(std::string_view text);
 /// `prefix` is what the Slurm release puts before a name.
 std::string format_gres(const std::vector<Gres>& list, std::string_view prefix);
 
+/// How many go by the name. Those of a named type are among those of any type.
+std::uint64_t devices_in(const std::vector<Gres>& list, std::string_view name);
+
 /// "GPU", "FPGA", or the name of any other.
 std::string noun_for(const Gres& gres);
 

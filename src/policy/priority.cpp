@@ -16,6 +16,9 @@ constexpr std::size_t most_in_advance = 4;
 struct Entry {
     const WaitingJob* job = nullptr;
     Tier tier = Tier::plain;
+Standing standing;
+
+[[nodiscard]] std::uint32_t factor() const { return factor_of(tier, standing); }
 };
 
 using Line = std::vector<Entry*>;
@@ -95,7 +98,7 @@ void lift_in_advance(const ShapeIndex& index, std::span<Entry* const> line) {
 /// gain on those already there. A change of one point refreshes them too.
 std::vector<FactorChange> changes_to(const std::vector<Entry>& entries) {
     const auto is_in = [](const Entry& entry) {
-        return entry.job->factor / 2 == factor_of(entry.tier) / 2;
+        return entry.job->factor / 2 == entry.factor() / 2;
     };
     const bool has_newcomer = std::ranges::any_of(
         entries, [&](const Entry& entry) { return entry.tier == Tier::lifted && !is_in(entry); });
@@ -103,7 +106,7 @@ std::vector<FactorChange> changes_to(const std::vector<Entry>& entries) {
     std::vector<FactorChange> falls;
     for (const Entry& entry : entries) {
         const bool refresh = has_newcomer && entry.tier == Tier::lifted;
-        const std::uint32_t factor = factor_of(entry.tier);
+        const std::uint32_t factor = entry.factor();
         if (refresh || !is_in(entry))
             (refresh || factor > entry.job->factor ? rises : falls)
                 .push_back({entry.job->id, entry.job->factor == factor ? factor + 1 : factor});
@@ -128,18 +131,20 @@ bool Ranker::Head::is_overdue(const WaitingJob& job, const QueueState& state) {
     return state.oldest_start.value_or(state.now) > since_;
 }
 
-std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state) {
+std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state, const Standings& standings) {
     std::vector<Entry> entries;
     entries.reserve(state.jobs.size());
-    for (const WaitingJob& job : state.jobs)
-        entries.push_back({&job, first_tier(index, job.request, true)});
+    for (const WaitingJob& job : state.jobs) {
+const auto known = standings.find(job.id);
+entries.push_back({&job, first_tier(index, job.request, true), known == standings.end() ? Standing{} : known->second});
+}
     std::ranges::sort(entries, {}, [](const Entry& entry) {
-        return std::pair(entry.job->factor - entry.job->priority, entry.job->id);
+        return std::pair(entry.job->factor - entry.job->priority - entry.standing.fair_share, entry.job->id);
     });
     Line plain;
     Line with_devices;
     for (Entry& entry : entries)
-        if (entry.job->eligible && runs_beside_kept(index, entry.job->request.queues))
+        if (entry.job->eligible && !entry.standing.is_spent && runs_beside_kept(index, entry.job->request.queues))
             (entry.tier == Tier::plain ? plain : with_devices).push_back(&entry);
     if (with_devices.empty())
         return changes_to(entries);

@@ -8,8 +8,9 @@
 namespace mortise {
 
 enum class Tier : std::uint32_t {
-    level = 1, ///< device jobs that wait for a device, and every job while the daemon is down
-    plain,     ///< jobs without devices
+    spent,     ///< jobs that a pool which deprioritizes cannot pay for
+    level,     ///< device jobs that wait for a device, and every job while the daemon is down
+plain,     ///< jobs without devices
     lifted,    ///< device jobs with an idle device in sight
     overdue,   ///< the first of its kind, for as long as the others have had their turn
     kept_only, ///< lifted, and wants nothing that an overdue job could use
@@ -18,8 +19,21 @@ enum class Tier : std::uint32_t {
 /// The site's own priorities must lie closer together than this.
 inline constexpr std::uint32_t tier_step = 100'000'000;
 
-constexpr std::uint32_t factor_of(Tier tier) {
-    return static_cast<std::uint32_t>(tier) * tier_step;
+/// What the budgets say of a job.
+struct Standing {
+    bool is_spent = false;
+    std::uint32_t fair_share = 0; ///< less than half a step
+
+    bool operator==(const Standing&) const = default;
+};
+
+/// By job.
+using Standings = std::unordered_map<std::uint32_t, Standing>;
+
+/// It is even, which leaves the lowest bit to the ranker.
+constexpr std::uint32_t factor_of(Tier tier, Standing standing = {}) {
+    return static_cast<std::uint32_t>(standing.is_spent ? Tier::spent : tier) * tier_step +
+           standing.fair_share / 2 * 2;
 }
 
 /// For a job as it is submitted.
@@ -51,7 +65,7 @@ struct FactorChange {
 class Ranker {
 public:
     /// In an order that never lets a job pass another of its kind on the way.
-    std::vector<FactorChange> changes(const ShapeIndex& index, const QueueState& state);
+    std::vector<FactorChange> changes(const ShapeIndex& index, const QueueState& state, const Standings& standings = {});
 
 private:
     /// The first job of a kind.

@@ -24,12 +24,15 @@ Hardware anonymous(Hardware hardware) {
     return hardware;
 }
 
-std::optional<Keep> keep_of(const Site& site, const Hardware& hardware,
-                            const std::vector<bool>& in_queue) {
-    const auto queue =
-        static_cast<std::size_t>(std::ranges::find(in_queue, true) - in_queue.begin());
-    return queue < site.queues.size() && hardware.devices() > 0 ? site.queues[queue].keep
-                                                                : std::nullopt;
+Shape new_shape(const Site& site, const Hardware& hardware, const NodeGroup& group,
+                const std::vector<bool>& in_queue) {
+    Shape shape{hardware, group.properties, in_queue};
+    if (const auto first = std::ranges::find(in_queue, true); first != in_queue.end()) {
+        const Queue& queue = site.queues[static_cast<std::size_t>(first - in_queue.begin())];
+        shape.keep = hardware.devices() > 0 ? queue.keep : std::nullopt;
+        shape.share = queue.share;
+    }
+    return shape;
 }
 
 std::set<std::string> distinct_hosts(std::string_view ranges) {
@@ -67,7 +70,7 @@ ShapeIndex::ShapeIndex(Site site) : site_(std::move(site)) {
             const auto position = static_cast<std::size_t>(known - shapes_.begin());
             if (known == shapes_.end()) {
                 shapes_.push_back(
-                    {hardware, group.properties, in_queue, keep_of(site_, hardware, in_queue)});
+                    new_shape(site_, hardware, group, in_queue));
                 members.emplace_back();
             }
             shape_of_node_[node] = position;

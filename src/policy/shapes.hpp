@@ -14,6 +14,7 @@ struct Shape {
     std::vector<std::string> properties;
     std::vector<bool> in_queue; ///< by position in the site
     std::optional<Keep> keep;   ///< empty too if it has no device
+    Share share = Share::cores;
     std::uint64_t nodes = 0;
     std::string hosts; ///< as ranges
 };

@@ -5,6 +5,7 @@
 #include "site/error.hpp"
 #include "site/site_file.hpp"
 #include "site/text.hpp"
+#include "system/local_socket.hpp"
 
 #include <algorithm>
 #include <csignal>

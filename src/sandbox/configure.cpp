@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-static_assert(most_nodes < Ports::most);
+static_assert(first_node_port + most_nodes <= accounting_port);
 
 // A requeued job waits for cred_expire. config_overrides lets a node claim hardware that this
 // machine lacks. bf_interval decides how soon a small job passes a blocked one. bf_max_time would
@@ -55,13 +55,28 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_ma
 
 )";
 
-std::string owner_name() {
-    const passwd* owner = getpwuid(geteuid());
-    if (owner == nullptr)
-        throw Error("Slurm needs a user name, and user {} has none: add it to /etc/passwd",
-                    geteuid());
-    return owner->pw_name;
-}
+// AccountingStoragePass is the munge socket by which clients reach slurmdbd.
+constexpr std::string_view accounting_settings = R"(AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort={port}
+AccountingStoragePass={munge}
+AccountingStorageEnforce=associations
+)";
+
+constexpr std::string_view slurmdbd_settings = R"(AuthType=auth/munge
+AuthInfo=socket={munge}
+DbdHost=localhost
+DbdAddr=127.0.0.1
+DbdPort={port}
+SlurmUser={user}
+PluginDir={stock_plugins}
+PidFile={run}/slurmdbd.pid
+LogFile={logs}/slurmdbd.log
+DebugLevelSyslog=quiet
+StorageType=accounting_storage/mysql
+StorageHost=localhost
+StorageUser=root
+)";
 
 /// Copies, so that a rebuild cannot change a running cluster and other users can load them.
 void copy_plugins(const StateDirectory& directory) {
@@ -98,9 +113,9 @@ Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, 
 }
 
 /// The site as the daemons are to see it: with all that they write inside the directory.
-Site deployed(const StateDirectory& directory, const Blueprint& blueprint) {
-    Site site = blueprint.site;
-    site.daemon.state = directory.daemon_state();
+Site deployed(const StateDirectory& directory, const Blueprint& blueprint, const Ports& ports) {
+Site site = blueprint.site;
+    site.daemon = {directory.daemon_state(), "127.0.0.1", unsigned{ports.first} + daemon_port};
     site.fpga.spool = directory.devices() / "%n/spool";
     if (blueprint.emulated) {
         site.fpga.root = directory.devices() / "%n";
@@ -119,10 +134,10 @@ bool is_usable(const std::string& pci, const std::string& file) {
     return usable;
 }
 
-Ports choose_ports(const StateDirectory& directory, std::size_t nodes) {
+Ports choose_ports(const StateDirectory& directory) {
     const fs::path record = directory.run() / "port";
     Ports ports =
-        reserve_ports(static_cast<unsigned>(nodes + 1),
+        reserve_ports(
                       fs::exists(record) ? parse_count(read_file(record, 16)) : std::nullopt);
     write_file(record, std::to_string(ports.first));
     return ports;
@@ -139,13 +154,29 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
     const std::string health = fmt::format(
         "HealthCheckProgram={}/health-check\nHealthCheckInterval=3\n", directory.etc().string());
-    return settings + (site.has_fpgas() ? health : "") +
+    const std::string accounting = fmt::format(accounting_settings, "port"_a = port + accounting_port, "munge"_a = directory.munge_socket().string());
+return settings + (site.has_fpgas() ? health : "") + (site.has_budgets() ? accounting : "") +
            slurm::render_scheduling(site, [&](const std::string& /*node*/) {
                return fmt::format("NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
            });
 }
 
+std::string slurmdbd_conf(const StateDirectory& directory, unsigned port) {
+    using namespace fmt::literals;
+    return fmt::format(slurmdbd_settings, "port"_a = port, "user"_a = owner_name(),
+        "munge"_a = directory.munge_socket().string(), "stock_plugins"_a = slurm::stock_plugin_folder().string(),
+        "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
+}
+
 } // namespace
+
+std::string owner_name() {
+    const passwd* owner = getpwuid(geteuid());
+    if (owner == nullptr)
+        throw Error("Slurm needs a user name, and user {} has none: add it to /etc/passwd",
+                    geteuid());
+    return owner->pw_name;
+}
 
 Blueprint this_machine() {
     Hardware hardware = discover({}).hardware;
@@ -167,8 +198,8 @@ void check_blueprint(const Blueprint& blueprint) {
 }
 
 Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
-    const Site site = deployed(directory, blueprint);
-    Ports ports = choose_ports(directory, site.node_names().size());
+    Ports ports = choose_ports(directory);
+const Site site = deployed(directory, blueprint, ports);
     copy_plugins(directory);
     make_munge_key(directory.munge_key());
 
@@ -178,7 +209,8 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     const std::string settings = slurm_conf(directory, site, ports.first);
     write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
     write_file(directory.unpinned_slurm_conf(), settings);
-    if (site.has_fpgas())
+    if (site.has_budgets()) write_file(directory.etc() / "slurmdbd.conf", slurmdbd_conf(directory, unsigned{ports.first} + accounting_port), fs::perms{0600});
+if (site.has_fpgas())
         write_file(directory.etc() / "health-check",
                    fmt::format("#!/bin/sh\nexec '{}/fpga-health' '{}'\n",
                                directory.plugins().string(), directory.slurm_conf().string()),

@@ -21,7 +21,11 @@ Blueprint this_machine();
 /// Throws if the site cannot run as a private cluster here.
 void check_blueprint(const Blueprint& blueprint);
 
-/// The first port is the controller's, and the nodes' follow in order.
+/// What each of a cluster's ports is for, counted from its first. The nodes' follow in order.
+enum PortOffset : std::uint16_t { controller_port = 0, first_node_port = 1, accounting_port = Ports::most - 2, daemon_port };
+
+std::string owner_name();
+
 Ports configure(const StateDirectory& directory, const Blueprint& blueprint);
 
 } // namespace mortise::sandbox

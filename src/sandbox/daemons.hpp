@@ -34,6 +34,10 @@ private:
     };
 
     void launch(Daemon& daemon);
+/// For a program that does one job and ends. Throws if it fails.
+void run_once(const Daemon& program) const;
+void start_accounting(Daemon& database, Daemon& accounting, const Signals& signals);
+void enrol_owner() const;
     void await(const Daemon& daemon, const Signals& signals, const std::function<bool()>& is_ready);
     [[nodiscard]] std::filesystem::path output_of(const Daemon& daemon) const;
     [[nodiscard]] std::vector<Daemon*> all();
@@ -41,7 +45,9 @@ private:
     StateDirectory directory_;
     Ports ports_;
     Daemon munge_;
-    Daemon controller_;
+    std::optional<Daemon> database_;
+std::optional<Daemon> accounting_;
+Daemon controller_;
     std::optional<Daemon> mortised_;
     std::map<std::string, Daemon> nodes_;
     std::optional<slurm::Controller> client_;

@@ -1,14 +1,11 @@
 #include "sandbox/sockets.hpp"
 
 #include "site/error.hpp"
+#include "system/local_socket.hpp"
 
 #include <netdb.h>
 #include <netinet/in.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
 
-#include <array>
 #include <random>
 
 namespace mortise::sandbox {
@@ -18,26 +15,10 @@ namespace {
 constexpr unsigned lowest_port = 10000;
 constexpr unsigned range_count = 85;
 
-Descriptor new_socket(int family, int type) {
-    return Descriptor(checked(socket(family, type | SOCK_CLOEXEC, 0), "make a socket"));
-}
-
-sockaddr_un local_address(const std::string& path) {
-    sockaddr_un address{.sun_family = AF_UNIX};
-    path.copy(std::data(address.sun_path), sizeof address.sun_path - 1);
-    return address;
-}
-
 sockaddr_in loopback_address(unsigned port) {
     return {.sin_family = AF_INET,
             .sin_port = htons(static_cast<std::uint16_t>(port)),
             .sin_addr = {htonl(INADDR_LOOPBACK)}};
-}
-
-/// Calls bind or connect.
-template <typename Address>
-int attach(decltype(&connect) call, const Descriptor& socket, const Address& address) {
-    return call(socket.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
 bool is_free(unsigned port) {
@@ -48,43 +29,6 @@ bool is_free(unsigned port) {
 }
 
 } // namespace
-
-Descriptor listen_on(const std::filesystem::path& socket) {
-    std::filesystem::remove(socket);
-    Descriptor listener = new_socket(AF_UNIX, SOCK_SEQPACKET);
-    checked(attach(bind, listener, local_address(socket)), "bind " + socket.string());
-    std::filesystem::permissions(socket, std::filesystem::perms{0600});
-    checked(listen(listener.number(), SOMAXCONN), "listen on " + socket.string());
-    return listener;
-}
-
-Descriptor connect_to(const std::filesystem::path& socket) {
-    Descriptor connection = new_socket(AF_UNIX, SOCK_SEQPACKET);
-    if (attach(connect, connection, local_address(socket)) == 0)
-        return connection;
-    if (errno == EACCES)
-        throw Error("{} belongs to another user's cluster: only its owner can control it",
-                    socket.string());
-    return Descriptor();
-}
-
-void send_message(const Descriptor& connection, std::string_view message) {
-    send(connection.number(), message.data(), message.size(), MSG_NOSIGNAL);
-}
-
-std::string receive_message(const Descriptor& connection) {
-    std::array<char, 4096> buffer{};
-    const auto length = recv(connection.number(), buffer.data(), buffer.size(), 0);
-    return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
-}
-
-pid_t peer_of(const Descriptor& connection) {
-    ucred peer{};
-    socklen_t length = sizeof peer;
-    checked(getsockopt(connection.number(), SOL_SOCKET, SO_PEERCRED, &peer, &length),
-            "identify the supervisor");
-    return peer.pid;
-}
 
 bool accepts_connections(std::uint16_t port) {
     return !is_free(port); // a trial connection would make the daemon log an error
@@ -99,7 +43,7 @@ void check_loopback_resolves() {
     freeaddrinfo(found);
 }
 
-Ports reserve_ports(unsigned count, std::optional<std::uint64_t> preferred) {
+Ports reserve_ports( std::optional<std::uint64_t> preferred) {
     const std::uint64_t start =
         preferred ? (*preferred - lowest_port) / Ports::most : std::random_device{}();
     for (unsigned tried = 0; tried < range_count; ++tried) {
@@ -109,13 +53,12 @@ Ports reserve_ports(unsigned count, std::optional<std::uint64_t> preferred) {
         Descriptor reservation = new_socket(AF_UNIX, SOCK_STREAM);
         bool usable =
             attach(bind, reservation, local_address(fmt::format("{}mortise-{}", '\0', first))) == 0;
-        for (unsigned port = first; usable && port < first + count; ++port)
+        for (unsigned port = first; usable && port < first + Ports::most; ++port)
             usable = is_free(port);
         if (usable)
             return {static_cast<std::uint16_t>(first), std::move(reservation)};
     }
-    throw Error("no {} consecutive ports are free on 127.0.0.1: stop another private cluster",
-                count);
+    throw Error("no {} consecutive ports are free on 127.0.0.1: stop another private cluster", Ports::most);
 }
 
 } // namespace mortise::sandbox

@@ -1,10 +1,10 @@
 #include "sandbox/supervisor.hpp"
 
 #include "sandbox/daemons.hpp"
+#include "system/local_socket.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 namespace mortise::sandbox {
@@ -22,7 +22,7 @@ public:
             const Descriptor* ready = wait_for_input({&signals_.descriptor(), &lease_, &listener});
             if (ready == &listener)
                 serving =
-                    answer(Descriptor(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC)));
+                    answer(accept_from(listener));
             else
                 serving = ready != &lease_ && !signals_.take_stop();
             reap_children();

@@ -45,6 +45,14 @@ std::string Field::word() const {
     return parse(checked_word);
 }
 
+std::string Field::key_as_word() const {
+    try {
+        return checked_word(key_);
+    } catch (const Error& error) {
+        fail(error.what());
+    }
+}
+
 std::string Field::path(const std::filesystem::path& folder) const {
     return parse([&](const std::string& text) {
         return plain_path(std::filesystem::absolute(folder / text).lexically_normal().string());
@@ -57,6 +65,14 @@ unsigned Field::number(unsigned least, unsigned most) const {
         fail(fmt::format("{} is not allowed: use a whole number from {} to {}", quote(text()),
                          least, most));
     return static_cast<unsigned>(*value);
+}
+
+double Field::real(double least, double most) const {
+    const auto value = parse_real(text());
+    if (!value || *value < least || *value > most)
+        fail(fmt::format("{} is not allowed: use a number from {} to {}, such as 0.5",
+                         quote(text()), least, most));
+    return *value;
 }
 
 bool Field::flag() const {
@@ -81,6 +97,16 @@ std::vector<Field> Field::items() const {
     std::vector<Field> result;
     for (const toml::node& item : *array)
         result.emplace_back(item, key_);
+    return result;
+}
+
+std::vector<Field> Field::entries() const {
+    const toml::table* table = node_->as_table();
+    if (table == nullptr)
+        fail(fmt::format("must be a table of names: write {0} = {{ NAME = ... }} or [{0}.NAME]", key_));
+    std::vector<Field> result;
+    for (const auto& [name, value] : *table)
+        result.emplace_back(value, printable(name.str()));
     return result;
 }
 
@@ -111,6 +137,11 @@ Field Section::require(const std::string& key, std::string_view example) const {
         table_.fail(
             fmt::format("{} is missing: add one, such as {} = {}", quote(key), key, example));
     return *field;
+}
+
+std::vector<Field> Section::entries(const std::string& key) const {
+    const auto field = find(key);
+    return field ? field->entries() : std::vector<Field>{};
 }
 
 std::vector<Field> Section::items(const std::string& key) const {

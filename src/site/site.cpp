@@ -34,6 +34,17 @@ const Queue* Site::find_queue(std::string_view queue_name) const {
     return found == queues.end() ? nullptr : &*found;
 }
 
+const Pool* Site::find_pool(std::string_view pool_name) const {
+    const auto found = std::ranges::find(pools, pool_name, &Pool::name);
+    return found == pools.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Site::pool_names() const {
+    std::vector<std::string> names;
+    std::ranges::transform(pools, std::back_inserter(names), &Pool::name);
+    return names;
+}
+
 Share Site::share_of(std::string_view node) const {
     for (const Queue& queue : queues)
         if (std::ranges::count(queue.nodes, node) > 0)

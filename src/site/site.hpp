@@ -1,9 +1,11 @@
 // The model of a site: its nodes, their hardware, and the queues that share them.
 #pragma once
 
+#include "site/formula.hpp"
 #include "site/units.hpp"
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -96,10 +98,34 @@ struct Queue {
     std::optional<Keep> keep;
     unsigned slots = 0;   ///< the equal parts of a node that qsub's ppn counts; zero for its CPUs
     std::string pbs_name; ///< "queue@server", by which the PBS commands know it too
+    std::string pool;     ///< on which all its jobs draw; empty to go by their devices
     std::optional<std::chrono::seconds> default_walltime;
     std::optional<std::chrono::seconds> max_walltime;
 
     bool operator==(const Queue&) const = default;
+};
+
+enum class WhenSpent { refuse, deprioritize };
+inline constexpr std::array<std::string_view, 2> when_spent_names{"refuse", "deprioritize"};
+
+/// Factors by name. A name that is not listed has 1.
+using Rates = std::map<std::string, double, std::less<>>;
+
+/// A budget that each project has apart from its others.
+struct Pool {
+    std::string name;
+    std::string unit;
+    WhenSpent when_spent = WhenSpent::refuse;
+    Formula charge{"count * hours"};
+    std::map<std::string, Formula> queue_charges; ///< in place of `charge`
+    double rate = 1;
+    Rates queue_rates;
+    Rates qos_rates;
+    Rates type_rates;
+    unsigned fairshare_weight = 10'000;
+    std::chrono::seconds half_life = std::chrono::weeks(1);
+
+    bool operator==(const Pool&) const = default;
 };
 
 /// In the folders, "%n" stands for a node's name.
@@ -117,6 +143,8 @@ struct FpgaSettings {
 
 struct DaemonSettings {
     std::string state = "/var/lib/mortise/daemon";
+    std::string host; ///< empty to listen on every address, and be sought at the controller's
+    unsigned port = 6821;
 
     bool operator==(const DaemonSettings&) const = default;
 };
@@ -125,6 +153,7 @@ struct Site {
     std::string name;
     std::vector<NodeGroup> groups;
     std::vector<Queue> queues; ///< never empty; the first is the default
+    std::vector<Pool> pools;   ///< by name
 
     FpgaSettings fpga;
     DaemonSettings daemon;
@@ -132,12 +161,15 @@ struct Site {
     [[nodiscard]] std::vector<std::string> node_names() const;
     [[nodiscard]] const NodeGroup* find_group(std::string_view node) const;
     [[nodiscard]] const Queue* find_queue(std::string_view queue_name) const;
-    /// All queues that hold a node agree on this.
+    [[nodiscard]] const Pool* find_pool(std::string_view pool_name) const;
+[[nodiscard]] std::vector<std::string> pool_names() const;
+/// All queues that hold a node agree on this.
     [[nodiscard]] Share share_of(std::string_view node) const;
     [[nodiscard]] bool has_blocks() const;
     [[nodiscard]] bool has_fpgas() const;
     [[nodiscard]] bool has_keep() const;
-    [[nodiscard]] bool needs_daemon() const { return has_keep(); }
+    [[nodiscard]] bool has_budgets() const { return !pools.empty(); }
+[[nodiscard]] bool needs_daemon() const { return has_keep() || has_budgets(); }
     /// The groups that have a node in the queue.
     [[nodiscard]] std::vector<const NodeGroup*> groups_of(const Queue& queue) const;
     bool operator==(const Site&) const = default;

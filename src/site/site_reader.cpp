@@ -1,6 +1,7 @@
 #include "site/device_reader.hpp"
 #include "site/hostlist.hpp"
 #include "site/keep_reader.hpp"
+#include "site/pool_reader.hpp"
 #include "site/section.hpp"
 #include "site/site_file.hpp"
 #include "site/text.hpp"
@@ -74,10 +75,12 @@ void refuse_reserved(const Field& field, const std::string& name) {
 }
 
 DaemonSettings read_daemon_settings(const Field& table, const fs::path& folder) {
-    const Section entry(table, {"state"});
+    const Section entry(table, {"state", "host", "port"});
     DaemonSettings settings;
     if (const auto state = entry.find("state"))
         settings.state = state->path(folder);
+if (const auto host = entry.find("host")) settings.host = host->word();
+if (const auto port = entry.find("port")) settings.port = port->number(1, UINT16_MAX);
     return settings;
 }
 
@@ -110,7 +113,7 @@ public:
         : folder_(std::move(folder)), read_topology_(std::move(read_topology)) {}
 
     Site read(const Field& root) {
-        const Section top(root, {"name", "nodes", "queues", "fpga", "daemon"});
+        const Section top(root, {"name", "nodes", "queues", "pools", "fpga", "daemon"});
         std::vector<NodeGroup> groups;
         for (const Field& table : top.items("nodes"))
             groups.push_back(read_group(table));
@@ -126,13 +129,14 @@ public:
         std::vector<Section> queues;
         for (const Field& table : top.items("queues"))
             queues.push_back({table,
-                              {"name", "nodes", "share", "keep", "slots", "pbs_name",
+                              {"name", "nodes", "share", "keep", "slots", "pbs_name", "pool",
                                "default_walltime", "max_walltime"}});
         if (!queues.empty())
             site.queues.clear();
         for (const Section& entry : queues)
             site.queues.push_back(read_queue(entry, site));
         read_keep(queues, site);
+read_pools(top.find("pools"), queues, site);
         return site;
     }
 

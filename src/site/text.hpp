@@ -11,6 +11,7 @@
 namespace mortise {
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);
 
 /// The non-empty pieces between any of the `separators`.
@@ -18,6 +19,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 /// Decimal digits and nothing else; empty if they overflow.
 std::optional<std::uint64_t> parse_count(std::string_view text);
+
+/// A finite number, such as "2.5" or "1e6", and nothing else.
+std::optional<double> parse_real(std::string_view text);
 
 /// Throws unless `text` is made of letters, digits, '-', '_' and '.'.
 std::string checked_word(std::string_view text);

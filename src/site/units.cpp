@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <span>
 
@@ -39,14 +38,11 @@ std::string_view take(std::string_view& rest, std::string_view characters) {
 std::optional<double> take_quantity(std::string_view& rest, std::span<const Unit> units) {
     const std::string_view digits = take(rest, "0123456789.");
     const std::string_view spelling = take(rest, "abcdefghijklmnopqrstuvwxyz");
-    double number = 0;
-    const char* end = digits.data() + digits.size();
-    const auto [stop, failure] = std::from_chars(digits.data(), end, number);
-    if (failure != std::errc{} || stop != end)
-        return std::nullopt;
-    for (const Unit& unit : units)
+    const auto number = parse_real(digits);
+if (!number) return std::nullopt;
+for (const Unit& unit : units)
         if (std::ranges::count(split(unit.spellings, " "), spelling) > 0)
-            return number * unit.factor;
+            return *number * unit.factor;
     return std::nullopt;
 }
 

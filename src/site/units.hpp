@@ -11,6 +11,10 @@ namespace mortise {
 /// Slurm's unit of memory, which it spells "M".
 using Mebibytes = std::uint64_t;
 
+constexpr double gibibytes(Mebibytes size) {
+    return static_cast<double>(size) / 1024;
+}
+
 /// "64GiB", "64G", "64 GB", "1.5T". Every unit is a power of 1024, as in Slurm.
 Mebibytes parse_size(std::string_view text);
 

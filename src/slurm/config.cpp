@@ -80,6 +80,16 @@ std::string partition_line(const ShapeIndex& index, const Queue& queue) {
     return line + "\n";
 }
 
+/// slurmdbd records only the devices and types that it is told to.
+std::string accounted_devices(const Site& site) {
+    std::set<std::string> names;
+    for (const NodeGroup& group : site.groups)
+        for (const char* name : {"gpu", "fpga"})
+            for (const Device& device : devices_named(group.hardware, name))
+                names.insert({fmt::format("gres/{}", name), fmt::format("gres/{}:{}", name, device.type)});
+    return names.empty() ? "" : fmt::format("AccountingStorageTRES={}\n", fmt::join(names, ","));
+}
+
 /// Slurm wants the same flags on all of a node's GPUs.
 std::string variable_flags(const Hardware& hardware) {
     std::set<std::string> flags;
@@ -107,7 +117,8 @@ std::string render_scheduling(const Site& site, const NodeSettings& node_setting
         text += "CliFilterPlugins=mortise\n";
     if (site.needs_daemon()) // no other priority plugin reads the site factor
         text += "PriorityType=priority/multifactor\n";
-    for (const NodeGroup& group : site.groups)
+    if (site.has_budgets()) text += accounted_devices(site);
+for (const NodeGroup& group : site.groups)
         for (const std::string& node : group.names)
             text += fmt::format("NodeName={} {} {}\n", node,
                                 node_description(group, node, *index.shape_of(node), currency),

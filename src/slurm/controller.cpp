@@ -32,6 +32,15 @@ std::string state_of(const node_info_t& node) {
     }
 }
 
+/// AuthInfo is either a list with "socket=PATH" in it, or that path alone.
+std::string munge_socket_in(std::string_view options) {
+    constexpr std::string_view key = "socket=";
+    for (const std::string_view option : split(options, ","))
+        if (option.starts_with(key))
+            return std::string(option.substr(key.size()));
+    return options.find('=') == std::string_view::npos ? std::string(options) : "";
+}
+
 std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
     const NodeList reply(raw);
     std::vector<NodeStatus> nodes;
@@ -69,7 +78,7 @@ Controller::~Controller() {
 
 Configuration Controller::configuration() const {
     return {text_of(slurm_conf.slurm_conf), text_of(slurm_conf.cluster_name),
-            std::chrono::seconds(slurm_conf.kill_wait)};
+            std::chrono::seconds(slurm_conf.kill_wait), slurm_conf.slurm_user_id, slurm_conf.control_cnt > 0 ? text_of(slurm_conf.control_addr[0]) : "", munge_socket_in(text_of(slurm_conf.authinfo))};
 }
 
 bool Controller::answers() const {

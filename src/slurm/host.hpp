@@ -15,6 +15,8 @@ std::int64_t slurm_bit_size(bitstr_t* bitmap);
 int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
 std::int32_t slurm_bit_set_count(bitstr_t* bitmap);
 
+void slurm_free_stats_response_msg(stats_info_response_msg_t* message);
+
 char* slurm_xstrdup(const char* text);
 void slurm_xfree(void** memory);
 void* slurm_xrecalloc(void** memory, size_t count, size_t size, bool clear, bool may_fail,

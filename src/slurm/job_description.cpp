@@ -81,8 +81,8 @@ void restore_layout(const Request& request, std::uint64_t nodes, job_desc_msg_t&
     if (job.environment != nullptr)
         add_variable(job, layout_variable,
                      encode(script_layout(request, nodes, [&](const std::string& name) {
-                         return lookup(job.environment, job.env_size, name);
-                     })));
+                         return variable_of(job, name);
+})));
 }
 
 void add_gres(char*& field, const std::vector<Gres>& list) {
@@ -123,6 +123,10 @@ Request read_request(const job_desc_msg_t& job) {
     if (const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable))
         request.image = decode_image_request(*image);
     return request;
+}
+
+std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name) {
+    return lookup(job.environment, job.env_size, name);
 }
 
 bool names_image(const job_desc_msg_t& job) {

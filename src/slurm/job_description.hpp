@@ -21,6 +21,7 @@ void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& jo
 
 void set_site_factor(job_desc_msg_t& job, std::uint32_t factor);
 
+std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name);
 bool names_image(const job_desc_msg_t& job);
 
 /// Adds to the nodes that the job may not use.

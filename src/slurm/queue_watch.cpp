@@ -2,6 +2,7 @@
 
 #include "policy/keep.hpp"
 #include "site/text.hpp"
+#include "slurm/live_jobs.hpp"
 #include "slurm/replies.hpp"
 #include "slurm/request_fields.hpp"
 
@@ -17,10 +18,8 @@ WaitingJob waiting_job(const job_info_t& job) {
         .eligible = job.priority != 0 && (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY ||
                                           reason == WAIT_RESOURCES),
         .request = {.queues = text_of(job.partition), .min_nodes = given(job.num_nodes)}};
-    if (job.array_bitmap != nullptr)
-        waiting.members = static_cast<std::uint64_t>(
-            slurm_bit_set_count(reinterpret_cast<bitstr_t*>(job.array_bitmap)));
-    try {
+    waiting.members = members_of(job);
+try {
         read_request_fields(job, waiting.request);
     } catch (const Error&) {
         waiting.eligible = false; // one job that cannot be read must not stop the others' ranking
@@ -52,19 +51,12 @@ bool takes_jobs(const node_info_t& node) {
             (NODE_STATE_DRAIN | NODE_STATE_NO_RESPOND | NODE_STATE_FAIL | NODE_STATE_MAINT)) == 0;
 }
 
-bool is_unchanged(int status) {
-    return status != SLURM_SUCCESS && errno == SLURM_NO_CHANGE_IN_DATA;
-}
-
 } // namespace
 
 bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     job_info_msg_t* raw = nullptr;
-    const int status = slurm_load_jobs(jobs_read_, &raw, SHOW_ALL | SHOW_LOCAL);
-    if (is_unchanged(status))
-        return false;
-    check(status, "list its jobs");
-    const JobList reply(raw);
+    if (!is_news(slurm_load_jobs(jobs_read_, &raw, SHOW_ALL | SHOW_LOCAL), "list its jobs")) return false;
+const JobList reply(raw);
     state_.now = jobs_read_ = reply->last_update;
     state_.jobs.clear();
     state_.oldest_start.reset();
@@ -76,17 +68,19 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
                  job.start_time < state_.oldest_start.value_or(state_.now + 1) &&
                  runs_beside_kept(index, text_of(job.partition)))
             state_.oldest_start = job.start_time;
-    }
+}
+if (index.site().has_budgets()) {
+    live_jobs_.emplace().reserve(reply->record_count);
+    for (const job_info_t& job : records(reply))
+        live_jobs_->push_back(live_job(job, state_.now));
+}
     return true;
 }
 
 bool QueueWatch::refresh_nodes() {
     node_info_msg_t* raw = nullptr;
-    const int status = slurm_load_node(nodes_read_, &raw, SHOW_ALL | SHOW_DETAIL);
-    if (is_unchanged(status))
-        return false;
-    check(status, "list its nodes");
-    const NodeList reply(raw);
+    if (!is_news(slurm_load_node(nodes_read_, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes")) return false;
+const NodeList reply(raw);
     nodes_read_ = reply->last_update;
     state_.nodes.clear();
     for (const node_info_t& node : records(reply))
@@ -100,18 +94,13 @@ bool QueueWatch::refresh_nodes() {
 
 bool QueueWatch::refresh(const ShapeIndex& index) {
     const bool jobs_changed = refresh_jobs(index);
-    return (!state_.jobs.empty() && refresh_nodes()) || jobs_changed;
+    return (index.site().has_keep() && !state_.jobs.empty() && refresh_nodes()) || jobs_changed;
 }
 
 void change_factor(const FactorChange& change) {
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    set_job_id(update, change.job);
-    update.site_factor = NICE_OFFSET + change.factor;
-    const int status = slurm_update_job(&update);
-    if (errno != ESLURM_INVALID_JOB_ID && errno != ESLURM_JOB_FINISHED &&
-        errno != ESLURM_ALREADY_DONE && errno != ESLURM_JOB_NOT_PENDING)
-        check(status, fmt::format("change the site factor of job {}", change.job));
+    job_desc_msg_t update = update_of(change.job);
+update.site_factor = NICE_OFFSET + change.factor;
+update_waiting_job(update, "change the site factor of");
 }
 
 } // namespace mortise::slurm

@@ -105,6 +105,15 @@ inline int write_script(std::FILE* file, std::uint32_t id) {
     return (slurm_job_batch_script)(file, job_key(id));
 }
 
+/// Makes a query for QOSes return deleted ones too.
+template <typename Condition>
+void include_deleted(Condition& condition) {
+    if constexpr (requires { condition.with_deleted; })
+        condition.with_deleted = 1;
+    else
+        condition.flags |= 1U; // QOS_COND_FLAG_WITH_DELETED
+}
+
 /// "Resources", "Priority".
 inline const char* reason_of(const job_info_t& job) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)

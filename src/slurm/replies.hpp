@@ -34,4 +34,28 @@ inline void check(int status, std::string_view action) {
         throw Error("slurmctld could not {}: {}", action, slurm_strerror(errno));
 }
 
+/// For a call that answers only if something has changed.
+inline bool is_news(int status, std::string_view action) {
+    if (status != SLURM_SUCCESS && errno == SLURM_NO_CHANGE_IN_DATA)
+        return false;
+    check(status, action);
+    return true;
+}
+
+inline job_desc_msg_t update_of(std::uint32_t job) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    set_job_id(update, job);
+    return update;
+}
+
+/// A job that has started or gone in the meantime is no failure.
+inline void update_waiting_job(job_desc_msg_t& update, std::string_view action) {
+    const int status = slurm_update_job(&update);
+    if (errno != ESLURM_INVALID_JOB_ID && errno != ESLURM_JOB_FINISHED &&
+        errno != ESLURM_ALREADY_DONE && errno != ESLURM_JOB_NOT_PENDING &&
+        errno != ESLURM_CANNOT_MODIFY_CRON_JOB)
+        check(status, fmt::format("{} job {}", action, job_id_of(update)));
+}
+
 } // namespace mortise::slurm

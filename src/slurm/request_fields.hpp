@@ -1,9 +1,10 @@
 // The fields that a job has both as it is submitted and as slurmctld lists it.
 #pragma once
 
-#include "policy/request.hpp"
+#include "policy/ceiling.hpp"
 #include "slurm/host.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace mortise::slurm {
@@ -15,6 +16,16 @@ inline constexpr std::string_view blocks_option = "_SLURM_SPANK_OPTION_mortise_b
 template <typename Count>
 std::uint64_t given(Count count) {
     return count >= std::numeric_limits<Count>::max() - 1 ? 0 : count;
+}
+
+/// A time limit as an Order has it.
+inline std::uint64_t minutes_of(std::uint32_t limit) {
+    return limit == NO_VAL ? 0 : std::clamp<std::uint64_t>(limit, 1, longest_limit.count());
+}
+
+/// Of an array's waiting members, one record stands for all.
+inline std::uint64_t members_of(const job_info_t& job) {
+    return job.array_bitmap == nullptr ? 1 : static_cast<std::uint64_t>(slurm_bit_set_count(reinterpret_cast<bitstr_t*>(job.array_bitmap)));
 }
 
 /// The figure in --cpus-per-gpu or --mem-per-gpu, which travel as GRES counts.

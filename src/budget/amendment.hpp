@@ -1,0 +1,27 @@
+// What a change to a job adds to its hold.
+#pragma once
+
+#include "budget/listing.hpp"
+#include "budget/messages.hpp"
+
+namespace mortise::budget {
+
+/// A job that has been admitted, and is in no list yet.
+struct Newcomer {
+    Order order;
+    std::uint32_t owner = 0;
+    Cost cost;
+};
+
+struct Circumstances {
+    const Listing* listing = nullptr;
+    ledger::Time now = 0;
+    ledger::Time confirmed = 0; ///< when the listing was last known to be true
+    std::vector<const Newcomer*> newcomers;
+    std::vector<const Amendment*> earlier; ///< admitted since the listing
+};
+
+/// Throws if the change would let a run escape its charge, or is not the caller's to make.
+Totals extra_hold(const Amendment& amendment, const Circumstances& circumstances);
+
+} // namespace mortise::budget

@@ -1,0 +1,46 @@
+#include "budget/hold_client.hpp"
+
+#include "system/local_socket.hpp"
+
+#include <fmt/format.h>
+
+namespace mortise::budget {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto patience = 50ms;
+constexpr unsigned timeouts_of_a_hang = 5;
+
+} // namespace
+
+std::optional<Verdict> HoldClient::ask(const std::filesystem::path& socket,
+                                       const Question& question) {
+    if (timeouts_in_a_row_ >= timeouts_of_a_hang && Clock::now() < next_try_)
+        return std::nullopt;
+    const Descriptor connection = connect_to(socket, Waiting::never);
+    if (!connection || !send_message(connection, encode(question)))
+        return std::nullopt;
+    if (wait_for_input({&connection}, patience) == nullptr)
+        refuse_further_messages(connection); // which tells the daemon to take back a late hold
+    const std::string answer = receive_message(connection);
+    if (answer.empty()) {
+        ++timeouts_in_a_row_;
+        next_try_ = Clock::now() + 1s;
+        return std::nullopt;
+    }
+    timeouts_in_a_row_ = 0;
+    return decode_verdict(answer);
+}
+
+Verdict verdict_without_daemon(const ShapeIndex& index, const Order& order) {
+    for (const auto& [pool, amount] : Ceiling(index, order).cost({}))
+        if (index.site().find_pool(pool)->when_spent == WhenSpent::refuse)
+            return {.message = fmt::format("the {} budget cannot be checked, as mortised does not "
+                                           "answer: try again in a minute",
+                                           pool)};
+    return {.admitted = true, .token = "0"};
+}
+
+} // namespace mortise::budget

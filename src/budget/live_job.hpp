@@ -1,0 +1,34 @@
+// A job in slurmctld's list, and the marks that budgets leave in its AdminComment.
+#pragma once
+
+#include "ledger/run.hpp"
+#include "policy/ceiling.hpp"
+
+namespace mortise::budget {
+
+struct LiveJob {
+    enum class Stage { waiting, running, ended };
+
+    Stage stage = Stage::waiting;
+    ledger::Run run; ///< while it waits, only its key, parent and label are set
+    Order order;
+    std::optional<std::uint32_t> index; ///< in its array, unless it stands for several members
+    std::uint32_t owner = 0;
+    std::string comment; ///< the AdminComment, which users cannot change
+    unsigned restarts = 0;
+    bool is_held = false;
+    /// It was requeued and has not left its nodes, so a change would still reach the last run's record.
+    bool is_leaving = false;
+};
+
+/// The token of the hold that a job was admitted with.
+inline constexpr std::string_view hold_mark = "mortise:hold=";
+/// How often the job had been restarted when the daemon stopped it for want of funds.
+inline constexpr std::string_view unfunded_mark = "mortise:unfunded=";
+
+/// Empty if it is not there.
+std::string value_of(std::string_view mark, std::string_view comment);
+/// Leaves what others wrote as it is. An empty value removes the mark.
+std::string with_mark(std::string comment, std::string_view mark, std::string_view value);
+
+} // namespace mortise::budget

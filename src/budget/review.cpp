@@ -1,0 +1,42 @@
+#include "budget/review.hpp"
+
+namespace mortise::budget {
+namespace {
+
+std::optional<Stop> stop_for(const LiveJob& job, bool is_unfunded) {
+    const std::uint32_t id = job.run.key.job;
+    const std::string restarts = std::to_string(job.restarts);
+    const bool was_stopped = value_of(unfunded_mark, job.comment) == restarts;
+    // A job that is marked and not held was released by an administrator, who has the last word.
+    if (was_stopped)
+        return job.is_held && !is_unfunded
+                   ? std::optional(Stop{id, false, with_mark(job.comment, unfunded_mark, "")})
+                   : std::nullopt;
+    const bool predates_budgets = value_of(hold_mark, job.comment).empty() && job.restarts == 0;
+    if (!is_unfunded || job.is_held || predates_budgets)
+        return std::nullopt;
+    return Stop{id, true, with_mark(job.comment, unfunded_mark, restarts)};
+}
+
+} // namespace
+
+Review review(const Listing& listing, Totals left, const FairShares& shares) {
+    const Site& site = listing.prices.index->site();
+    Review result;
+    for (const Hold& hold : listing.waiting) {
+        const std::string& project = hold.job.order.project;
+        Standing standing{.fair_share = shares.points(site, project, hold.cost)};
+        bool is_unfunded = false;
+        for (const auto& [pool, amount] : hold.cost) {
+            Amount& rest = left[{project, pool}];
+            rest = std::max(rest - amount, -largest_total);
+            (site.find_pool(pool)->when_spent == WhenSpent::refuse ? is_unfunded : standing.is_spent) |= rest < 0;
+        }
+        result.standings[hold.job.run.key.job] = standing;
+        if (const auto stop = stop_for(hold.job, is_unfunded))
+            result.stops.push_back(*stop);
+    }
+    return result;
+}
+
+} // namespace mortise::budget

@@ -1,0 +1,26 @@
+// Waiting jobs that their project can no longer pay for: after a requeue, which Slurm does without
+// asking any plugin, or once a grant has expired or been corrected.
+#pragma once
+
+#include "budget/fair_share.hpp"
+#include "budget/listing.hpp"
+#include "policy/priority.hpp"
+
+namespace mortise::budget {
+
+/// A job to hold as an administrator would, or to release from that.
+struct Stop {
+    std::uint32_t job = 0;
+    bool stop = false;
+    std::string comment; ///< its new AdminComment
+};
+
+struct Review {
+    Standings standings;
+    std::vector<Stop> stops;
+};
+
+/// `left` is what each budget has beside the holds of jobs that have started.
+Review review(const Listing& listing, Totals left, const FairShares& shares);
+
+} // namespace mortise::budget

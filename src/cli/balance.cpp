@@ -1,0 +1,76 @@
+#include "cli/budget_commands.hpp"
+#include "cli/daemon_client.hpp"
+#include "cli/json.hpp"
+#include "cli/table.hpp"
+
+#include <cmath>
+
+namespace mortise::cli {
+namespace {
+
+using budget::Balance;
+using budget::BalanceLine;
+
+constexpr std::size_t bar_width = 10;
+
+std::string day_or_nothing(const std::optional<ledger::Day>& day) {
+    return day ? ledger::format_day(*day) : "";
+}
+
+/// "###++.....": used, held and available.
+std::string bar(const Balance& balance) {
+    const auto cells = [&](Amount amount) {
+        const double part = amount <= 0 ? 0 : std::min(1.0, in_units(amount) / in_units(balance.granted));
+        return static_cast<std::size_t>(std::ceil(part * bar_width - 1e-9));
+    };
+    std::string text(cells(balance.used), '#');
+    text.resize(cells(balance.used + balance.held), '+');
+    text.resize(bar_width, balance.granted > 0 ? '.' : ' ');
+    return "[" + text + "]";
+}
+
+Cell figure(Amount amount, Tone tone = Tone::plain) {
+    return {format_amount(amount, std::abs(amount) < 1000 * one_unit ? 3 : 0), tone, true};
+}
+
+Row row_of(const BalanceLine& line) {
+    const Balance& balance = line.balance;
+    const Tone tone = balance.available() > 0 ? Tone::free : Tone::fault;
+    const bool is_spent = balance.used >= balance.granted;
+    return {{line.budget.project}, {line.budget.pool}, figure(balance.granted), figure(balance.used),
+            figure(balance.held), figure(balance.available(), tone), {line.unit}, {bar(balance), tone},
+            figure(line.burn_rate), {is_spent && balance.used > 0 ? "spent" : day_or_nothing(line.runs_out)}};
+}
+
+Json json_of(const BalanceLine& line) {
+    const Balance& balance = line.balance;
+    return {{"project", line.budget.project},
+            {"pool", line.budget.pool},
+            {"granted", in_units(balance.granted)},
+            {"used", in_units(balance.used)},
+            {"held", in_units(balance.held)},
+            {"available", in_units(balance.available())},
+            {"unit", line.unit},
+            {"burn_rate", in_units(line.burn_rate)},
+            {"runs_out", text_or_null(day_or_nothing(line.runs_out))},
+            {"expires", text_or_null(day_or_nothing(line.expires))}};
+}
+
+} // namespace
+
+void balance_command(const BudgetOptions& options) {
+    const auto lines = DaemonClient().call(budget::BalanceCall{options.project});
+    if (options.json) {
+        Json list = Json::array();
+        std::ranges::transform(lines, std::back_inserter(list), json_of);
+        print_json(list);
+    } else if (lines.empty()) {
+        fmt::print(stderr, "mortise: no project of yours has a budget: an operator gives one with `mortise grant`\n");
+    } else {
+        std::vector<Row> rows{heading({"PROJECT", "POOL", "GRANTED", "USED", "HELD", "AVAILABLE", "UNIT", "", "A DAY", "RUNS OUT"})};
+        std::ranges::transform(lines, std::back_inserter(rows), row_of);
+        print_table(rows);
+    }
+}
+
+} // namespace mortise::cli

@@ -1,0 +1,87 @@
+#include "cli/daemon_client.hpp"
+
+#include "cli/locate.hpp"
+#include "site/error.hpp"
+#include "site/site_file.hpp"
+#include "site/text.hpp"
+#include "slurm/controller.hpp"
+#include "system/credential.hpp"
+
+#include <httplib.h>
+
+namespace mortise::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int success = 200;
+
+/// Copying or checking a large ledger takes long, and a balance never does.
+std::chrono::seconds patience_for(std::string_view path) {
+    return path == budget::backup_path || path == budget::SurveyCall::path ? 1h : 120s;
+}
+
+} // namespace
+
+DaemonClient::DaemonClient() : conf_(find_slurm_conf()) {
+    const slurm::Configuration configuration = slurm::Controller(conf_).configuration();
+    site_ = load_site(find_site_file());
+    if (!site_.has_budgets())
+        throw Error("this cluster has no budgets: add [pools.cpu] or [pools.gpu] to its site file");
+    host_ = site_.daemon.host.empty() ? configuration.address : site_.daemon.host;
+    munge_socket_ = configuration.munge_socket;
+}
+
+void DaemonClient::post(const std::string& path, const std::string& body,
+                        const std::function<void(std::string_view)>& receive) const {
+    httplib::Request request;
+    request.method = "POST";
+    request.path = path;
+    request.body = body;
+    request.set_header("Content-Type", "application/json");
+    request.set_header("Accept-Encoding", "identity");
+    request.set_header(budget::credential_header, make_credential(munge_socket_, path + body));
+    int status = 0;
+    std::string refusal;
+    request.response_handler = [&](const httplib::Response& response) {
+        status = response.status;
+        return true;
+    };
+    request.content_receiver = [&](const char* data, std::size_t size, auto /*at*/, auto /*total*/) {
+        if (status == success)
+            receive({data, size});
+        else
+            refusal.append(data, size);
+        return true;
+    };
+
+    httplib::Client client(host_, static_cast<int>(site_.daemon.port));
+    client.set_connection_timeout(10s);
+    client.set_read_timeout(patience_for(path));
+    const httplib::Result result = client.send(request);
+    const std::string daemon = fmt::format("mortised, on port {} of {},", site_.daemon.port, host_);
+    if (result.error() == httplib::Error::Read || result.error() == httplib::Error::Write)
+        throw Error("{} gave no whole answer. Before you repeat a change, look for it in "
+                    "`mortise statement --by entry`",
+                    daemon);
+    if (!result)
+        throw Error("{} does not answer: try again, or ask an administrator to start it", daemon);
+    if (status != success) {
+        std::vector<std::string> lines;
+        std::ranges::transform(split(refusal, "\n"), std::back_inserter(lines), printable);
+        if (lines.empty())
+            throw Error("{} answers with HTTP status {}: check that it is of this release", daemon, status);
+        throw Error("{}", fmt::join(lines, "\n"));
+    }
+}
+
+std::string DaemonClient::unit_of(const std::string& pool) const {
+    const Pool* known = site_.find_pool(lower_case(trim(pool)));
+    return known != nullptr ? known->unit : "";
+}
+
+std::string DaemonClient::describe(Amount amount, const std::string& pool) const {
+    return fmt::format("{} {}", format_amount(amount), unit_of(pool));
+}
+
+} // namespace mortise::cli

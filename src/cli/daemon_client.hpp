@@ -1,0 +1,39 @@
+// The commands' end of the daemon's calls.
+#pragma once
+
+#include "budget/calls.hpp"
+
+#include <functional>
+
+namespace mortise::cli {
+
+class DaemonClient {
+public:
+    /// Finds the cluster. Throws if it has no budgets.
+    DaemonClient();
+
+    template <typename Call>
+    typename Call::Reply call(const Call& request) const {
+        std::string reply;
+        post(Call::path, budget::dump(request), [&](std::string_view piece) { reply += piece; });
+        return nlohmann::json::parse(reply).get<typename Call::Reply>();
+    }
+
+    /// Hands over the reply as it arrives. Throws the daemon's refusal.
+    void post(const std::string& path, const std::string& body,
+              const std::function<void(std::string_view)>& receive) const;
+
+    /// Empty for a pool that the site no longer has.
+    [[nodiscard]] std::string unit_of(const std::string& pool) const;
+    /// "2.5 GPU-hours".
+    [[nodiscard]] std::string describe(Amount amount, const std::string& pool) const;
+    [[nodiscard]] const std::filesystem::path& slurm_conf() const { return conf_; }
+
+private:
+    std::filesystem::path conf_;
+    Site site_;
+    std::string host_;
+    std::string munge_socket_;
+};
+
+} // namespace mortise::cli

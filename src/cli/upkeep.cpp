@@ -1,0 +1,81 @@
+// The subcommands of `mortise ledger`.
+#include "cli/budget_commands.hpp"
+#include "cli/daemon_client.hpp"
+#include "cli/json.hpp"
+#include "site/error.hpp"
+#include "site/text.hpp"
+#include "system/posix.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace mortise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using ledger::Day;
+
+/// Shows how far it has come, on a terminal. Returns the first day.
+Day for_each_day(const budget::Survey& survey, const std::string& since, const std::function<void(Day)>& work) {
+    const Day first = since.empty() ? survey.first : ledger::parse_period(since).first;
+    if (first > survey.today)
+        throw Error("{} is in the future: give a day that has come", ledger::format_day(first));
+    const bool shows_progress = isatty(STDERR_FILENO) != 0;
+    for (Day day = first; day <= survey.today; day += std::chrono::days(1)) {
+        if (shows_progress)
+            fmt::print(stderr, "{}\r", ledger::format_day(day));
+        work(day);
+    }
+    return first;
+}
+
+} // namespace
+
+void backup_command(const BudgetOptions& options) {
+    if (fs::exists(options.file))
+        throw Error("{} is there already: choose a new name", options.file.string());
+    const DaemonClient daemon;
+    std::string draft = options.file.string() + ".XXXXXX";
+    const Descriptor file(checked(mkostemp(draft.data(), O_CLOEXEC), "write beside " + options.file.string()));
+    try {
+        daemon.post(budget::backup_path, "{}", [&](std::string_view piece) { write_all(file.number(), piece); });
+        checked(fsync(file.number()), "write " + draft);
+        fs::rename(draft, options.file);
+    } catch (...) {
+        fs::remove(draft);
+        throw;
+    }
+    fmt::print("Copied the ledger to {}.\n", options.file.string());
+}
+
+void settle_command(const BudgetOptions& options) {
+    const DaemonClient daemon;
+    std::size_t charged = 0;
+    const Day first = for_each_day(daemon.call(budget::SurveyCall{}), options.from, [&](Day day) {
+        charged += daemon.call(budget::SettleCall{day, !options.from.empty()});
+    });
+    fmt::print("Charged {} that the ledger lacked, since {}.\n", counted(charged, "run"), ledger::format_day(first));
+}
+
+int audit_command(const BudgetOptions& options) {
+    const DaemonClient daemon;
+    const budget::Survey survey = daemon.call(budget::SurveyCall{.check_file = true});
+    budget::Audit all{.findings = survey.findings};
+    const Day first = for_each_day(survey, options.from, [&](Day day) {
+        budget::Audit audit = daemon.call(budget::AuditCall{day});
+        all.runs += audit.runs;
+        std::ranges::move(audit.findings, std::back_inserter(all.findings));
+    });
+    if (options.json) {
+        print_json({{"since", ledger::format_day(first)}, {"runs", all.runs}, {"findings", all.findings}});
+    } else {
+        for (const std::string& finding : all.findings)
+            fmt::print("{}\n", printable(finding));
+        fmt::print("{} since {}, and {}.{}\n", counted(all.runs, "run"), ledger::format_day(first),
+                   counted(all.findings.size(), "finding"),
+                   all.findings.empty() ? "" : " `mortise ledger settle` charges what slurmdbd has.");
+    }
+    return all.findings.empty() ? 0 : 1;
+}
+
+} // namespace mortise::cli

@@ -1,0 +1,53 @@
+#include "daemon/access.hpp"
+
+#include "site/error.hpp"
+#include "site/text.hpp"
+#include "slurm/controller.hpp"
+#include "slurm/holdings.hpp"
+
+namespace mortise::mortised {
+
+void Caller::must_be_operator() const {
+    if (!is_operator)
+        throw Error("only Slurm's administrators and operators may do this, and {} is neither", name);
+}
+
+Caller Access::identify(uid_t uid) {
+    Caller caller{.uid = uid, .name = slurm::user_name(uid)};
+    if (uid == 0 || uid == slurm::Controller().configuration().user) {
+        caller.is_operator = true;
+        return caller;
+    }
+    slurm::Member& member = caller;
+    try {
+        member = slurm::Accounting().member(caller.name);
+        const std::scoped_lock lock(mutex_);
+        last_known_[uid] = member;
+    } catch (const Error& failure) {
+        const std::scoped_lock lock(mutex_);
+        if (!last_known_.contains(uid))
+            throw Error("{}: try again in a minute", failure.what());
+        member = last_known_[uid];
+    }
+    return caller;
+}
+
+Projects::Projects(const Caller& caller, std::set<std::string> in_books)
+    : known_(caller.is_operator ? std::move(in_books) : caller.projects),
+      is_operator_(caller.is_operator), has_all_(!caller.is_operator) {}
+
+std::string Projects::find(std::string_view name) {
+    std::string project = lower_case(trim(name));
+    if (!known_.contains(project) && !has_all_) {
+        known_.merge(slurm::Accounting().projects());
+        has_all_ = true;
+    }
+    if (known_.contains(project))
+        return project;
+    const std::string hint = known_.empty() ? "" : fmt::format("; did you mean {}?", quote(nearest(name, {known_.begin(), known_.end()})));
+    if (is_operator_)
+        throw Error("there is no project {}{} Make a new one with `sacctmgr add account`", quote(name), hint);
+    throw Error("you are not a member of a project {}{}", quote(name), hint);
+}
+
+} // namespace mortise::mortised

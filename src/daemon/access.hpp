@@ -1,0 +1,43 @@
+// Who may see and change which books. slurmdbd says.
+#pragma once
+
+#include "slurm/accounting.hpp"
+
+#include <mutex>
+
+namespace mortise::mortised {
+
+struct Caller : slurm::Member {
+    uid_t uid = 0;
+    std::string name;
+
+    /// Throws unless the caller is an operator or an administrator.
+    void must_be_operator() const;
+};
+
+class Access {
+public:
+    /// While slurmdbd is down, a caller keeps the rights that it last reported.
+    Caller identify(uid_t uid);
+
+private:
+    std::mutex mutex_;
+    std::map<uid_t, slurm::Member> last_known_;
+};
+
+/// The projects that a caller may name. To others, the rest do not seem to exist.
+class Projects {
+public:
+    /// An operator may name those `in_books` without asking slurmdbd.
+    Projects(const Caller& caller, std::set<std::string> in_books);
+
+    /// In Slurm's spelling. Throws, with the nearest name, if it is none of them.
+    std::string find(std::string_view name);
+
+private:
+    std::set<std::string> known_;
+    bool is_operator_;
+    bool has_all_;
+};
+
+} // namespace mortise::mortised

@@ -1,0 +1,106 @@
+#include "daemon/daemon.hpp"
+
+#include "site/error.hpp"
+#include "site/site_file.hpp"
+#include "slurm/config.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+
+namespace mortise::mortised {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+namespace fs = std::filesystem;
+
+constexpr auto shortest_pause = 1000ms;
+constexpr auto longest_pause = 30'000ms; // well within the life of a heartbeat
+constexpr auto pause_after_failure = 2000ms;
+constexpr auto pause_while_starting = 100ms;
+constexpr int pause_for_each_wait = 10; // a slow controller is asked less often
+
+Descriptor claim_state(const fs::path& folder) {
+    fs::create_directories(folder);
+    Descriptor lock = try_lock(folder / "lock");
+    if (!lock)
+        throw Error("another mortised is using {}: stop that one first", folder.string());
+    write_file(folder / "pid", fmt::format("{}\n", getpid()));
+    return lock;
+}
+
+fs::file_time_type changed_at(const fs::path& file) {
+    std::error_code missing; // leaves a time of its own, so that this too is reported once
+    return fs::last_write_time(file, missing);
+}
+
+} // namespace
+
+Daemon::Daemon(const fs::path& conf)
+    : controller_(conf), site_file_(fs::path(conf).replace_filename(slurm::site_file_name)),
+      site_read_at_(changed_at(site_file_)),
+      index_(std::make_shared<const ShapeIndex>(load_site(site_file_))),
+      lock_(claim_state(index_->site().daemon.state)), heartbeat_(index_->site().daemon.state) {
+    if (index_->site().has_budgets())
+        budgets_.emplace(index_);
+}
+
+void Daemon::run() {
+    spdlog::info("started, with {}", site_file_.string());
+    while (true) {
+        auto pause = pause_after_failure;
+        if (!trouble_.attempt([&] { pause = round(); }))
+            watch_.forget();
+        wait_for_input({&signals_.descriptor()}, pause);
+        const auto signal = signals_.take_stop();
+        if (signal && signal->ssi_signo != SIGHUP)
+            break;
+        if (signal || changed_at(site_file_) != site_read_at_)
+            reload();
+    }
+    heartbeat_.stop();
+    spdlog::info("stopped");
+}
+
+std::chrono::milliseconds Daemon::round() {
+    if (budgets_ && budgets_->prepare())
+        watch_.forget();
+    const auto start = Clock::now();
+    const bool changed = watch_.refresh(*index_);
+    const auto waited = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start);
+    auto standings = budgets_ ? budgets_->review(watch_) : Standings{};
+    if (standings) {
+        ranking_.update(*index_, watch_.state(), changed, std::move(*standings));
+        heartbeat_.beat();
+    }
+    // One slow answer may be a burst of job starts, after which devices are most in need of work.
+    const auto usual_wait = std::min(waited, std::exchange(last_wait_, waited));
+    const bool is_starting = !standings && Clock::now() < started_ + 5s;
+    const auto pause = std::clamp(pause_for_each_wait * usual_wait, is_starting ? pause_while_starting : shortest_pause, longest_pause);
+    if (pause > shortest_pause)
+        spdlog::debug("slurmctld took {} ms, and is left alone for {}", waited.count(), pause.count());
+    return pause;
+}
+
+void Daemon::reload() {
+    site_read_at_ = changed_at(site_file_);
+    try {
+        const auto index = std::make_shared<const ShapeIndex>(load_site(site_file_));
+        if (index->site().daemon != index_->site().daemon)
+            throw Error("{}: a change to [daemon] needs a restart", site_file_.string());
+        if (!index->site().has_budgets())
+            budgets_.reset();
+        else if (budgets_)
+            budgets_->set_site(index);
+        else
+            budgets_.emplace(index);
+        index_ = index;
+        watch_.forget();
+        spdlog::info("reloaded {}", site_file_.string());
+    } catch (const std::exception& failure) {
+        spdlog::error("{}; keeping the old site", failure.what());
+    }
+}
+
+} // namespace mortise::mortised

@@ -1,0 +1,39 @@
+// The daemon's main loop, which is the only one that talks to slurmctld.
+#pragma once
+
+#include "daemon/budgets.hpp"
+#include "daemon/ranking.hpp"
+#include "daemon/trouble.hpp"
+#include "slurm/controller.hpp"
+#include "system/heartbeat.hpp"
+
+namespace mortise::mortised {
+
+class Daemon {
+public:
+    explicit Daemon(const std::filesystem::path& conf);
+
+    /// Until a signal asks it to stop.
+    void run();
+
+private:
+    /// Returns how long to leave the controller alone.
+    std::chrono::milliseconds round();
+    void reload();
+
+    Signals signals_; // first, so that every thread inherits the mask
+    slurm::Controller controller_;
+    std::filesystem::path site_file_;
+    std::filesystem::file_time_type site_read_at_;
+    std::shared_ptr<const ShapeIndex> index_;
+    Descriptor lock_;
+    Heartbeat heartbeat_;
+    slurm::QueueWatch watch_;
+    Ranking ranking_;
+    std::optional<Budgets> budgets_;
+    Trouble trouble_;
+    std::chrono::milliseconds last_wait_{};
+std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+};
+
+} // namespace mortise::mortised

@@ -1,0 +1,24 @@
+// Answers the controller's plugin, in a thread that waits for nothing else.
+#pragma once
+
+#include "budget/treasury.hpp"
+#include "system/posix.hpp"
+
+#include <thread>
+
+namespace mortise::mortised {
+
+class HoldServer {
+public:
+    /// The treasury must be ready.
+    HoldServer(const std::filesystem::path& socket, budget::Treasury& treasury);
+
+private:
+    void answer(const Descriptor& connection);
+
+    budget::Treasury* treasury_;
+    Descriptor listener_;
+    std::jthread thread_;
+};
+
+} // namespace mortise::mortised

@@ -1,0 +1,74 @@
+#include "daemon/settler.hpp"
+
+#include "daemon/trouble.hpp"
+
+#include <condition_variable>
+
+namespace mortise::mortised {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto pause = 1s;
+constexpr auto pause_after_failure = 3s;
+/// After an outage, a run's start may reach slurmdbd some seconds after its end.
+constexpr auto time_for_stragglers = 15s;
+constexpr ledger::Time overlap = 60;
+constexpr ledger::Time one_day = 24L * 3600;
+
+} // namespace
+
+Settler::Settler(budget::Books& books)
+    : books_(&books), settled_until_(books.open().mark(ledger::Ledger::Mark::settled_until)),
+      look_back_at_(Clock::now() + 1h) {}
+
+void Settler::report(std::optional<ledger::Time> delivered) {
+    if (delivered)
+        delivered_ = *delivered;
+    if (!thread_.joinable())
+        thread_ = std::jthread([this](const std::stop_token& stop) { follow(stop); });
+}
+
+void Settler::follow(const std::stop_token& stop) {
+    Trouble trouble;
+    std::optional<slurm::Accounting> accounting;
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    while (!stop.stop_requested()) {
+        const bool worked = trouble.attempt([&] {
+            books_->follow_calendar();
+            scan(accounting ? *accounting : accounting.emplace(), stop);
+        });
+        if (!worked)
+            accounting.reset();
+        std::condition_variable_any().wait_for(lock, stop, worked ? pause : pause_after_failure, [] { return false; });
+    }
+}
+
+void Settler::scan(const slurm::Accounting& accounting, const std::stop_token& stop) {
+    const ledger::Time delivered = delivered_;
+    ledger::Time first = std::min(settled_until_, ledger::now()) - overlap;
+    const bool looks_back = Clock::now() > look_back_at_;
+    if (looks_back)
+        first -= one_day;
+    for (; first + 2 * one_day < ledger::now() && !stop.stop_requested(); first += one_day)
+        books_->settle(accounting.runs(first, first + one_day));
+    if (stop.stop_requested())
+        return;
+
+    const std::vector<ledger::Run> runs = accounting.runs(first, ledger::now() + overlap);
+    const bool advances = Clock::now() > advance_at_;
+    const ledger::Time until = advances && next_until_ > 0 ? next_until_ : settled_until_;
+    if (const std::size_t charged = books_->settle(runs, until); charged > 0)
+        spdlog::debug("charged {} runs", charged);
+    settled_until_ = until;
+    if (advances) {
+        next_until_ = delivered;
+        advance_at_ = Clock::now() + time_for_stragglers;
+    }
+    if (looks_back)
+        look_back_at_ = Clock::now() + 1h;
+}
+
+} // namespace mortise::mortised

@@ -1,0 +1,189 @@
+#include "daemon/teller.hpp"
+
+#include "ledger/entries.hpp"
+#include "ledger/grant_sheet.hpp"
+#include "ledger/statement.hpp"
+#include "site/error.hpp"
+#include "site/text.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace mortise::mortised {
+namespace {
+
+using namespace budget;
+using ledger::Ledger;
+
+/// A run that has only just ended need not be in the ledger yet.
+constexpr ledger::Time time_to_settle = 10;
+
+Amount within_limits(Amount amount, Amount least) {
+    if (amount == 0 || amount < least || amount > largest_amount)
+        throw Error("{} is out of range: give at most {}", format_amount(amount),
+                    format_amount(largest_amount));
+    return amount;
+}
+
+std::optional<ledger::Day> next_expiry(const ledger::Funds& funds) {
+    for (const auto& [terms, amount] : funds.left)
+        if (amount > 0 && terms.expiry() != ledger::Period::never_last)
+            return terms.expiry();
+    return std::nullopt;
+}
+
+ledger::Time end_of(ledger::Day day) {
+    return ledger::start_of(day + std::chrono::days(1)) - 1;
+}
+
+} // namespace
+
+Teller::Teller(Books& books, const Treasury& treasury, Caller caller)
+    : books_(&books), treasury_(&treasury), prices_(books.prices()), caller_(std::move(caller)),
+      projects_(caller_, treasury.projects()) {}
+
+std::string Teller::find_pool(std::string_view name) const {
+    const Site& site = prices_.index->site();
+    if (const Pool* pool = site.find_pool(lower_case(trim(name))))
+        return pool->name;
+    throw Error("there is no pool {}; did you mean {}? The site has {}", quote(name),
+                quote(nearest(name, site.pool_names())), fmt::join(site.pool_names(), ", "));
+}
+
+ledger::Budget Teller::find(const ledger::Budget& budget) {
+    return {projects_.find(budget.project), find_pool(budget.pool)};
+}
+
+ledger::Signature Teller::sign(const std::string& note) const {
+    return {caller_.name, ledger::now(), ledger::checked_note(note)};
+}
+
+BalanceCall::Reply Teller::serve(const BalanceCall& call) {
+    std::set<std::string> names = caller_.is_operator ? treasury_->projects() : caller_.projects;
+    if (!call.project.empty())
+        names = {projects_.find(call.project)};
+    BalanceCall::Reply lines;
+    for (const std::string& project : names)
+        for (const Pool& pool : prices_.index->site().pools) {
+            const auto [funds, balance] = treasury_->position({project, pool.name});
+            lines.push_back({{project, pool.name}, pool.unit, balance, funds.burn_rate, funds.runs_out, next_expiry(funds)});
+        }
+    return lines;
+}
+
+StatementCall::Reply Teller::serve(StatementCall call) {
+    ledger::Selection& selection = call.selection;
+    if (!selection.project.empty())
+        selection.project = projects_.find(selection.project);
+    if (!selection.pool.empty())
+        selection.pool = find_pool(selection.pool);
+    return statement(books_->open(), selection,
+                     caller_.is_operator ? std::nullopt : std::optional(caller_.projects));
+}
+
+EstimateCall::Reply Teller::serve(const EstimateCall& call) const {
+    const auto found = treasury_->estimate(call.name, caller_.uid);
+    if (!found)
+        return std::nullopt;
+    return Estimate{found->verdict.admitted, found->verdict.message, found->project, found->minutes,
+                    found->members, found->cost, found->available};
+}
+
+GrantCall::Reply Teller::serve(GrantCall call) {
+    caller_.must_be_operator();
+    std::vector<std::string> faults;
+    for (ledger::Grant& grant : call.grants)
+        try {
+            if (faults.size() > ledger::most_faults_shown) // the nearest name is dear to find
+                break;
+            grant.budget = find(grant.budget);
+            grant.note = ledger::checked_note(grant.note);
+            within_limits(grant.allowance.amount, 1);
+        } catch (const Error& fault) {
+            faults.push_back(grant.line == 0 ? fault.what() : fmt::format("line {}: {}", grant.line, fault.what()));
+        }
+    ledger::refuse_rows(faults);
+    GrantCall::Reply added;
+    books_->write([&](Ledger& ledger) { added = add_grants(ledger, call.grants, sign("")); }, call.dry_run);
+    return added;
+}
+
+bool Teller::serve(const TransferCall& call) {
+    caller_.must_be_operator();
+    const ledger::Budget from = find(call.from);
+    const std::string to = projects_.find(call.to);
+    books_->write([&](Ledger& ledger) {
+        transfer(ledger, from, to, within_limits(call.amount, 1), treasury_->position(from).second.held, sign(call.note));
+    });
+    return true;
+}
+
+RefundCall::Reply Teller::serve(const RefundCall& call) {
+    caller_.must_be_operator();
+    Totals refunded;
+    books_->write([&](Ledger& ledger) { refunded = refund(ledger, call.job, call.period, sign(call.note)); });
+    return refunded;
+}
+
+bool Teller::serve(const CorrectCall& call) {
+    caller_.must_be_operator();
+    const ledger::Budget budget = find(call.budget);
+    const Amount amount = within_limits(call.change.amount, -largest_amount);
+    const ledger::Period& period = call.change.terms.period;
+    const ledger::Day today = ledger::day_of(ledger::now());
+    books_->write([&](Ledger& ledger) {
+        if (call.of_use)
+            correct_used(ledger, budget, std::clamp(today, period.first, std::max(period.first, period.last)), amount, sign(call.note));
+        else
+            correct_granted(ledger, budget, call.change, sign(call.note));
+    });
+    return true;
+}
+
+Survey Teller::serve(const SurveyCall& call) const {
+    caller_.must_be_operator();
+    const Ledger ledger = books_->open();
+    return {ledger::day_of(ledger.mark(Ledger::Mark::charged_from)), ledger::day_of(ledger::now()),
+            call.check_file ? ledger.damage() : std::vector<std::string>{}};
+}
+
+std::size_t Teller::serve(const SettleCall& call) {
+    caller_.must_be_operator();
+    if (!treasury_->is_ready())
+        throw Error("mortised has not yet heard from both slurmctld and slurmdbd: try again in a minute");
+    const ledger::Time first = ledger::start_of(call.day);
+    const std::vector<ledger::Run> runs = slurm::Accounting().runs(first, end_of(call.day));
+    books_->write([&](Ledger& ledger) {
+        if (call.as_history && first < ledger.mark(Ledger::Mark::charged_from))
+            ledger.set_mark(Ledger::Mark::charged_from, first);
+    });
+    return books_->settle(runs);
+}
+
+Audit Teller::serve(const AuditCall& call) {
+    caller_.must_be_operator();
+    const ledger::Time first = ledger::start_of(call.day);
+    const ledger::Time last = std::min(end_of(call.day), ledger::now() - time_to_settle);
+    if (last < first)
+        return {};
+    const std::vector<ledger::Run> runs = slurm::Accounting().runs(first, last);
+    Ledger ledger = books_->open();
+    ledger::Tariffs tariffs;
+    return {runs.size(), ledger::Settlement(ledger, tariffs, prices_.overtime).audit(runs, first, last)};
+}
+
+Descriptor Teller::backup() const {
+    caller_.must_be_operator();
+    std::string name = books_->file().string() + ".copy.XXXXXX";
+    Descriptor copy(checked(mkostemp(name.data(), O_CLOEXEC), "make a file like " + name));
+    try {
+        books_->open().copy_to(name);
+    } catch (const std::exception& failure) {
+        unlink(name.c_str());
+        throw Error("the ledger could not be copied to {}: {}", name, failure.what());
+    }
+    unlink(name.c_str());
+    return copy;
+}
+
+} // namespace mortise::mortised

@@ -1,0 +1,44 @@
+// Serves one call of one caller.
+#pragma once
+
+#include "budget/books.hpp"
+#include "budget/calls.hpp"
+#include "daemon/access.hpp"
+#include "system/posix.hpp"
+
+namespace mortise::mortised {
+
+class Teller {
+public:
+    Teller(budget::Books& books, const budget::Treasury& treasury, Caller caller);
+
+    budget::BalanceCall::Reply serve(const budget::BalanceCall& call);
+    budget::StatementCall::Reply serve(budget::StatementCall call);
+    [[nodiscard]] budget::EstimateCall::Reply serve(const budget::EstimateCall& call) const;
+
+    // These are for operators only.
+    budget::GrantCall::Reply serve(budget::GrantCall call);
+    bool serve(const budget::TransferCall& call);
+    budget::RefundCall::Reply serve(const budget::RefundCall& call);
+    bool serve(const budget::CorrectCall& call);
+    [[nodiscard]] budget::Survey serve(const budget::SurveyCall& call) const;
+    std::size_t serve(const budget::SettleCall& call);
+    budget::Audit serve(const budget::AuditCall& call);
+    /// A copy of the ledger, in a file that has no name any more.
+    [[nodiscard]] Descriptor backup() const;
+
+    [[nodiscard]] const Caller& caller() const { return caller_; }
+
+private:
+    [[nodiscard]] std::string find_pool(std::string_view name) const;
+    ledger::Budget find(const ledger::Budget& budget);
+    [[nodiscard]] ledger::Signature sign(const std::string& note) const;
+
+    budget::Books* books_;
+    const budget::Treasury* treasury_;
+    budget::Prices prices_;
+    Caller caller_;
+    Projects projects_;
+};
+
+} // namespace mortise::mortised

@@ -1,0 +1,38 @@
+// slurmdbd, through libslurm.
+#pragma once
+
+#include "ledger/run.hpp"
+
+#include <set>
+
+namespace mortise::slurm {
+
+struct Member {
+    bool is_operator = false;       ///< or an administrator
+    std::set<std::string> projects; ///< with those that the user coordinates
+};
+
+/// One connection, for one thread. It needs a Controller to exist.
+class Accounting {
+public:
+    Accounting();
+    ~Accounting();
+    Accounting(const Accounting&) = delete;
+    Accounting& operator=(const Accounting&) = delete;
+
+    /// Every run that ended from `first` to `last`, requeued and resized ones too.
+    [[nodiscard]] std::vector<ledger::Run> runs(ledger::Time first, ledger::Time last) const;
+    [[nodiscard]] Member member(const std::string& user) const;
+    [[nodiscard]] std::set<std::string> projects() const;
+
+private:
+    void* connection_;
+};
+
+/// Throws unless slurm.conf has slurmdbd record all that the site charges for.
+void check_accounting(const Site& site);
+
+/// Whether slurmctld has nothing left to tell slurmdbd.
+bool accounting_is_up_to_date();
+
+} // namespace mortise::slurm

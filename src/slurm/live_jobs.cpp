@@ -1,0 +1,107 @@
+#include "slurm/live_jobs.hpp"
+
+#include "slurm/replies.hpp"
+#include "slurm/request_fields.hpp"
+#include "slurm/run_fields.hpp"
+
+namespace mortise::slurm {
+namespace {
+
+using budget::LiveJob;
+
+std::chrono::seconds overtime_of(std::uint16_t minutes) {
+    return minutes == INFINITE16 ? Overtime::unlimited : std::chrono::minutes(minutes);
+}
+
+Order order_of(const job_info_t& job, bool is_waiting) {
+    Order order{.project = text_of(job.account),
+                .qos = text_of(job.qos),
+                .request = {.queues = text_of(job.partition)},
+                .minutes = minutes_of(job.time_limit)};
+    if (!is_waiting)
+        return order;
+    order.members = members_of(job);
+    order.cpus = given(job.num_cpus);
+    order.request.min_nodes = given(job.num_nodes);
+    if (job.shared == JOB_SHARED_NONE || job.core_spec != NO_VAL16)
+        order.request.whole_nodes = "--exclusive";
+    try {
+        read_request_fields(job, order.request);
+    } catch (const Error&) {
+        order.request.whole_nodes = "--exclusive"; // the most that an unreadable job can get
+    }
+    order.request.overcommit = job.num_cpus < order.request.tasks;
+    return order;
+}
+
+void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
+    ledger::Run& run = live.run;
+    run.project = live.order.project;
+    run.queue = live.order.request.queues;
+    run.qos = live.order.qos;
+    run.limit = std::chrono::minutes(live.order.minutes);
+    run.allocation.nodes = text_of(job.nodes);
+    const std::string counts = text_of(job.tres_alloc_str);
+    for (const std::string_view entry : split(counts, ","))
+        if (const auto fields = split(entry, "="); fields.size() == 2)
+            add_resource(run.allocation, fields[0], fields[1]);
+    run.started = std::max(job.start_time, job.resize_time);
+    run.ended = live.stage == LiveJob::Stage::ended ? job.end_time : 0;
+    // Once it has been suspended, Slurm counts from the last suspension or resumption.
+    const bool is_suspended = (job.job_state & JOB_STATE_BASE) == JOB_SUSPENDED;
+    const ledger::Time since = job.suspend_time != 0 ? job.suspend_time : job.start_time;
+    run.elapsed = std::chrono::seconds(
+        job.pre_sus_time + (is_suspended ? 0 : std::max<ledger::Time>((run.ended != 0 ? run.ended : now) - since, 0)));
+}
+
+} // namespace
+
+LiveJob live_job(const job_info_t& job, ledger::Time now) {
+    const auto base = job.job_state & JOB_STATE_BASE;
+    LiveJob live{.run = {.key = {job_id_of(job), std::max(job.submit_time, job.resize_time)}},
+                 .order = order_of(job, base == JOB_PENDING),
+                 .owner = job.user_id,
+                 .comment = text_of(job.admin_comment),
+                 .restarts = job.restart_cnt,
+                 .is_held = job.priority == 0,
+                 .is_leaving = (job.job_state & JOB_COMPLETING) != 0};
+    name_run(job, live.run);
+    if (job.array_task_id != NO_VAL)
+        live.index = job.array_task_id;
+    if (base == JOB_PENDING)
+        return live;
+    live.stage = base == JOB_RUNNING || base == JOB_SUSPENDED ? LiveJob::Stage::running
+                                                              : LiveJob::Stage::ended;
+    if (!text_of(job.nodes).empty())
+        read_run(job, now, live);
+    return live;
+}
+
+const Overtime& OvertimeWatch::current() {
+    slurm_conf_t* settings = nullptr;
+    if (is_news(slurm_load_ctl_conf(settings_read_, &settings), "report its settings")) {
+        const Owned<slurm_conf_t, slurm_free_ctl_conf> reply(settings);
+        settings_read_ = reply->last_update;
+        overtime_.usual = overtime_of(reply->over_time_limit);
+    }
+    partition_info_msg_t* queues = nullptr;
+    if (is_news(slurm_load_partitions(queues_read_, &queues, SHOW_ALL), "list its queues")) {
+        const Owned<partition_info_msg_t, slurm_free_partition_info_msg> reply(queues);
+        queues_read_ = reply->last_update;
+        overtime_.by_queue.clear();
+        for (const partition_info_t& queue : std::span(reply->partition_array, reply->record_count))
+            if (queue.over_time_limit != NO_VAL16)
+                overtime_.by_queue[text_of(queue.name)] = overtime_of(queue.over_time_limit);
+    }
+    return overtime_;
+}
+
+void stop_or_release(const budget::Stop& stop) {
+    job_desc_msg_t update = update_of(stop.job);
+    update.priority = stop.stop ? 0 : INFINITE;
+    update.alloc_sid = ALLOC_SID_ADMIN_HOLD;
+    update.admin_comment = const_cast<char*>(stop.comment.c_str()); // the C API only reads it
+    update_waiting_job(update, stop.stop ? "hold" : "release");
+}
+
+} // namespace mortise::slurm

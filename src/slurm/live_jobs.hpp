@@ -1,0 +1,29 @@
+// slurmctld's jobs and limits, as the budgets see them. All of it needs a Controller to exist.
+#pragma once
+
+#include "budget/review.hpp"
+
+#include <ctime>
+
+struct job_info;
+
+namespace mortise::slurm {
+
+budget::LiveJob live_job(const job_info& job, ledger::Time now);
+
+/// OverTimeLimit, of the cluster and of each partition.
+class OvertimeWatch {
+public:
+    /// Fetches only what has changed.
+    const Overtime& current();
+
+private:
+    Overtime overtime_;
+    std::time_t settings_read_ = 0;
+    std::time_t queues_read_ = 0;
+};
+
+/// A job that has started or gone in the meantime is no failure.
+void stop_or_release(const budget::Stop& stop);
+
+} // namespace mortise::slurm
