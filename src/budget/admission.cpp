@@ -53,16 +53,19 @@ private:
                                      : "of " + format_duration(ceiling_.time_limit());
         return describe_shortage(
             pool, order_.project, quote.cost.at(pool.name),
-            fmt::format("{} {}", order_.members == 1 ? "a job" : counted(order_.members, "job"), time),
+            fmt::format("{} {}", order_.members == 1 ? "a job" : counted(order_.members, "job"),
+                        time),
             balance(pool.name));
     }
 
     [[nodiscard]] std::string remedy(std::uint64_t asked) const {
         const std::uint64_t fitting = last_allowed({1, asked}, [&](std::uint64_t limit) {
-            return short_pool(ceiling_.cost(prices_.overtime, minutes(limit)), WhenSpent::refuse) == nullptr;
+            return short_pool(ceiling_.cost(prices_.overtime, minutes(limit)), WhenSpent::refuse) ==
+                   nullptr;
         });
-        return fitting == 0 ? "no walltime would fit, so ask for a grant"
-                            : fmt::format("a walltime of {} would fit", format_duration(minutes(fitting)));
+        return fitting == 0
+                   ? "no walltime would fit, so ask for a grant"
+                   : fmt::format("a walltime of {} would fit", format_duration(minutes(fitting)));
     }
 
     const Prices& prices_;
@@ -94,11 +97,12 @@ Quote quote_for(const Prices& prices, const Order& order, const BalanceOf& balan
 
 std::string describe_shortage(const Pool& pool, const std::string& project, Amount needed,
                               std::string_view purpose, const Balance& balance) {
-    return fmt::format(
-        "project {} needs {} {} of its {} budget for {}, and has {} left{}", printable(project),
-        format_amount(needed), pool.unit, pool.name, purpose,
-        format_amount(std::max<Amount>(balance.available(), 0)),
-        balance.held > 0 ? fmt::format(" beside the {} that its jobs hold", format_amount(balance.held)) : "");
+    return fmt::format("project {} needs {} {} of its {} budget for {}, and has {} left{}",
+                       printable(project), format_amount(needed), pool.unit, pool.name, purpose,
+                       format_amount(std::max<Amount>(balance.available(), 0)),
+                       balance.held > 0 ? fmt::format(" beside the {} that its jobs hold",
+                                                      format_amount(balance.held))
+                                        : "");
 }
 
 } // namespace mortise::budget

@@ -4,6 +4,8 @@
 #include "site/error.hpp"
 #include "site/text.hpp"
 
+#include <algorithm>
+
 namespace mortise::budget {
 namespace {
 
@@ -71,15 +73,18 @@ public:
 private:
     void add_job(const Hold& hold, std::uint64_t members) {
         const LiveJob& job = hold.job;
-        // Slurm asks its plugins before it checks the caller, who would learn of the project's funds.
+        // Slurm asks its plugins before it checks the caller, who would learn of the project's
+        // funds.
         if (!amendment_.by_operator && job.owner != amendment_.caller)
-            throw Error("only its owner or an operator can change what job {} costs", job.run.label);
+            throw Error("only its owner or an operator can change what job {} costs",
+                        job.run.label);
         if (job.stage == LiveJob::Stage::running) {
             add_running(hold);
             return;
         }
         if (!amendment_.by_operator &&
-            (job.is_leaving || (amendment_.minutes && minutes(*amendment_.minutes) < seconds(now_.now - now_.confirmed))))
+            (job.is_leaving || (amendment_.minutes &&
+                                minutes(*amendment_.minutes) < seconds(now_.now - now_.confirmed))))
             throw Error("job {} may still be on its nodes: try again in a minute", job.run.label);
         Order order = job.order;
         order.members = members;
@@ -95,22 +100,27 @@ private:
                      prices_.of_waiting(changed));
     }
 
-    /// slurmdbd keeps only a run's last account, QOS, queue and limit, by which all of it is charged.
+    /// slurmdbd keeps only a run's last account, QOS, queue and limit, by which all of it is
+    /// charged.
     void add_running(const Hold& hold) {
         const ledger::Run& run = hold.job.run;
         const Order changed = amendment_.applied_to(hold.job.order);
         const seconds elapsed = run.elapsed + seconds(now_.now - now_.listing->time);
         minutes limit = amendment_.minutes ? minutes(*amendment_.minutes) : run.limit;
         if (amendment_.end)
-            limit = std::chrono::ceil<minutes>(elapsed + seconds(std::clamp<ledger::Time>(*amendment_.end - now_.now, 1, seconds(longest_limit).count())));
+            limit = std::chrono::ceil<minutes>(
+                elapsed + seconds(std::clamp<ledger::Time>(*amendment_.end - now_.now, 1,
+                                                           seconds(longest_limit).count())));
         if (!amendment_.by_operator) {
-            if (changed.project != run.project || changed.qos != run.qos || changed.request.queues != run.queue)
+            if (changed.project != run.project || changed.qos != run.qos ||
+                changed.request.queues != run.queue)
                 throw Error("job {} has started, and keeps its account, QOS and queue", run.label);
             if (amendment_.minutes && limit < elapsed)
                 throw Error("job {} has run for {} already: give it at least that, or cancel it",
                             run.label, format_duration(elapsed));
         }
-        add_increase(extra_, hold.job.order, hold.cost, run.project, prices_.of_running(hold, limit));
+        add_increase(extra_, hold.job.order, hold.cost, run.project,
+                     prices_.of_running(hold, limit));
     }
 
     /// The plugin cannot tell a job's token from its id, so a job this new could be any of them.

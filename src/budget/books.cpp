@@ -4,7 +4,8 @@ namespace mortise::budget {
 
 using ledger::Ledger;
 
-Books::Books(std::filesystem::path file, std::shared_ptr<const ShapeIndex> index, Treasury& treasury)
+Books::Books(std::filesystem::path file, std::shared_ptr<const ShapeIndex> index,
+             Treasury& treasury)
     : file_(std::move(file)), treasury_(&treasury), ledger_(open()) {
     set_site(std::move(index));
 }

@@ -14,7 +14,8 @@ struct nlohmann::adl_serializer<mortise::ledger::Day> {
     }
     static void from_json(const json& from, mortise::ledger::Day& day) {
         using mortise::ledger::Period;
-        day = std::clamp(mortise::ledger::day_numbered(from), Period::always_first, Period::never_last);
+        day = std::clamp(mortise::ledger::day_numbered(from), Period::always_first,
+                         Period::never_last);
     }
 };
 
@@ -70,7 +71,8 @@ struct Estimate {
     Cost cost;
     std::map<std::string, Amount> available;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, admitted, message, project, minutes, members, cost, available)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, admitted, message, project, minutes, members, cost,
+                                   available)
 
 struct EstimateCall {
     static constexpr const char* path = "/v1/estimate";
@@ -118,7 +120,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CorrectCall, budget, change, of_use, note)
 
 /// Settling and auditing go a day at a time, so that no reply of slurmdbd is huge.
 struct Survey {
-    ledger::Day first;                 ///< the first day that is charged
+    ledger::Day first; ///< the first day that is charged
     ledger::Day today;
     std::vector<std::string> findings; ///< about the file itself
 };

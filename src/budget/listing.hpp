@@ -1,4 +1,5 @@
-// The holds of the jobs that slurmctld has. They are kept nowhere else, and made anew from each list.
+// The holds of the jobs that slurmctld has. They are kept nowhere else, and made anew from each
+// list.
 #pragma once
 
 #include "budget/live_job.hpp"

@@ -17,7 +17,8 @@ struct LiveJob {
     std::string comment; ///< the AdminComment, which users cannot change
     unsigned restarts = 0;
     bool is_held = false;
-    /// It was requeued and has not left its nodes, so a change would still reach the last run's record.
+    /// It was requeued and has not left its nodes, so a change would still reach the last run's
+    /// record.
     bool is_leaving = false;
 };
 

@@ -30,7 +30,8 @@ Review review(const Listing& listing, Totals left, const FairShares& shares) {
         for (const auto& [pool, amount] : hold.cost) {
             Amount& rest = left[{project, pool}];
             rest = std::max(rest - amount, -largest_total);
-            (site.find_pool(pool)->when_spent == WhenSpent::refuse ? is_unfunded : standing.is_spent) |= rest < 0;
+            (site.find_pool(pool)->when_spent == WhenSpent::refuse ? is_unfunded
+                                                                   : standing.is_spent) |= rest < 0;
         }
         result.standings[hold.job.run.key.job] = standing;
         if (const auto stop = stop_for(hold.job, is_unfunded))

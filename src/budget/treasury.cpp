@@ -63,7 +63,8 @@ void Treasury::count_holds() {
 }
 
 Balance Treasury::balance(const ledger::Budget& budget) const {
-    Balance balance{.held = amount_in(held_by_started_, budget) + amount_in(held_unlisted_, budget) +
+    Balance balance{.held = amount_in(held_by_started_, budget) +
+                            amount_in(held_unlisted_, budget) +
                             amount_in(listing_->held_by_waiting, budget)};
     if (const auto funds = funds_.find(budget); funds != funds_.end()) {
         balance.granted = funds->second.granted;
@@ -113,9 +114,11 @@ Treasury::Amended Treasury::judge(const Amendment& amendment, Moment now) const 
         Totals extra = extra_hold(amendment, circumstances);
         for (const auto& [budget, amount] : extra)
             if (const Pool& pool = *listing_->prices.index->site().find_pool(budget.pool);
-                pool.when_spent == WhenSpent::refuse && amount > std::max<Amount>(balance(budget).available(), 0))
+                pool.when_spent == WhenSpent::refuse &&
+                amount > std::max<Amount>(balance(budget).available(), 0))
                 throw Error("{}: ask for less, or for a grant",
-                            describe_shortage(pool, budget.project, amount, "this change", balance(budget)));
+                            describe_shortage(pool, budget.project, amount, "this change",
+                                              balance(budget)));
         return {amendment, {.admitted = true}, std::move(extra), now};
     } catch (const Error& refusal) {
         return {amendment, {.message = refusal.what()}, {}, now};
@@ -150,8 +153,10 @@ Review Treasury::review() {
     const auto since_listing = static_cast<double>(ledger::now() - listing->time);
     for (const Hold& hold : listing->started)
         if (const ledger::Run& run = hold.job.run; hold.job.stage == LiveJob::Stage::running) {
-            const std::chrono::duration<double> limit = run.limit.count() > 0 ? run.limit : longest_limit;
-            const double part = (static_cast<double>(run.elapsed.count()) + since_listing) / limit.count();
+            const std::chrono::duration<double> limit =
+                run.limit.count() > 0 ? run.limit : longest_limit;
+            const double part =
+                (static_cast<double>(run.elapsed.count()) + since_listing) / limit.count();
             for (const auto& [pool, amount] : hold.cost)
                 running[{run.project, pool}] += in_units(amount) * std::clamp(part, 0.0, 1.0);
         }

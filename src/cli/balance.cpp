@@ -20,7 +20,8 @@ std::string day_or_nothing(const std::optional<ledger::Day>& day) {
 /// "###++.....": used, held and available.
 std::string bar(const Balance& balance) {
     const auto cells = [&](Amount amount) {
-        const double part = amount <= 0 ? 0 : std::min(1.0, in_units(amount) / in_units(balance.granted));
+        const double part =
+            amount <= 0 ? 0 : std::min(1.0, in_units(amount) / in_units(balance.granted));
         return static_cast<std::size_t>(std::ceil(part * bar_width - 1e-9));
     };
     std::string text(cells(balance.used), '#');
@@ -37,9 +38,16 @@ Row row_of(const BalanceLine& line) {
     const Balance& balance = line.balance;
     const Tone tone = balance.available() > 0 ? Tone::free : Tone::fault;
     const bool is_spent = balance.used >= balance.granted;
-    return {{line.budget.project}, {line.budget.pool}, figure(balance.granted), figure(balance.used),
-            figure(balance.held), figure(balance.available(), tone), {line.unit}, {bar(balance), tone},
-            figure(line.burn_rate), {is_spent && balance.used > 0 ? "spent" : day_or_nothing(line.runs_out)}};
+    return {{line.budget.project},
+            {line.budget.pool},
+            figure(balance.granted),
+            figure(balance.used),
+            figure(balance.held),
+            figure(balance.available(), tone),
+            {line.unit},
+            {bar(balance), tone},
+            figure(line.burn_rate),
+            {is_spent && balance.used > 0 ? "spent" : day_or_nothing(line.runs_out)}};
 }
 
 Json json_of(const BalanceLine& line) {
@@ -65,9 +73,11 @@ void balance_command(const BudgetOptions& options) {
         std::ranges::transform(lines, std::back_inserter(list), json_of);
         print_json(list);
     } else if (lines.empty()) {
-        fmt::print(stderr, "mortise: no project of yours has a budget: an operator gives one with `mortise grant`\n");
+        fmt::print(stderr, "mortise: no project of yours has a budget: an operator gives one with "
+                           "`mortise grant`\n");
     } else {
-        std::vector<Row> rows{heading({"PROJECT", "POOL", "GRANTED", "USED", "HELD", "AVAILABLE", "UNIT", "", "A DAY", "RUNS OUT"})};
+        std::vector<Row> rows{heading({"PROJECT", "POOL", "GRANTED", "USED", "HELD", "AVAILABLE",
+                                       "UNIT", "", "A DAY", "RUNS OUT"})};
         std::ranges::transform(lines, std::back_inserter(rows), row_of);
         print_table(rows);
     }

@@ -47,7 +47,8 @@ void DaemonClient::post(const std::string& path, const std::string& body,
         status = response.status;
         return true;
     };
-    request.content_receiver = [&](const char* data, std::size_t size, auto /*at*/, auto /*total*/) {
+    request.content_receiver = [&](const char* data, std::size_t size, auto /*at*/,
+                                   auto /*total*/) {
         if (status == success)
             receive({data, size});
         else
@@ -70,7 +71,8 @@ void DaemonClient::post(const std::string& path, const std::string& body,
         std::vector<std::string> lines;
         std::ranges::transform(split(refusal, "\n"), std::back_inserter(lines), printable);
         if (lines.empty())
-            throw Error("{} answers with HTTP status {}: check that it is of this release", daemon, status);
+            throw Error("{} answers with HTTP status {}: check that it is of this release", daemon,
+                        status);
         throw Error("{}", fmt::join(lines, "\n"));
     }
 }

@@ -54,7 +54,8 @@ void grant_command(const BudgetOptions& options) {
     if (options.amount.empty())
         throw Error("give a project, a pool and an amount, as in `mortise grant astro gpu 500`, or "
                     "a sheet with --import");
-    const Grant grant{{options.project, options.pool}, {terms_of(options), parse_amount(options.amount)},
+    const Grant grant{{options.project, options.pool},
+                      {terms_of(options), parse_amount(options.amount)},
                       ledger::checked_note(options.note)};
     const DaemonClient daemon;
     daemon.call(budget::GrantCall{{grant}, options.dry_run});
@@ -64,14 +65,20 @@ void grant_command(const BudgetOptions& options) {
 void transfer_command(const BudgetOptions& options) {
     const Amount amount = parse_amount(options.amount);
     const DaemonClient daemon;
-    daemon.call(budget::TransferCall{{options.project, options.pool}, options.receiver, amount, ledger::checked_note(options.note)});
-    fmt::print("Moved {} from {} to {}.\n", daemon.describe(amount, options.pool), printable(options.project), printable(options.receiver));
+    daemon.call(budget::TransferCall{{options.project, options.pool},
+                                     options.receiver,
+                                     amount,
+                                     ledger::checked_note(options.note)});
+    fmt::print("Moved {} from {} to {}.\n", daemon.describe(amount, options.pool),
+               printable(options.project), printable(options.receiver));
 }
 
 void refund_command(const BudgetOptions& options) {
     const DaemonClient daemon;
-    for (const auto& [budget, amount] : daemon.call(budget::RefundCall{options.job, terms_of(options).period, ledger::checked_note(options.note)}))
-        fmt::print("Refunded {} to {} in {}.\n", daemon.describe(amount, budget.pool), printable(budget.project), budget.pool);
+    for (const auto& [budget, amount] : daemon.call(budget::RefundCall{
+             options.job, terms_of(options).period, ledger::checked_note(options.note)}))
+        fmt::print("Refunded {} to {} in {}.\n", daemon.describe(amount, budget.pool),
+                   printable(budget.project), budget.pool);
 }
 
 void correct_command(const BudgetOptions& options) {
@@ -79,11 +86,16 @@ void correct_command(const BudgetOptions& options) {
     const std::string_view typed = trim(of_use ? options.used : options.granted);
     if (typed.empty())
         throw Error("say what to correct, as in --granted=-100 or --used=+5");
-    const Amount change = typed.starts_with('-') ? -parse_amount(typed.substr(1)) : parse_amount(typed);
+    const Amount change =
+        typed.starts_with('-') ? -parse_amount(typed.substr(1)) : parse_amount(typed);
     const DaemonClient daemon;
-    daemon.call(budget::CorrectCall{{options.project, options.pool}, {terms_of(options), change}, of_use, ledger::checked_note(options.note)});
-    fmt::print("{} what {} {} in {} by {}.\n", change > 0 ? "Raised" : "Lowered", printable(options.project),
-               of_use ? "has used" : "was granted", printable(options.pool), daemon.describe(std::abs(change), options.pool));
+    daemon.call(budget::CorrectCall{{options.project, options.pool},
+                                    {terms_of(options), change},
+                                    of_use,
+                                    ledger::checked_note(options.note)});
+    fmt::print("{} what {} {} in {} by {}.\n", change > 0 ? "Raised" : "Lowered",
+               printable(options.project), of_use ? "has used" : "was granted",
+               printable(options.pool), daemon.describe(std::abs(change), options.pool));
 }
 
 } // namespace mortise::cli

@@ -37,10 +37,16 @@ std::string try_submission(const DaemonClient& daemon, const std::vector<std::st
 void print_as_json(const DaemonClient& daemon, const Estimate& estimate) {
     Json pools = Json::array();
     for (const auto& [pool, amount] : estimate.cost)
-        pools.push_back({{"pool", pool}, {"unit", daemon.unit_of(pool)}, {"cost", in_units(amount)},
+        pools.push_back({{"pool", pool},
+                         {"unit", daemon.unit_of(pool)},
+                         {"cost", in_units(amount)},
                          {"available", in_units(estimate.available.at(pool))}});
-    print_json({{"project", estimate.project}, {"minutes", estimate.minutes}, {"jobs", estimate.members},
-                {"pools", pools}, {"admitted", estimate.admitted}, {"message", text_or_null(estimate.message)}});
+    print_json({{"project", estimate.project},
+                {"minutes", estimate.minutes},
+                {"jobs", estimate.members},
+                {"pools", pools},
+                {"admitted", estimate.admitted},
+                {"message", text_or_null(estimate.message)}});
 }
 
 void print_as_text(const DaemonClient& daemon, const Estimate& estimate) {
@@ -49,11 +55,14 @@ void print_as_text(const DaemonClient& daemon, const Estimate& estimate) {
                estimate.cost.empty() ? "nothing." : "at most:");
     std::vector<Row> rows;
     for (const auto& [pool, amount] : estimate.cost)
-        rows.push_back({{pool}, {daemon.describe(amount, pool)},
-                        {fmt::format("of {} available", format_amount(estimate.available.at(pool)))}});
+        rows.push_back(
+            {{pool},
+             {daemon.describe(amount, pool)},
+             {fmt::format("of {} available", format_amount(estimate.available.at(pool)))}});
     print_table(rows);
     if (!estimate.message.empty())
-        fmt::print("It would be {}: {}.\n", estimate.admitted ? "admitted" : "refused", printable(estimate.message));
+        fmt::print("It would be {}: {}.\n", estimate.admitted ? "admitted" : "refused",
+                   printable(estimate.message));
 }
 
 } // namespace

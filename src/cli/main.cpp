@@ -120,10 +120,10 @@ int dispatch(int count, char** arguments) {
     FpgaOptions fpga;
     add_fpga_commands(app, fpga);
 
-cli::BudgetOptions budgets;
-add_budget_reports(app, budgets);
-add_budget_changes(app, budgets);
-add_ledger_commands(app, budgets, status);
+    cli::BudgetOptions budgets;
+    add_budget_reports(app, budgets);
+    add_budget_changes(app, budgets);
+    add_ledger_commands(app, budgets, status);
 
     try {
         app.parse(count, arguments);

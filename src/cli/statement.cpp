@@ -15,7 +15,8 @@ constexpr int decimals_in_csv = 6;
 
 /// Gives each line its pool's unit.
 void add_units(Report& report, const DaemonClient& daemon) {
-    const auto pool = static_cast<std::size_t>(std::ranges::find(report.columns, "pool") - report.columns.begin());
+    const auto pool = static_cast<std::size_t>(std::ranges::find(report.columns, "pool") -
+                                               report.columns.begin());
     report.columns.emplace_back("unit");
     for (ReportLine& line : report.lines)
         line.cells.push_back(daemon.unit_of(line.cells.at(pool)));
@@ -33,7 +34,8 @@ void print_csv(const Report& report) {
     for (const ReportLine& line : report.lines) {
         std::vector<std::string> cells;
         std::ranges::transform(line.cells, std::back_inserter(cells), ledger::csv_text);
-        fmt::print("{}\n", fmt::join(with_amount(cells, format_amount(line.amount, decimals_in_csv)), ","));
+        fmt::print("{}\n",
+                   fmt::join(with_amount(cells, format_amount(line.amount, decimals_in_csv)), ","));
     }
 }
 
@@ -49,7 +51,8 @@ void print_as_json(const Report& report) {
     for (const ReportLine& line : report.lines) {
         Json& object = list.emplace_back();
         for (std::size_t column = 0; column < report.columns.size(); ++column)
-            object[report.columns[column]] = value_in(report.columns[column], line.cells.at(column));
+            object[report.columns[column]] =
+                value_in(report.columns[column], line.cells.at(column));
         object[report.amount_column] = in_units(line.amount);
     }
     print_json(list);
@@ -64,7 +67,8 @@ void print_as_table(const Report& report) {
     };
     std::vector<Row> rows{row_of(with_amount(report.columns, report.amount_column), Tone::heading)};
     for (const ReportLine& line : report.lines)
-        rows.push_back(with_amount(row_of(line.cells, Tone::plain), {format_amount(line.amount), Tone::plain, true}));
+        rows.push_back(with_amount(row_of(line.cells, Tone::plain),
+                                   {format_amount(line.amount), Tone::plain, true}));
     // A note can be long, and only the last column is cut to fit.
     if (const auto note = std::ranges::find(report.columns, "note"); note != report.columns.end())
         for (Row& row : rows) {
@@ -78,9 +82,13 @@ void print_as_table(const Report& report) {
 
 void statement_command(const BudgetOptions& options) {
     const std::string usual = options.job.empty() ? "project" : "job";
-    const ledger::Selection selection{.by = options.by.empty() ? usual : lower_case(options.by),
-                                      .period = ledger::parse_period(options.period, options.from, options.until),
-                                      .project = options.project, .pool = options.pool, .user = options.user, .job = options.job};
+    const ledger::Selection selection{
+        .by = options.by.empty() ? usual : lower_case(options.by),
+        .period = ledger::parse_period(options.period, options.from, options.until),
+        .project = options.project,
+        .pool = options.pool,
+        .user = options.user,
+        .job = options.job};
     const DaemonClient daemon;
     Report report = daemon.call(budget::StatementCall{selection});
     add_units(report, daemon);

@@ -57,7 +57,7 @@ void print_table(const std::vector<Row>& rows) {
                 of_numbers.insert(column);
         }
     }
-const bool colour = wants_colour();
+    const bool colour = wants_colour();
     const std::size_t screen = screen_width();
     for (const Row& row : rows) {
         std::string line;
@@ -65,8 +65,9 @@ const bool colour = wants_colour();
         std::size_t filled = 0; // where the text so far ends
         for (std::size_t column = 0; column < row.size(); start += widths[column++] + gap) {
             std::string text = printable(row[column].text);
-            if (of_numbers.contains(column)) text.insert(0, widths[column] - text.size(), ' ');
-const std::size_t room = std::max(screen, start + narrowest_last_column) - start;
+            if (of_numbers.contains(column))
+                text.insert(0, widths[column] - text.size(), ' ');
+            const std::size_t room = std::max(screen, start + narrowest_last_column) - start;
             if (column + 1 == widths.size() && text.size() > room)
                 text = fmt::format("{:.{}}...", text, room - 3);
             if (text.empty())

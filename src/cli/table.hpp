@@ -11,7 +11,7 @@ enum class Tone { plain, heading, free, held, fault };
 struct Cell {
     std::string text;
     Tone tone = Tone::plain;
-bool is_number = false; ///< which aligns its column to the right
+    bool is_number = false; ///< which aligns its column to the right
 };
 
 using Row = std::vector<Cell>;

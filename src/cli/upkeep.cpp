@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 using ledger::Day;
 
 /// Shows how far it has come, on a terminal. Returns the first day.
-Day for_each_day(const budget::Survey& survey, const std::string& since, const std::function<void(Day)>& work) {
+Day for_each_day(const budget::Survey& survey, const std::string& since,
+                 const std::function<void(Day)>& work) {
     const Day first = since.empty() ? survey.first : ledger::parse_period(since).first;
     if (first > survey.today)
         throw Error("{} is in the future: give a day that has come", ledger::format_day(first));
@@ -36,9 +37,11 @@ void backup_command(const BudgetOptions& options) {
         throw Error("{} is there already: choose a new name", options.file.string());
     const DaemonClient daemon;
     std::string draft = options.file.string() + ".XXXXXX";
-    const Descriptor file(checked(mkostemp(draft.data(), O_CLOEXEC), "write beside " + options.file.string()));
+    const Descriptor file(
+        checked(mkostemp(draft.data(), O_CLOEXEC), "write beside " + options.file.string()));
     try {
-        daemon.post(budget::backup_path, "{}", [&](std::string_view piece) { write_all(file.number(), piece); });
+        daemon.post(budget::backup_path, "{}",
+                    [&](std::string_view piece) { write_all(file.number(), piece); });
         checked(fsync(file.number()), "write " + draft);
         fs::rename(draft, options.file);
     } catch (...) {
@@ -54,7 +57,8 @@ void settle_command(const BudgetOptions& options) {
     const Day first = for_each_day(daemon.call(budget::SurveyCall{}), options.from, [&](Day day) {
         charged += daemon.call(budget::SettleCall{day, !options.from.empty()});
     });
-    fmt::print("Charged {} that the ledger lacked, since {}.\n", counted(charged, "run"), ledger::format_day(first));
+    fmt::print("Charged {} that the ledger lacked, since {}.\n", counted(charged, "run"),
+               ledger::format_day(first));
 }
 
 int audit_command(const BudgetOptions& options) {
@@ -67,13 +71,15 @@ int audit_command(const BudgetOptions& options) {
         std::ranges::move(audit.findings, std::back_inserter(all.findings));
     });
     if (options.json) {
-        print_json({{"since", ledger::format_day(first)}, {"runs", all.runs}, {"findings", all.findings}});
+        print_json(
+            {{"since", ledger::format_day(first)}, {"runs", all.runs}, {"findings", all.findings}});
     } else {
         for (const std::string& finding : all.findings)
             fmt::print("{}\n", printable(finding));
         fmt::print("{} since {}, and {}.{}\n", counted(all.runs, "run"), ledger::format_day(first),
                    counted(all.findings.size(), "finding"),
-                   all.findings.empty() ? "" : " `mortise ledger settle` charges what slurmdbd has.");
+                   all.findings.empty() ? ""
+                                        : " `mortise ledger settle` charges what slurmdbd has.");
     }
     return all.findings.empty() ? 0 : 1;
 }

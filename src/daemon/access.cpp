@@ -9,7 +9,8 @@ namespace mortise::mortised {
 
 void Caller::must_be_operator() const {
     if (!is_operator)
-        throw Error("only Slurm's administrators and operators may do this, and {} is neither", name);
+        throw Error("only Slurm's administrators and operators may do this, and {} is neither",
+                    name);
 }
 
 Caller Access::identify(uid_t uid) {
@@ -44,9 +45,13 @@ std::string Projects::find(std::string_view name) {
     }
     if (known_.contains(project))
         return project;
-    const std::string hint = known_.empty() ? "" : fmt::format("; did you mean {}?", quote(nearest(name, {known_.begin(), known_.end()})));
+    const std::string hint =
+        known_.empty() ? ""
+                       : fmt::format("; did you mean {}?",
+                                     quote(nearest(name, {known_.begin(), known_.end()})));
     if (is_operator_)
-        throw Error("there is no project {}{} Make a new one with `sacctmgr add account`", quote(name), hint);
+        throw Error("there is no project {}{} Make a new one with `sacctmgr add account`",
+                    quote(name), hint);
     throw Error("you are not a member of a project {}{}", quote(name), hint);
 }
 

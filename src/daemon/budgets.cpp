@@ -36,7 +36,8 @@ std::optional<Standings> Budgets::review(slurm::QueueWatch& watch) {
     auto jobs = watch.take_live_jobs();
     if (jobs)
         listing_ = std::make_shared<const budget::Listing>(
-            make_listing(books_.prices(), std::move(*jobs), watch.state().now, treasury_.settled_until(), listing_.get()));
+            make_listing(books_.prices(), std::move(*jobs), watch.state().now,
+                         treasury_.settled_until(), listing_.get()));
     treasury_.set_listing(jobs ? listing_ : nullptr, asked_);
     if (!treasury_.is_ready())
         return std::nullopt;
@@ -46,7 +47,8 @@ std::optional<Standings> Budgets::review(slurm::QueueWatch& watch) {
         holds_.emplace(budget::hold_socket(state_), treasury_);
     const auto deadline = Clock::now() + time_for_stops;
     for (const budget::Stop& stop : review.stops) {
-        spdlog::info("job {} is {}", stop.job, stop.stop ? "held, as its project cannot pay for it" : "released");
+        spdlog::info("job {} is {}", stop.job,
+                     stop.stop ? "held, as its project cannot pay for it" : "released");
         slurm::stop_or_release(stop);
         if (Clock::now() > deadline)
             break;

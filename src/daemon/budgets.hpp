@@ -18,8 +18,8 @@ public:
     /// Call it before each refresh of the watch. True if the jobs must be priced anew.
     bool prepare();
     /// Takes the watch's jobs, holds or releases those that are due, and says where each stands.
-/// Empty until slurmdbd has answered.
-std::optional<Standings> review(slurm::QueueWatch& watch);
+    /// Empty until slurmdbd has answered.
+    std::optional<Standings> review(slurm::QueueWatch& watch);
 
 private:
     std::filesystem::path state_;

@@ -23,7 +23,8 @@ void send_file(Descriptor file, httplib::Response& response) {
         std::filesystem::file_size(shared->path()), "application/vnd.sqlite3",
         [shared](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
             std::array<char, 1U << 16U> buffer{};
-            const ssize_t size = pread(shared->number(), buffer.data(), std::min(length, buffer.size()), static_cast<off_t>(offset));
+            const ssize_t size = pread(shared->number(), buffer.data(),
+                                       std::min(length, buffer.size()), static_cast<off_t>(offset));
             return size > 0 && sink.write(buffer.data(), static_cast<std::size_t>(size));
         });
 }
@@ -36,22 +37,27 @@ public:
         : books_(&books), treasury_(&treasury) {
         add<BalanceCall, StatementCall, EstimateCall, GrantCall, TransferCall, RefundCall,
             CorrectCall, SurveyCall, SettleCall, AuditCall>();
-        route(backup_path, [](Teller& teller, const std::string& /*body*/, httplib::Response& response) {
-            send_file(teller.backup(), response);
-        });
+        route(backup_path,
+              [](Teller& teller, const std::string& /*body*/, httplib::Response& response) {
+                  send_file(teller.backup(), response);
+              });
         server_.set_payload_max_length(largest_call);
         server_.set_keep_alive_max_count(1);
         server_.set_keep_alive_timeout(1);
         // The library's own choice would let a second daemon share the port.
-        server_.set_socket_options([](int socket) {
+        server_.set_socket_options([this](int socket) {
+            listener_ = socket;
             const int enable = 1;
             setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &enable, sizeof enable);
         });
         const std::string host = settings.host.empty() ? "0.0.0.0" : settings.host;
         if (!server_.bind_to_port(host, static_cast<int>(settings.port)))
-            throw Error("cannot listen on port {} of {}: set another port or host in [daemon]", settings.port, host);
+            throw Error("cannot listen on port {} of {}: set another port or host in [daemon]",
+                        settings.port, host);
+        listen(listener_, SOMAXCONN); // the library leaves room for five to wait
         thread_ = std::jthread([this] { server_.listen_after_bind(); });
-        wait_until([&] { return server_.is_running(); }, std::chrono::seconds(5)); // or stop() does nothing
+        wait_until([&] { return server_.is_running(); },
+                   std::chrono::seconds(5)); // or stop() does nothing
     }
 
     ~Routes() { server_.stop(); }
@@ -65,7 +71,9 @@ private:
     void add() {
         (route(Calls::path,
                [](Teller& teller, const std::string& body, httplib::Response& response) {
-                   response.set_content(dump(teller.serve(nlohmann::json::parse(body).get<Calls>())), "application/json");
+                   response.set_content(
+                       dump(teller.serve(nlohmann::json::parse(body).get<Calls>())),
+                       "application/json");
                }),
          ...);
     }
@@ -73,7 +81,9 @@ private:
     void route(const std::string& path, const Handler& handler) {
         server_.Post(path, [=, this](const httplib::Request& request, httplib::Response& response) {
             try {
-                const uid_t uid = check_credential(munge_socket_, request.get_header_value(credential_header), path + request.body);
+                const uid_t uid =
+                    check_credential(munge_socket_, request.get_header_value(credential_header),
+                                     path + request.body);
                 Teller teller(*books_, *treasury_, access_.identify(uid));
                 if (request.body.size() > largest_call_of_member)
                     teller.caller().must_be_operator();
@@ -89,6 +99,7 @@ private:
     Books* books_;
     const Treasury* treasury_;
     std::string munge_socket_ = slurm::Controller().configuration().munge_socket;
+    int listener_ = -1;
     Access access_;
     httplib::Server server_;
     std::jthread thread_;

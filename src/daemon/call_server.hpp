@@ -9,7 +9,8 @@ namespace mortise::mortised {
 
 class CallServer {
 public:
-    CallServer(const DaemonSettings& settings, budget::Books& books, const budget::Treasury& treasury);
+    CallServer(const DaemonSettings& settings, budget::Books& books,
+               const budget::Treasury& treasury);
     ~CallServer();
     CallServer(const CallServer&) = delete;
     CallServer& operator=(const CallServer&) = delete;

@@ -77,9 +77,12 @@ std::chrono::milliseconds Daemon::round() {
     // One slow answer may be a burst of job starts, after which devices are most in need of work.
     const auto usual_wait = std::min(waited, std::exchange(last_wait_, waited));
     const bool is_starting = !standings && Clock::now() < started_ + 5s;
-    const auto pause = std::clamp(pause_for_each_wait * usual_wait, is_starting ? pause_while_starting : shortest_pause, longest_pause);
+    const auto pause =
+        std::clamp(pause_for_each_wait * usual_wait,
+                   is_starting ? pause_while_starting : shortest_pause, longest_pause);
     if (pause > shortest_pause)
-        spdlog::debug("slurmctld took {} ms, and is left alone for {}", waited.count(), pause.count());
+        spdlog::debug("slurmctld took {} ms, and is left alone for {}", waited.count(),
+                      pause.count());
     return pause;
 }
 

@@ -33,7 +33,7 @@ private:
     std::optional<Budgets> budgets_;
     Trouble trouble_;
     std::chrono::milliseconds last_wait_{};
-std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+    std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 
 } // namespace mortise::mortised

@@ -9,7 +9,8 @@ namespace mortise::mortised {
 using namespace std::chrono_literals;
 
 HoldServer::HoldServer(const std::filesystem::path& socket, budget::Treasury& treasury)
-    : treasury_(&treasury), listener_(listen_on(socket)), thread_([this](const std::stop_token& stop) {
+    : treasury_(&treasury), listener_(listen_on(socket)),
+      thread_([this](const std::stop_token& stop) {
           while (!stop.stop_requested())
               try {
                   if (wait_for_input({&listener_}, 200ms) != nullptr)

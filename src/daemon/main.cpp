@@ -7,8 +7,9 @@
 namespace {
 
 int serve(int count, char** arguments) {
-    CLI::App app("Mortise's daemon. It reads mortise.toml beside slurm.conf, and again when that changes.",
-                 "mortised");
+    CLI::App app(
+        "Mortise's daemon. It reads mortise.toml beside slurm.conf, and again when that changes.",
+        "mortised");
     std::string conf;
     bool verbose = false;
     app.set_version_flag("--version", "mortised " MORTISE_VERSION);

@@ -13,7 +13,8 @@ constexpr std::chrono::milliseconds time_for_changes{500}; // the rest are made 
 
 } // namespace
 
-void Ranking::update(const ShapeIndex& index, const QueueState& state, bool has_changed, Standings standings) {
+void Ranking::update(const ShapeIndex& index, const QueueState& state, bool has_changed,
+                     Standings standings) {
     if (!has_changed && standings == standings_)
         return;
     standings_ = std::move(standings);

@@ -7,8 +7,10 @@ namespace mortise::mortised {
 
 class Ranking {
 public:
-    /// Changes the factors that are due. It does nothing unless the queue or a standing has changed.
-    void update(const ShapeIndex& index, const QueueState& state, bool has_changed, Standings standings);
+    /// Changes the factors that are due. It does nothing unless the queue or a standing has
+    /// changed.
+    void update(const ShapeIndex& index, const QueueState& state, bool has_changed,
+                Standings standings);
 
 private:
     Ranker ranker_;

@@ -42,7 +42,8 @@ void Settler::follow(const std::stop_token& stop) {
         });
         if (!worked)
             accounting.reset();
-        std::condition_variable_any().wait_for(lock, stop, worked ? pause : pause_after_failure, [] { return false; });
+        std::condition_variable_any().wait_for(lock, stop, worked ? pause : pause_after_failure,
+                                               [] { return false; });
     }
 }
 

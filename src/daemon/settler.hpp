@@ -23,7 +23,7 @@ private:
 
     budget::Books* books_;
     std::atomic<ledger::Time> delivered_ = 0;
-ledger::Time settled_until_;
+    ledger::Time settled_until_;
     ledger::Time next_until_ = 0; ///< what `settled_until_` becomes at `advance_at_`
     std::chrono::steady_clock::time_point advance_at_;
     std::chrono::steady_clock::time_point look_back_at_;

@@ -66,7 +66,12 @@ BalanceCall::Reply Teller::serve(const BalanceCall& call) {
     for (const std::string& project : names)
         for (const Pool& pool : prices_.index->site().pools) {
             const auto [funds, balance] = treasury_->position({project, pool.name});
-            lines.push_back({{project, pool.name}, pool.unit, balance, funds.burn_rate, funds.runs_out, next_expiry(funds)});
+            lines.push_back({{project, pool.name},
+                             pool.unit,
+                             balance,
+                             funds.burn_rate,
+                             funds.runs_out,
+                             next_expiry(funds)});
         }
     return lines;
 }
@@ -85,8 +90,9 @@ EstimateCall::Reply Teller::serve(const EstimateCall& call) const {
     const auto found = treasury_->estimate(call.name, caller_.uid);
     if (!found)
         return std::nullopt;
-    return Estimate{found->verdict.admitted, found->verdict.message, found->project, found->minutes,
-                    found->members, found->cost, found->available};
+    return Estimate{found->verdict.admitted, found->verdict.message, found->project,
+                    found->minutes,          found->members,         found->cost,
+                    found->available};
 }
 
 GrantCall::Reply Teller::serve(GrantCall call) {
@@ -100,11 +106,14 @@ GrantCall::Reply Teller::serve(GrantCall call) {
             grant.note = ledger::checked_note(grant.note);
             within_limits(grant.allowance.amount, 1);
         } catch (const Error& fault) {
-            faults.push_back(grant.line == 0 ? fault.what() : fmt::format("line {}: {}", grant.line, fault.what()));
+            faults.push_back(grant.line == 0
+                                 ? fault.what()
+                                 : fmt::format("line {}: {}", grant.line, fault.what()));
         }
     ledger::refuse_rows(faults);
     GrantCall::Reply added;
-    books_->write([&](Ledger& ledger) { added = add_grants(ledger, call.grants, sign("")); }, call.dry_run);
+    books_->write([&](Ledger& ledger) { added = add_grants(ledger, call.grants, sign("")); },
+                  call.dry_run);
     return added;
 }
 
@@ -113,7 +122,8 @@ bool Teller::serve(const TransferCall& call) {
     const ledger::Budget from = find(call.from);
     const std::string to = projects_.find(call.to);
     books_->write([&](Ledger& ledger) {
-        transfer(ledger, from, to, within_limits(call.amount, 1), treasury_->position(from).second.held, sign(call.note));
+        transfer(ledger, from, to, within_limits(call.amount, 1),
+                 treasury_->position(from).second.held, sign(call.note));
     });
     return true;
 }
@@ -121,7 +131,8 @@ bool Teller::serve(const TransferCall& call) {
 RefundCall::Reply Teller::serve(const RefundCall& call) {
     caller_.must_be_operator();
     Totals refunded;
-    books_->write([&](Ledger& ledger) { refunded = refund(ledger, call.job, call.period, sign(call.note)); });
+    books_->write(
+        [&](Ledger& ledger) { refunded = refund(ledger, call.job, call.period, sign(call.note)); });
     return refunded;
 }
 
@@ -133,7 +144,9 @@ bool Teller::serve(const CorrectCall& call) {
     const ledger::Day today = ledger::day_of(ledger::now());
     books_->write([&](Ledger& ledger) {
         if (call.of_use)
-            correct_used(ledger, budget, std::clamp(today, period.first, std::max(period.first, period.last)), amount, sign(call.note));
+            correct_used(ledger, budget,
+                         std::clamp(today, period.first, std::max(period.first, period.last)),
+                         amount, sign(call.note));
         else
             correct_granted(ledger, budget, call.change, sign(call.note));
     });
@@ -150,7 +163,8 @@ Survey Teller::serve(const SurveyCall& call) const {
 std::size_t Teller::serve(const SettleCall& call) {
     caller_.must_be_operator();
     if (!treasury_->is_ready())
-        throw Error("mortised has not yet heard from both slurmctld and slurmdbd: try again in a minute");
+        throw Error(
+            "mortised has not yet heard from both slurmctld and slurmdbd: try again in a minute");
     const ledger::Time first = ledger::start_of(call.day);
     const std::vector<ledger::Run> runs = slurm::Accounting().runs(first, end_of(call.day));
     books_->write([&](Ledger& ledger) {
@@ -169,7 +183,8 @@ Audit Teller::serve(const AuditCall& call) {
     const std::vector<ledger::Run> runs = slurm::Accounting().runs(first, last);
     Ledger ledger = books_->open();
     ledger::Tariffs tariffs;
-    return {runs.size(), ledger::Settlement(ledger, tariffs, prices_.overtime).audit(runs, first, last)};
+    return {runs.size(),
+            ledger::Settlement(ledger, tariffs, prices_.overtime).audit(runs, first, last)};
 }
 
 Descriptor Teller::backup() const {

@@ -52,13 +52,15 @@ std::vector<std::string_view> words_of(std::string_view text) {
 Parts parts_of(std::string_view text) {
     std::string lower = lower_case(text);
     // A spreadsheet may give each date the time of midnight.
-    for (const std::string_view midnight : {"t00:00:00", " 00:00:00", " 0:00:00", " 00:00", " 0:00"})
+    for (const std::string_view midnight :
+         {"t00:00:00", " 00:00:00", " 0:00:00", " 00:00", " 0:00"})
         if (lower.ends_with(midnight))
             lower.resize(lower.size() - midnight.size());
     Parts parts;
     bool is_quarter = false;
     for (const std::string_view word : words_of(lower)) {
-        const auto number = static_cast<unsigned>(word.size() <= 4 ? parse_count(word).value_or(0) : 0);
+        const auto number =
+            static_cast<unsigned>(word.size() <= 4 ? parse_count(word).value_or(0) : 0);
         const auto* month = std::ranges::find_if(month_names, [&](std::string_view name) {
             return word.size() >= 3 && name.starts_with(word);
         });

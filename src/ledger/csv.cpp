@@ -40,22 +40,23 @@ std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
     Reading reading;
     for (; !text.empty(); ++reading.row.line) {
         const auto end = std::min(text.find_first_of("\r\n"), text.size());
-        const std::string_view line = text.substr(0, end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+        const std::string_view line =
+            text.substr(0, end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
         csv_parse(&parser, line.data(), line.size(), end_cell, end_row, &reading);
         text.remove_prefix(line.size());
     }
     --reading.row.line;
     csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(&parser, end_cell, end_row, &reading) != 0)
-        reading.rows.push_back({.line = reading.rows.empty() ? 1 : reading.rows.back().line + 1,
-                                .is_unclosed = true});
+        reading.rows.push_back(
+            {.line = reading.rows.empty() ? 1 : reading.rows.back().line + 1, .is_unclosed = true});
     return std::move(reading.rows);
 }
 
 std::string csv_text(std::string_view text) {
     std::string safe = printable(text);
     if (trim(safe).find_first_of("=+-@") == 0)
-        safe.insert(0, "'");
+        safe.insert(safe.begin(), '\'');
     if (safe.find_first_of(",;\"") == std::string::npos)
         return safe;
     std::string quoted(csv_write(nullptr, 0, safe.data(), safe.size()), '\0');

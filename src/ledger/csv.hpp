@@ -10,10 +10,10 @@ namespace mortise::ledger {
 struct CsvRow {
     unsigned line = 0;              ///< on which it ends
     std::vector<std::string> cells; ///< without surrounding blanks
-    bool is_unclosed = false; ///< a quote opens here or below, and takes the rest of the text
+    bool is_unclosed = false;       ///< a quote opens here or below, and takes the rest of the text
 };
 
-/// Rows with nothing in them are left out. 
+/// Rows with nothing in them are left out.
 std::vector<CsvRow> parse_csv(std::string_view text, char separator);
 
 /// A cell that a spreadsheet will show as this text, and never run as a formula.

@@ -48,8 +48,9 @@ std::vector<bool> add_grants(Ledger& ledger, const std::vector<Grant>& grants,
         try {
             const auto& [terms, amount] = grant.allowance;
             if (added.back())
-                ledger.add("grant", grant.budget, {starting_today(terms, signature.time), amount}, signature, source);
-} catch (const Error& error) {
+                ledger.add("grant", grant.budget, {starting_today(terms, signature.time), amount},
+                           signature, source);
+        } catch (const Error& error) {
             if (grant.line == 0)
                 throw;
             throw Error("line {}: {}", grant.line, error.what());
@@ -122,7 +123,9 @@ void correct_granted(Ledger& ledger, const Budget& budget, Allowance change,
         if (terms == change.terms)
             granted = amount;
         else
-            others.push_back((terms.period == Period{} ? "no period" : "--period " + format_period(terms.period)) +
+            others.push_back((terms.period == Period{}
+                                  ? "no period"
+                                  : "--period " + format_period(terms.period)) +
                              (terms.carry_over ? " --carry-over" : ""));
     if (granted + change.amount < 0)
         throw Error("{} has been granted only {} in {} on these terms: take back less{}{}",

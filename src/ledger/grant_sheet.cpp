@@ -14,18 +14,22 @@ namespace {
 
 constexpr std::size_t longest_note = 500;
 
-
 enum Column : std::size_t { project, pool, amount, period, from, until, carry_over, note, columns };
 
 /// Without blanks, dashes and underscores. The first is the one that messages use.
-constexpr std::array<std::string_view, columns> headings{
-    "project account",         "pool",           "amount",
-    "period quarter",          "from start startdate", "until to end enddate expires",
-    "carry_over carryover",    "note notes comment"};
+constexpr std::array<std::string_view, columns> headings{"project account",
+                                                         "pool",
+                                                         "amount",
+                                                         "period quarter",
+                                                         "from start startdate",
+                                                         "until to end enddate expires",
+                                                         "carry_over carryover",
+                                                         "note notes comment"};
 
 std::optional<Column> column_named(std::string_view heading) {
     std::string word = lower_case(trim(heading.substr(0, heading.find('('))));
-    std::erase_if(word, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+    std::erase_if(word,
+                  [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
     for (std::size_t column = 0; column < columns; ++column)
         if (std::ranges::count(split(headings.at(column), " "), word) > 0)
             return static_cast<Column>(column);
@@ -70,8 +74,9 @@ public:
     }
 
     [[nodiscard]] Grant grant_in(const CsvRow& row) const {
-        if (row.is_unclosed) throw Error("a quote is never closed: add its second \"");
-std::array<std::string_view, columns> cell;
+        if (row.is_unclosed)
+            throw Error("a quote is never closed: add its second \"");
+        std::array<std::string_view, columns> cell;
         for (std::size_t position = 0; position < row.cells.size(); ++position)
             if (const auto column = position < layout_.size() ? layout_[position] : std::nullopt)
                 cell.at(*column) = row.cells[position];
@@ -84,7 +89,7 @@ std::array<std::string_view, columns> cell;
                 throw Error("the {} is missing: fill it in, or remove the row",
                             split(headings.at(needed), " ").front());
         const Period days = parse_period(cell[period], cell[from], cell[until]);
-return {{lower_case(cell[project]), lower_case(cell[pool])},
+        return {{lower_case(cell[project]), lower_case(cell[pool])},
                 {{days, is_yes(cell[carry_over]) && days.has_end()},
                  parse_amount(cell[amount], separator_ == ';')},
                 checked_note(cell[note]),

@@ -3,6 +3,8 @@
 #include "ledger/schema.hpp"
 #include "site/error.hpp"
 
+#include <utility>
+
 namespace mortise::ledger {
 namespace {
 
@@ -67,7 +69,7 @@ std::set<Budget> Ledger::transact(const std::function<void()>& work, bool dry_ru
 
 void Ledger::add(std::string_view kind, const Budget& budget, const Allowance& allowance,
                  const Signature& signature, const std::string& source) {
-    
+
     const Terms& terms = allowance.terms;
     insert("INSERT INTO grants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))",
            signature.time, signature.author, signature.note, std::string(kind), budget.project,
@@ -93,7 +95,8 @@ bool Ledger::has_source(const std::string& source) const {
 
 std::set<Budget> Ledger::budgets() const {
     std::set<Budget> found;
-    for (auto row = query("SELECT project, pool FROM grants UNION SELECT DISTINCT project, pool FROM days");
+    for (auto row = query(
+             "SELECT project, pool FROM grants UNION SELECT DISTINCT project, pool FROM days");
          row.executeStep();)
         found.insert({row.getColumn(0).getString(), row.getColumn(1).getString()});
     return found;

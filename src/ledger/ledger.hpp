@@ -7,6 +7,7 @@
 #include <SQLiteCpp/VariadicBind.h>
 
 #include <filesystem>
+#include <functional>
 #include <set>
 
 namespace mortise::ledger {
@@ -40,13 +41,14 @@ public:
     /// `dry_run` is set, nothing changes. Returns the budgets that it added to.
     std::set<Budget> transact(const std::function<void()>& work, bool dry_run = false);
 
-    /// `kind` is "grant", "transfer" or "correction". `source` tells an imported row from all others.
+    /// `kind` is "grant", "transfer" or "correction". `source` tells an imported row from all
+    /// others.
     void add(std::string_view kind, const Budget& budget, const Allowance& allowance,
              const Signature& signature, const std::string& source = "");
-void add(const Charge& charge, const Signature& signature);
+    void add(const Charge& charge, const Signature& signature);
 
     [[nodiscard]] bool has_source(const std::string& source) const;
-[[nodiscard]] std::set<Budget> budgets() const;
+    [[nodiscard]] std::set<Budget> budgets() const;
     [[nodiscard]] std::vector<Allowance> allowances(const Budget& budget) const;
     [[nodiscard]] Funds funds(const Budget& budget, Day today,
                               std::chrono::seconds half_life = std::chrono::weeks(1)) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace mortise::ledger {
@@ -35,7 +36,7 @@ std::map<Day, Amount> split_by_day(Amount amount, const Run& run, Time charged_f
         const Day day = day_of(from);
         const Time until = std::clamp(start_of(day + std::chrono::days(1)), from + 1, run.ended);
         parts[day] += due_by(until) - due_by(from);
-from = until;
+        from = until;
     }
     return parts;
 }
@@ -117,11 +118,13 @@ std::vector<std::string> Settlement::audit(const std::vector<Run>& runs, Time fi
                     amount > 0 ? "little" : "much", budget.pool, budget.project));
     }
     for (auto row = ledger_->query(
-             "SELECT job, submitted, label, ended FROM runs WHERE ended BETWEEN ? AND ?", first, last);
+             "SELECT job, submitted, label, ended FROM runs WHERE ended BETWEEN ? AND ?", first,
+             last);
          row.executeStep();)
         if (!reported.contains({row.getColumn(0), row.getColumn(1)}))
-            findings.push_back(fmt::format("job {}, which ended at {}, is charged, but slurmdbd has no such run",
-                                           row.getColumn(2).getString(), format_time(row.getColumn(3))));
+            findings.push_back(
+                fmt::format("job {}, which ended at {}, is charged, but slurmdbd has no such run",
+                            row.getColumn(2).getString(), format_time(row.getColumn(3))));
     return findings;
 }
 

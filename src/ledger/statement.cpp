@@ -43,15 +43,17 @@ std::string sums(const Selection& selection, const std::string& condition) {
     std::string keys = "1";
     if (selection.by != "pool")
         keys += selection.by == "project" ? ", 2" : ", 2, 3";
-    return fmt::format("SELECT {0}, sum(amount) AS used FROM {1} WHERE {2} GROUP BY {3} ORDER BY {3}",
-                       columns, selection.job.empty() ? "days" : "charges", condition, keys);
+    return fmt::format(
+        "SELECT {0}, sum(amount) AS used FROM {1} WHERE {2} GROUP BY {3} ORDER BY {3}", columns,
+        selection.job.empty() ? "days" : "charges", condition, keys);
 }
 
 std::string runs(const std::string& condition) {
-    return fmt::format("SELECT label AS job, project, user, queue, {} AS start, {} AS end, seconds, "
-                       "pool, sum(amount) AS used FROM charges LEFT JOIN runs ON runs.id = run "
-                       "WHERE {} GROUP BY run, project, user, pool ORDER BY ended, run, pool",
-                       local_time("started"), local_time("ended"), condition);
+    return fmt::format(
+        "SELECT label AS job, project, user, queue, {} AS start, {} AS end, seconds, "
+        "pool, sum(amount) AS used FROM charges LEFT JOIN runs ON runs.id = run "
+        "WHERE {} GROUP BY run, project, user, pool ORDER BY ended, run, pool",
+        local_time("started"), local_time("ended"), condition);
 }
 
 /// Grants are chosen by when they were made or by their own period, and belong to no user or job.
@@ -61,8 +63,10 @@ std::string entries(const Selection& selection, const std::string& condition) {
         "FROM (SELECT made, id, {0} AS time, kind, project, pool, 'granted' AS changes, "
         "iif(first_day = {1}, '', {3} || '..' || iif(last_day = {2}, '', {4})) AS period, "
         "iif(carry_over, 'yes', '') AS carry_over, '' AS job, author, note, amount FROM grants "
-        "WHERE {5} AND ?4 = '' AND {6} AND iif(first_day = {1}, unixepoch({0}) / 86400 BETWEEN ?5 AND ?6, first_day <= ?6 AND last_day >= ?5) "
-        "UNION ALL SELECT made, charges.id, {0}, kind, project, pool, 'used', {7}, '', label, author, note, "
+        "WHERE {5} AND ?4 = '' AND {6} AND iif(first_day = {1}, unixepoch({0}) / 86400 BETWEEN ?5 "
+        "AND ?6, first_day <= ?6 AND last_day >= ?5) "
+        "UNION ALL SELECT made, charges.id, {0}, kind, project, pool, 'used', {7}, '', label, "
+        "author, note, "
         "amount FROM charges LEFT JOIN runs ON runs.id = run WHERE kind != 'run' AND {8}) "
         "ORDER BY made, changes, id",
         local_time("made"), number_of(Period::always_first), number_of(Period::never_last),
@@ -88,16 +92,18 @@ std::string charges_of_job(const std::string& job) {
     if (!id || !part)
         throw Error("{} is not a job: write its id like 12, 12_3 or 12+1", quote(job));
     return fmt::format(
-        "run IN (SELECT id FROM runs WHERE (job = {0} OR (parent = {0} AND parent != job)){1})", *id,
-        mark == std::string::npos ? "" : fmt::format(" AND label = '{}{}{}'", *id, job[mark], *part));
+        "run IN (SELECT id FROM runs WHERE (job = {0} OR (parent = {0} AND parent != job)){1})",
+        *id,
+        mark == std::string::npos ? ""
+                                  : fmt::format(" AND label = '{}{}{}'", *id, job[mark], *part));
 }
 
 Report statement(const Ledger& ledger, const Selection& selection,
                  const std::optional<std::set<std::string>>& visible) {
-    auto row = ledger.query(query_for(selection), selection.project, selection.pool,
-                            (visible ? nlohmann::json(*visible) : nlohmann::json()).dump(),
-                            selection.user, number_of(selection.period.first),
-                            number_of(selection.period.last));
+    auto row =
+        ledger.query(query_for(selection), selection.project, selection.pool,
+                     (visible ? nlohmann::json(*visible) : nlohmann::json()).dump(), selection.user,
+                     number_of(selection.period.first), number_of(selection.period.last));
     const int last = row.getColumnCount() - 1;
     Report report{.amount_column = row.getColumnName(last)};
     for (int column = 0; column < last; ++column)

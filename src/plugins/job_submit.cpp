@@ -52,7 +52,7 @@ std::vector<const Shape*> place(const ShapeIndex& site, const Request& request, 
 
 /// Returns the request as its user made it.
 Request lay_out(const ShapeIndex& site, job_desc_msg_t& job) {
-Request request = slurm::read_routing(job);
+    Request request = slurm::read_routing(job);
     const bool in_blocks = needs_blocks(site, request);
     const bool beside_kept = runs_beside_kept(site, request.queues);
     if (beside_kept)
@@ -80,7 +80,8 @@ Standing admit(const ShapeIndex& site, job_desc_msg_t& job, char** message) {
     const auto answer = ask_daemon(site.site(), submission);
     if (!answer && !submission.estimate.empty())
         throw Error("mortised does not answer: try again in a minute");
-    const budget::Verdict verdict = answer ? *answer : verdict_without_daemon(site, submission.order);
+    const budget::Verdict verdict =
+        answer ? *answer : budget::verdict_without_daemon(site, submission.order);
     if (!verdict.admitted)
         throw Error("{}", verdict.message);
     if (!verdict.message.empty())
@@ -106,7 +107,8 @@ void guard_budget(const job_desc_msg_t& changes, std::uint32_t caller) {
         return;
     const auto verdict = ask_daemon(site, slurm::read_amendment(changes, caller, site));
     if (!verdict)
-        throw Error("the budget cannot be checked, as mortised does not answer: try again in a minute");
+        throw Error(
+            "the budget cannot be checked, as mortised does not answer: try again in a minute");
     if (!verdict->admitted)
         throw Error("{}", verdict->message);
 }
@@ -122,24 +124,32 @@ extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message) {
     std::shared_ptr<const ShapeIndex> site;
     Request request;
-    const int status = plugin::guarded([&] {
+    const int status = plugin::guarded(
+        [&] {
             site = current_site();
             request = lay_out(*site, *job);
-        }, refuse_with(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, message));
+        },
+        refuse_with(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, message));
     if (status != SLURM_SUCCESS || !site->site().needs_daemon())
         return status;
-    return plugin::guarded([&] {
-            const Standing standing = site->site().has_budgets() ? admit(*site, *job, message) : Standing{};
+    return plugin::guarded(
+        [&] {
+            const Standing standing =
+                site->site().has_budgets() ? admit(*site, *job, message) : Standing{};
             const bool daemon_is_up = Heartbeat(site->site().daemon.state).is_recent();
-            slurm::set_site_factor(*job, factor_of(first_tier(*site, request, daemon_is_up), standing));
-        }, refuse_with(ESLURM_ACCOUNTING_POLICY, message));
+            slurm::set_site_factor(*job,
+                                   factor_of(first_tier(*site, request, daemon_is_up), standing));
+        },
+        refuse_with(ESLURM_ACCOUNTING_POLICY, message));
 }
 
 int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char** fourth) {
     char** message = slurm::modify_has_message ? fourth : nullptr;
-    const int status = plugin::guarded([&] { guard_layout(*changes, record); }, refuse_with(ESLURM_NOT_SUPPORTED, message));
+    const int status = plugin::guarded([&] { guard_layout(*changes, record); },
+                                       refuse_with(ESLURM_NOT_SUPPORTED, message));
     if (status != SLURM_SUCCESS)
         return status;
-    return plugin::guarded([&] { guard_budget(*changes, caller); }, refuse_with(ESLURM_ACCOUNTING_POLICY, message));
+    return plugin::guarded([&] { guard_budget(*changes, caller); },
+                           refuse_with(ESLURM_ACCOUNTING_POLICY, message));
 }
 }

@@ -22,7 +22,7 @@ std::string ungrouped(std::string_view whole, char mark) {
 std::string plain_number(std::string number, bool among_decimal_commas) {
     for (const std::string_view gap : {"\u00a0", "\u202f", "\u2019", "'"})
         for (auto at = number.find(gap); at != std::string::npos; at = number.find(gap))
-            number.replace(at, gap.size(), " ");
+            number.replace(at, gap.size(), 1, ' ');
     auto mark = number.find_last_of(".,");
     if (mark != std::string::npos && std::ranges::count(number, number[mark]) > 1)
         mark = std::string::npos;
@@ -77,12 +77,16 @@ Amount parse_amount(std::string_view text, bool among_decimal_commas) {
     return from_units(*units);
 }
 
-std::string format_amount(Amount amount, int most_decimals) {
-    std::string text = fmt::format("{:.{}f}", in_units(amount), most_decimals);
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.'))
-        text.pop_back();
-    return text == "-0" ? "0" : text;
+std::string format_amount(Amount amount, int decimals) {
+    while (amount != 0 && std::abs(in_units(amount)) < std::pow(10, -decimals))
+        ++decimals;
+    std::string text = fmt::format("{:.{}f}", in_units(amount), decimals);
+    if (decimals > 0) {
+        text.erase(text.find_last_not_of('0') + 1);
+        if (text.ends_with('.'))
+            text.pop_back();
+    }
+    return text;
 }
 
 } // namespace mortise

@@ -27,7 +27,7 @@ Amount capped_product(Amount amount, std::uint64_t factor);
 /// marks, as in a sheet with semicolons, "1.500" is as ambiguous as "1,500" is everywhere.
 Amount parse_amount(std::string_view text, bool among_decimal_commas = false);
 
-/// "384", "5.343".
-std::string format_amount(Amount amount, int most_decimals = 3);
+/// "384", "5.343". It takes more decimals than asked rather than show a small amount as zero.
+std::string format_amount(Amount amount, int decimals = 3);
 
 } // namespace mortise

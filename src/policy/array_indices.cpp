@@ -23,8 +23,9 @@ ArrayIndices::ArrayIndices(std::string_view text) {
         const std::uint64_t step = numbers.size() > 2 ? numbers[2] : 1;
         if (first > last || last >= most_indices || step == 0 || step >= most_indices ||
             (listed += (last - first) / step + 1) > most_indices)
-            throw Error("{} is not an array: write it like 1-100 or 0-20:2%4, with indices up to {}",
-                        quote(text), most_indices - 1);
+            throw Error(
+                "{} is not an array: write it like 1-100 or 0-20:2%4, with indices up to {}",
+                quote(text), most_indices - 1);
         members_.resize(std::max(members_.size(), last + 1));
         for (std::uint64_t index = first; index <= last; index += step) {
             count_ += members_[index] ? 0U : 1U;

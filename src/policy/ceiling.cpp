@@ -56,10 +56,10 @@ std::chrono::minutes Ceiling::time_limit() const {
     std::chrono::seconds longest{};
     for (const Outcome& outcome : outcomes_) {
         const Queue* queue = index_->site().find_queue(outcome.queue);
-        longest = std::max(longest, queue == nullptr
-                                        ? longest_limit
-                                        : queue->default_walltime.value_or(
-                                              queue->max_walltime.value_or(longest_limit)));
+        longest =
+            std::max(longest, queue == nullptr ? longest_limit
+                                               : queue->default_walltime.value_or(
+                                                     queue->max_walltime.value_or(longest_limit)));
     }
     return std::chrono::ceil<std::chrono::minutes>(longest);
 }
@@ -67,8 +67,9 @@ std::chrono::minutes Ceiling::time_limit() const {
 Cost Ceiling::cost(const Overtime& overtime, std::chrono::minutes limit) const {
     Cost most;
     for (const Outcome& outcome : outcomes_)
-        for (const auto& [pool, amount] : price(index_->site(), outcome.usage, outcome.queue,
-                                                order_->qos, overtime.added_to(limit, outcome.queue)))
+        for (const auto& [pool, amount] :
+             price(index_->site(), outcome.usage, outcome.queue, order_->qos,
+                   overtime.added_to(limit, outcome.queue)))
             most[pool] = std::max(most[pool], capped_product(amount, order_->members));
     return most;
 }

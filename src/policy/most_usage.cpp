@@ -125,12 +125,13 @@ Quantities MostUsage::taken(const Shape& shape, Portion portion) const {
                    .fpgas = real(devices_in(devices, "fpga"))};
     if (const unsigned blocks = blocks_of(shape); blocks > 0) {
         const unsigned cores = blocks * hardware.cores_per_socket;
-        const Quantities kept{.cores = real(cores),
-                              .memory = gibibytes(std::max(
-                                  shape.share == Share::cores ? 0 : memory_of_blocks(hardware, blocks),
-                                  request.memory_per_cpu * cores * hardware.threads_per_core)),
-                              .gpus = real(most_devices(hardware, {"gpu"}, blocks)),
-                              .fpgas = real(most_devices(hardware, {"fpga"}, blocks))};
+        const Quantities kept{
+            .cores = real(cores),
+            .memory = gibibytes(
+                std::max(shape.share == Share::cores ? 0 : memory_of_blocks(hardware, blocks),
+                         request.memory_per_cpu * cores * hardware.threads_per_core)),
+            .gpus = real(most_devices(hardware, {"gpu"}, blocks)),
+            .fpgas = real(most_devices(hardware, {"fpga"}, blocks))};
         raise(one, kept);
     }
     return one;
@@ -155,9 +156,12 @@ Usage MostUsage::on(const std::vector<Candidate>& some) const {
         raise(bound.first, first);
         raise(bound.fullest, taken(shape, most));
         raise_slope(bound.each_task, first, tasks_are_free ? on_node.most : 0,
-                    [&](std::uint64_t tasks) { return taken(shape, {tasks, least.share}); });
-        raise_slope(bound.each_device, first, shared,
-                    [&](std::uint64_t share) { return taken(shape, {least.tasks, share}); });
+                    [&](std::uint64_t tasks) {
+                        return taken(shape, {tasks, least.share});
+                    });
+        raise_slope(bound.each_device, first, shared, [&](std::uint64_t share) {
+            return taken(shape, {least.tasks, share});
+        });
     }
 
     Quantities& total = usage.quantities;
@@ -179,10 +183,11 @@ Usage MostUsage::on(const std::vector<Candidate>& some) const {
     const std::vector<Gres> asked = appetite_.devices(least);
     for (const Candidate& candidate : some) {
         const Hardware& hardware = candidate.shape->hardware;
-        total.node_share =
-            std::min(total.nodes, std::max({total.node_share, total.cores / hardware.cores(),
-                                            total.memory / gibibytes(hardware.memory),
-                                            hardware.gpus.empty() ? 0 : total.gpus / real(hardware.gpus.size())}));
+        total.node_share = std::min(
+            total.nodes,
+            std::max({total.node_share, total.cores / hardware.cores(),
+                      total.memory / gibibytes(hardware.memory),
+                      hardware.gpus.empty() ? 0 : total.gpus / real(hardware.gpus.size())}));
         for (const char* name : {"gpu", "fpga"})
             for (const Device& device : devices_named(hardware, name))
                 if (blocks_of(*candidate.shape) > 0 ||

@@ -16,9 +16,9 @@ constexpr std::size_t most_in_advance = 4;
 struct Entry {
     const WaitingJob* job = nullptr;
     Tier tier = Tier::plain;
-Standing standing;
+    Standing standing;
 
-[[nodiscard]] std::uint32_t factor() const { return factor_of(tier, standing); }
+    [[nodiscard]] std::uint32_t factor() const { return factor_of(tier, standing); }
 };
 
 using Line = std::vector<Entry*>;
@@ -131,20 +131,24 @@ bool Ranker::Head::is_overdue(const WaitingJob& job, const QueueState& state) {
     return state.oldest_start.value_or(state.now) > since_;
 }
 
-std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state, const Standings& standings) {
+std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state,
+                                          const Standings& standings) {
     std::vector<Entry> entries;
     entries.reserve(state.jobs.size());
     for (const WaitingJob& job : state.jobs) {
-const auto known = standings.find(job.id);
-entries.push_back({&job, first_tier(index, job.request, true), known == standings.end() ? Standing{} : known->second});
-}
+        const auto known = standings.find(job.id);
+        entries.push_back({&job, first_tier(index, job.request, true),
+                           known == standings.end() ? Standing{} : known->second});
+    }
     std::ranges::sort(entries, {}, [](const Entry& entry) {
-        return std::pair(entry.job->factor - entry.job->priority - entry.standing.fair_share, entry.job->id);
+        return std::pair(entry.job->factor - entry.job->priority - entry.standing.fair_share,
+                         entry.job->id);
     });
     Line plain;
     Line with_devices;
     for (Entry& entry : entries)
-        if (entry.job->eligible && !entry.standing.is_spent && runs_beside_kept(index, entry.job->request.queues))
+        if (entry.job->eligible && !entry.standing.is_spent &&
+            runs_beside_kept(index, entry.job->request.queues))
             (entry.tier == Tier::plain ? plain : with_devices).push_back(&entry);
     if (with_devices.empty())
         return changes_to(entries);

@@ -10,7 +10,7 @@ namespace mortise {
 enum class Tier : std::uint32_t {
     spent,     ///< jobs that a pool which deprioritizes cannot pay for
     level,     ///< device jobs that wait for a device, and every job while the daemon is down
-plain,     ///< jobs without devices
+    plain,     ///< jobs without devices
     lifted,    ///< device jobs with an idle device in sight
     overdue,   ///< the first of its kind, for as long as the others have had their turn
     kept_only, ///< lifted, and wants nothing that an overdue job could use
@@ -65,7 +65,8 @@ struct FactorChange {
 class Ranker {
 public:
     /// In an order that never lets a job pass another of its kind on the way.
-    std::vector<FactorChange> changes(const ShapeIndex& index, const QueueState& state, const Standings& standings = {});
+    std::vector<FactorChange> changes(const ShapeIndex& index, const QueueState& state,
+                                      const Standings& standings = {});
 
 private:
     /// The first job of a kind.

@@ -69,8 +69,7 @@ ShapeIndex::ShapeIndex(Site site) : site_(std::move(site)) {
             });
             const auto position = static_cast<std::size_t>(known - shapes_.begin());
             if (known == shapes_.end()) {
-                shapes_.push_back(
-                    new_shape(site_, hardware, group, in_queue));
+                shapes_.push_back(new_shape(site_, hardware, group, in_queue));
                 members.emplace_back();
             }
             shape_of_node_[node] = position;

@@ -56,7 +56,8 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_ma
 )";
 
 // AccountingStoragePass is the munge socket by which clients reach slurmdbd.
-constexpr std::string_view accounting_settings = R"(AccountingStorageType=accounting_storage/slurmdbd
+constexpr std::string_view accounting_settings =
+    R"(AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=127.0.0.1
 AccountingStoragePort={port}
 AccountingStoragePass={munge}
@@ -114,7 +115,7 @@ Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, 
 
 /// The site as the daemons are to see it: with all that they write inside the directory.
 Site deployed(const StateDirectory& directory, const Blueprint& blueprint, const Ports& ports) {
-Site site = blueprint.site;
+    Site site = blueprint.site;
     site.daemon = {directory.daemon_state(), "127.0.0.1", unsigned{ports.first} + daemon_port};
     site.fpga.spool = directory.devices() / "%n/spool";
     if (blueprint.emulated) {
@@ -137,8 +138,7 @@ bool is_usable(const std::string& pci, const std::string& file) {
 Ports choose_ports(const StateDirectory& directory) {
     const fs::path record = directory.run() / "port";
     Ports ports =
-        reserve_ports(
-                      fs::exists(record) ? parse_count(read_file(record, 16)) : std::nullopt);
+        reserve_ports(fs::exists(record) ? parse_count(read_file(record, 16)) : std::nullopt);
     write_file(record, std::to_string(ports.first));
     return ports;
 }
@@ -154,8 +154,10 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
     const std::string health = fmt::format(
         "HealthCheckProgram={}/health-check\nHealthCheckInterval=3\n", directory.etc().string());
-    const std::string accounting = fmt::format(accounting_settings, "port"_a = port + accounting_port, "munge"_a = directory.munge_socket().string());
-return settings + (site.has_fpgas() ? health : "") + (site.has_budgets() ? accounting : "") +
+    const std::string accounting =
+        fmt::format(accounting_settings, "port"_a = port + accounting_port,
+                    "munge"_a = directory.munge_socket().string());
+    return settings + (site.has_fpgas() ? health : "") + (site.has_budgets() ? accounting : "") +
            slurm::render_scheduling(site, [&](const std::string& /*node*/) {
                return fmt::format("NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
            });
@@ -164,8 +166,9 @@ return settings + (site.has_fpgas() ? health : "") + (site.has_budgets() ? accou
 std::string slurmdbd_conf(const StateDirectory& directory, unsigned port) {
     using namespace fmt::literals;
     return fmt::format(slurmdbd_settings, "port"_a = port, "user"_a = owner_name(),
-        "munge"_a = directory.munge_socket().string(), "stock_plugins"_a = slurm::stock_plugin_folder().string(),
-        "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
+                       "munge"_a = directory.munge_socket().string(),
+                       "stock_plugins"_a = slurm::stock_plugin_folder().string(),
+                       "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
 }
 
 } // namespace
@@ -199,7 +202,7 @@ void check_blueprint(const Blueprint& blueprint) {
 
 Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     Ports ports = choose_ports(directory);
-const Site site = deployed(directory, blueprint, ports);
+    const Site site = deployed(directory, blueprint, ports);
     copy_plugins(directory);
     make_munge_key(directory.munge_key());
 
@@ -209,8 +212,11 @@ const Site site = deployed(directory, blueprint, ports);
     const std::string settings = slurm_conf(directory, site, ports.first);
     write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
     write_file(directory.unpinned_slurm_conf(), settings);
-    if (site.has_budgets()) write_file(directory.etc() / "slurmdbd.conf", slurmdbd_conf(directory, unsigned{ports.first} + accounting_port), fs::perms{0600});
-if (site.has_fpgas())
+    if (site.has_budgets())
+        write_file(directory.etc() / "slurmdbd.conf",
+                   slurmdbd_conf(directory, unsigned{ports.first} + accounting_port),
+                   fs::perms{0600});
+    if (site.has_fpgas())
         write_file(directory.etc() / "health-check",
                    fmt::format("#!/bin/sh\nexec '{}/fpga-health' '{}'\n",
                                directory.plugins().string(), directory.slurm_conf().string()),

@@ -22,7 +22,12 @@ Blueprint this_machine();
 void check_blueprint(const Blueprint& blueprint);
 
 /// What each of a cluster's ports is for, counted from its first. The nodes' follow in order.
-enum PortOffset : std::uint16_t { controller_port = 0, first_node_port = 1, accounting_port = Ports::most - 2, daemon_port };
+enum PortOffset : std::uint16_t {
+    controller_port = 0,
+    first_node_port = 1,
+    accounting_port = Ports::most - 2,
+    daemon_port
+};
 
 std::string owner_name();
 

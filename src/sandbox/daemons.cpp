@@ -33,7 +33,7 @@ Environment daemon_environment(const StateDirectory& directory) {
     environment["PATH"] += fmt::format(":{}:/usr/sbin:/usr/bin", slurm::daemon_folder().string());
     environment["SLURM_CONF"] = directory.slurm_conf();
     environment["LD_PRELOAD"] = directory.loopback_library();
-environment["MYSQL_UNIX_PORT"] = directory.database_socket();
+    environment["MYSQL_UNIX_PORT"] = directory.database_socket();
     return environment;
 }
 
@@ -77,10 +77,12 @@ Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
     if (blueprint.site.needs_daemon())
         mortised_ = {"mortised", {program_folder() / "mortised"}};
     if (blueprint.site.has_budgets()) {
-    database_ = {"mariadbd", database_server(directory_)};
-    accounting_ = {"slurmdbd", {"slurmdbd", "-D"}, static_cast<std::uint16_t>(ports_.first + accounting_port)};
-}
-std::uint16_t port = controller_.port = ports_.first;
+        database_ = {"mariadbd", database_server(directory_)};
+        accounting_ = {"slurmdbd",
+                       {"slurmdbd", "-D"},
+                       static_cast<std::uint16_t>(ports_.first + accounting_port)};
+    }
+    std::uint16_t port = controller_.port = ports_.first;
     for (const NodeGroup& group : blueprint.site.groups) {
         // task/affinity fails steps on a node that has more CPUs than the machine.
         const bool can_pin = group.hardware.cpus() <= sysconf(_SC_NPROCESSORS_ONLN);
@@ -93,7 +95,8 @@ std::uint16_t port = controller_.port = ports_.first;
 std::vector<Daemons::Daemon*> Daemons::all() {
     std::vector<Daemon*> daemons{&munge_, &controller_};
     for (std::optional<Daemon>* daemon : {&database_, &accounting_, &mortised_})
-if (*daemon) daemons.push_back(&**daemon);
+        if (*daemon)
+            daemons.push_back(&**daemon);
     for (auto& [node, daemon] : nodes_)
         daemons.push_back(&daemon);
     return daemons;
@@ -135,14 +138,18 @@ void Daemons::await(const Daemon& daemon, const Signals& signals,
 }
 
 void Daemons::run_once(const Daemon& program) const {
-    const pid_t child = spawn({program.arguments, daemon_environment(directory_), output_of(program)});
+    const pid_t child =
+        spawn({program.arguments, daemon_environment(directory_), output_of(program)});
     if (wait_for_child(child, start_patience) != 0)
-        throw Error("{} failed: {}", program.name, cause_in_log(read_file(output_of(program), largest_startup_log)));
+        throw Error("{} failed: {}", program.name,
+                    cause_in_log(read_file(output_of(program), largest_startup_log)));
 }
 
 void Daemons::start_accounting(Daemon& database, Daemon& accounting, const Signals& signals) {
     if (!database.is_running()) {
-        prepare_database(directory_, [&](const auto& command) { run_once({command.front(), command}); });
+        prepare_database(directory_, [&](const auto& command) {
+            run_once({command.front(), command});
+        });
         launch(database);
         await(database, signals, [&] { return fs::exists(directory_.database_socket()); });
     }
@@ -171,8 +178,9 @@ void Daemons::start(const Signals& signals) {
     // munged writes its pid file once it listens.
     await(munge_, signals, [&] { return fs::exists(directory_.run() / "munged.pid"); });
 
-    if (database_ && accounting_) start_accounting(*database_, *accounting_, signals);
-launch(controller_);
+    if (database_ && accounting_)
+        start_accounting(*database_, *accounting_, signals);
+    launch(controller_);
     await(controller_, signals, [&] { return accepts_connections(controller_.port); });
 
     for (auto& [node, daemon] : nodes_)
@@ -192,8 +200,9 @@ launch(controller_);
         });
     }
 
-    if (accounting_) enrol_owner();
-if (mortised_ && !mortised_->is_running()) {
+    if (accounting_)
+        enrol_owner();
+    if (mortised_ && !mortised_->is_running()) {
         const Heartbeat heartbeat(directory_.daemon_state());
         heartbeat.stop();
         launch(*mortised_);
@@ -214,8 +223,10 @@ void Daemons::evict_jobs() {
 
 void Daemons::stop() {
     // Each still has something to hand to the next.
-for (const std::optional<Daemon>& daemon : {std::optional(controller_), mortised_, accounting_, database_})
-    if (daemon && daemon->process) end_processes({*daemon->process}, stop_patience);
+    for (const std::optional<Daemon>& daemon :
+         {std::optional(controller_), mortised_, accounting_, database_})
+        if (daemon && daemon->process)
+            end_processes({*daemon->process}, stop_patience);
     end_descendants(2s);
 }
 

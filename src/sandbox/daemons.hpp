@@ -34,10 +34,10 @@ private:
     };
 
     void launch(Daemon& daemon);
-/// For a program that does one job and ends. Throws if it fails.
-void run_once(const Daemon& program) const;
-void start_accounting(Daemon& database, Daemon& accounting, const Signals& signals);
-void enrol_owner() const;
+    /// For a program that does one job and ends. Throws if it fails.
+    void run_once(const Daemon& program) const;
+    void start_accounting(Daemon& database, Daemon& accounting, const Signals& signals);
+    void enrol_owner() const;
     void await(const Daemon& daemon, const Signals& signals, const std::function<bool()>& is_ready);
     [[nodiscard]] std::filesystem::path output_of(const Daemon& daemon) const;
     [[nodiscard]] std::vector<Daemon*> all();
@@ -46,8 +46,8 @@ void enrol_owner() const;
     Ports ports_;
     Daemon munge_;
     std::optional<Daemon> database_;
-std::optional<Daemon> accounting_;
-Daemon controller_;
+    std::optional<Daemon> accounting_;
+    Daemon controller_;
     std::optional<Daemon> mortised_;
     std::map<std::string, Daemon> nodes_;
     std::optional<slurm::Controller> client_;

@@ -9,8 +9,12 @@ namespace fs = std::filesystem;
 
 Arguments command(const std::string& program, const fs::path& data, const Arguments& more) {
     // Small files and buffers, since it serves one small cluster.
-    Arguments arguments{program, "--no-defaults", "--datadir=" + data.string(), "--skip-name-resolve",
-                        "--innodb-log-file-size=16M", "--innodb-buffer-pool-size=64M"};
+    Arguments arguments{program,
+                        "--no-defaults",
+                        "--datadir=" + data.string(),
+                        "--skip-name-resolve",
+                        "--innodb-log-file-size=16M",
+                        "--innodb-buffer-pool-size=64M"};
     if (geteuid() == 0)
         arguments.emplace_back("--user=root");
     arguments.insert(arguments.end(), more.begin(), more.end());
@@ -19,7 +23,8 @@ Arguments command(const std::string& program, const fs::path& data, const Argume
 
 } // namespace
 
-void prepare_database(const StateDirectory& directory, const std::function<void(const Arguments&)>& run) {
+void prepare_database(const StateDirectory& directory,
+                      const std::function<void(const Arguments&)>& run) {
     fs::create_directories(directory.database());
     fs::permissions(directory.database(), fs::perms::owner_all);
     fs::remove(directory.database_socket());
@@ -27,7 +32,8 @@ void prepare_database(const StateDirectory& directory, const std::function<void(
         return;
     const fs::path draft = directory.database() / "new"; // so that half of one is never used
     fs::remove_all(draft);
-    run(command("mariadb-install-db", draft, {"--skip-test-db", "--auth-root-authentication-method=normal"}));
+    run(command("mariadb-install-db", draft,
+                {"--skip-test-db", "--auth-root-authentication-method=normal"}));
     fs::rename(draft, directory.database() / "data");
 }
 

@@ -8,7 +8,8 @@ namespace mortise::sandbox {
 using Arguments = std::vector<std::string>;
 
 /// Makes the database if there is none, with a command that `run` must run to its end.
-void prepare_database(const StateDirectory& directory, const std::function<void(const Arguments&)>& run);
+void prepare_database(const StateDirectory& directory,
+                      const std::function<void(const Arguments&)>& run);
 
 Arguments database_server(const StateDirectory& directory);
 

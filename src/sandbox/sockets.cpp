@@ -43,7 +43,7 @@ void check_loopback_resolves() {
     freeaddrinfo(found);
 }
 
-Ports reserve_ports( std::optional<std::uint64_t> preferred) {
+Ports reserve_ports(std::optional<std::uint64_t> preferred) {
     const std::uint64_t start =
         preferred ? (*preferred - lowest_port) / Ports::most : std::random_device{}();
     for (unsigned tried = 0; tried < range_count; ++tried) {
@@ -58,7 +58,8 @@ Ports reserve_ports( std::optional<std::uint64_t> preferred) {
         if (usable)
             return {static_cast<std::uint16_t>(first), std::move(reservation)};
     }
-    throw Error("no {} consecutive ports are free on 127.0.0.1: stop another private cluster", Ports::most);
+    throw Error("no {} consecutive ports are free on 127.0.0.1: stop another private cluster",
+                Ports::most);
 }
 
 } // namespace mortise::sandbox

@@ -20,6 +20,6 @@ struct Ports {
 };
 
 /// Prefers a range that starts at `preferred`: steps that outlived a crash still report there.
-Ports reserve_ports( std::optional<std::uint64_t> preferred);
+Ports reserve_ports(std::optional<std::uint64_t> preferred);
 
 } // namespace mortise::sandbox

@@ -35,8 +35,8 @@ public:
     [[nodiscard]] Path devices() const { return root_ / "dev"; }
     [[nodiscard]] Path controller_state() const { return root_ / "queue"; }
     [[nodiscard]] Path daemon_state() const { return root_ / "daemon"; }
-/// MariaDB asks for no password, so nobody else may enter it.
-[[nodiscard]] Path database() const { return root_ / "db"; }
+    /// MariaDB asks for no password, so nobody else may enter it.
+    [[nodiscard]] Path database() const { return root_ / "db"; }
     [[nodiscard]] Path node_spools() const { return root_ / "n"; }
 
     [[nodiscard]] Path slurm_conf() const { return etc() / "slurm.conf"; }
@@ -48,7 +48,7 @@ public:
     [[nodiscard]] Path munge_key() const { return etc() / "munge.key"; }
     [[nodiscard]] Path munge_socket() const { return run() / "munge"; }
     [[nodiscard]] Path database_socket() const { return database() / "socket"; }
-[[nodiscard]] Path control_socket() const { return run() / "control"; }
+    [[nodiscard]] Path control_socket() const { return run() / "control"; }
     [[nodiscard]] Path loopback_library() const { return plugins() / "libloopback_bind.so"; }
 
 private:

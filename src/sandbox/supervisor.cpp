@@ -21,8 +21,7 @@ public:
         for (bool serving = true; serving;) {
             const Descriptor* ready = wait_for_input({&signals_.descriptor(), &lease_, &listener});
             if (ready == &listener)
-                serving =
-                    answer(accept_from(listener));
+                serving = answer(accept_from(listener));
             else
                 serving = ready != &lease_ && !signals_.take_stop();
             reap_children();

@@ -75,9 +75,9 @@ void read_prices(const Section& entry, const Site& site, Pool& pool) {
 }
 
 Pool read_pool(const Field& table, const Site& site) {
-    const Section entry(table, {"unit", "when_spent", "charge", "queue_charges", "rate",
-                                "queue_rates", "qos_rates", "type_rates", "fairshare_weight",
-                                "half_life"});
+    const Section entry(table,
+                        {"unit", "when_spent", "charge", "queue_charges", "rate", "queue_rates",
+                         "qos_rates", "type_rates", "fairshare_weight", "half_life"});
     Pool pool{.name = lower_case(table.key_as_word())};
     if (site.find_pool(pool.name) != nullptr)
         table.fail("is declared twice: keep one");

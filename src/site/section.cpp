@@ -103,7 +103,8 @@ std::vector<Field> Field::items() const {
 std::vector<Field> Field::entries() const {
     const toml::table* table = node_->as_table();
     if (table == nullptr)
-        fail(fmt::format("must be a table of names: write {0} = {{ NAME = ... }} or [{0}.NAME]", key_));
+        fail(fmt::format("must be a table of names: write {0} = {{ NAME = ... }} or [{0}.NAME]",
+                         key_));
     std::vector<Field> result;
     for (const auto& [name, value] : *table)
         result.emplace_back(value, printable(name.str()));

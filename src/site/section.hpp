@@ -23,10 +23,10 @@ public:
     [[noreturn]] void fail(std::string_view problem) const;
 
     [[nodiscard]] const std::string& key() const { return key_; }
-/// For a key that is a name of the user's choice.
-[[nodiscard]] std::string key_as_word() const;
+    /// For a key that is a name of the user's choice.
+    [[nodiscard]] std::string key_as_word() const;
 
-/// Text without surrounding blanks. Numbers and times of day count as text.
+    /// Text without surrounding blanks. Numbers and times of day count as text.
     [[nodiscard]] std::string text() const;
     /// Text that is safe in slurm.conf: letters, digits, '-', '_' and '.'.
     [[nodiscard]] std::string word() const;
@@ -34,13 +34,13 @@ public:
     [[nodiscard]] std::string path(const std::filesystem::path& folder) const;
     [[nodiscard]] unsigned number(unsigned least, unsigned most) const;
     [[nodiscard]] double real(double least, double most) const;
-[[nodiscard]] bool flag() const;
+    [[nodiscard]] bool flag() const;
     /// The position of the value among `choices`, in any letter case.
     [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
     /// The items of a list. A single value is a list of one.
     [[nodiscard]] std::vector<Field> items() const;
-/// The values of a table whose keys are names.
-[[nodiscard]] std::vector<Field> entries() const;
+    /// The values of a table whose keys are names.
+    [[nodiscard]] std::vector<Field> entries() const;
 
     /// Runs a parser on the text, and gives its error this field's place.
     template <typename Parser>
@@ -68,7 +68,7 @@ public:
     [[nodiscard]] Field require(const std::string& key, std::string_view example) const;
     /// The items under `key`; none if it is absent.
     [[nodiscard]] std::vector<Field> items(const std::string& key) const;
-[[nodiscard]] std::vector<Field> entries(const std::string& key) const;
+    [[nodiscard]] std::vector<Field> entries(const std::string& key) const;
 
 private:
     Field table_;

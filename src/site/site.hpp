@@ -162,14 +162,14 @@ struct Site {
     [[nodiscard]] const NodeGroup* find_group(std::string_view node) const;
     [[nodiscard]] const Queue* find_queue(std::string_view queue_name) const;
     [[nodiscard]] const Pool* find_pool(std::string_view pool_name) const;
-[[nodiscard]] std::vector<std::string> pool_names() const;
-/// All queues that hold a node agree on this.
+    [[nodiscard]] std::vector<std::string> pool_names() const;
+    /// All queues that hold a node agree on this.
     [[nodiscard]] Share share_of(std::string_view node) const;
     [[nodiscard]] bool has_blocks() const;
     [[nodiscard]] bool has_fpgas() const;
     [[nodiscard]] bool has_keep() const;
     [[nodiscard]] bool has_budgets() const { return !pools.empty(); }
-[[nodiscard]] bool needs_daemon() const { return has_keep() || has_budgets(); }
+    [[nodiscard]] bool needs_daemon() const { return has_keep() || has_budgets(); }
     /// The groups that have a node in the queue.
     [[nodiscard]] std::vector<const NodeGroup*> groups_of(const Queue& queue) const;
     bool operator==(const Site&) const = default;

@@ -79,8 +79,10 @@ DaemonSettings read_daemon_settings(const Field& table, const fs::path& folder) 
     DaemonSettings settings;
     if (const auto state = entry.find("state"))
         settings.state = state->path(folder);
-if (const auto host = entry.find("host")) settings.host = host->word();
-if (const auto port = entry.find("port")) settings.port = port->number(1, UINT16_MAX);
+    if (const auto host = entry.find("host"))
+        settings.host = host->word();
+    if (const auto port = entry.find("port"))
+        settings.port = port->number(1, UINT16_MAX);
     return settings;
 }
 
@@ -136,7 +138,7 @@ public:
         for (const Section& entry : queues)
             site.queues.push_back(read_queue(entry, site));
         read_keep(queues, site);
-read_pools(top.find("pools"), queues, site);
+        read_pools(top.find("pools"), queues, site);
         return site;
     }
 

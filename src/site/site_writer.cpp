@@ -58,8 +58,9 @@ std::string format_queue(const Queue& queue) {
         text += fmt::format("slots = {}\n", queue.slots);
     if (!queue.pbs_name.empty())
         text += fmt::format("pbs_name = \"{}\"\n", queue.pbs_name);
-    if (!queue.pool.empty()) text += fmt::format("pool = \"{}\"\n", queue.pool);
-if (queue.default_walltime)
+    if (!queue.pool.empty())
+        text += fmt::format("pool = \"{}\"\n", queue.pool);
+    if (queue.default_walltime)
         text +=
             fmt::format("default_walltime = \"{}\"\n", format_duration(*queue.default_walltime));
     if (queue.max_walltime)
@@ -84,12 +85,12 @@ std::string format_table(std::string_view key, const auto& values) {
 }
 
 std::string format_pool(const Pool& pool) {
-    return fmt::format("[pools.\"{}\"]\nunit = \"{}\"\nwhen_spent = \"{}\"\ncharge = {}\nrate = {}\n"
-                       "fairshare_weight = {}\nhalf_life = \"{}\"\n",
-                       pool.name, pool.unit,
-                       when_spent_names.at(static_cast<std::size_t>(pool.when_spent)),
-                       format_value(pool.charge), pool.rate, pool.fairshare_weight,
-                       format_duration(pool.half_life)) +
+    return fmt::format(
+               "[pools.\"{}\"]\nunit = \"{}\"\nwhen_spent = \"{}\"\ncharge = {}\nrate = {}\n"
+               "fairshare_weight = {}\nhalf_life = \"{}\"\n",
+               pool.name, pool.unit, when_spent_names.at(static_cast<std::size_t>(pool.when_spent)),
+               format_value(pool.charge), pool.rate, pool.fairshare_weight,
+               format_duration(pool.half_life)) +
            format_table("queue_charges", pool.queue_charges) +
            format_table("queue_rates", pool.queue_rates) +
            format_table("qos_rates", pool.qos_rates) + format_table("type_rates", pool.type_rates);
@@ -123,8 +124,9 @@ std::string format_site(const Site& site) {
         text += "\n" + format_group(group);
     for (const Queue& queue : site.queues)
         text += "\n" + format_queue(queue);
-    for (const Pool& pool : site.pools) text += "\n" + format_pool(pool);
-if (site.fpga != FpgaSettings{})
+    for (const Pool& pool : site.pools)
+        text += "\n" + format_pool(pool);
+    if (site.fpga != FpgaSettings{})
         text += "\n" + format_settings(site.fpga);
     if (site.daemon != DaemonSettings{})
         text += "\n" + format_settings(site.daemon);

@@ -39,8 +39,9 @@ std::optional<double> take_quantity(std::string_view& rest, std::span<const Unit
     const std::string_view digits = take(rest, "0123456789.");
     const std::string_view spelling = take(rest, "abcdefghijklmnopqrstuvwxyz");
     const auto number = parse_real(digits);
-if (!number) return std::nullopt;
-for (const Unit& unit : units)
+    if (!number)
+        return std::nullopt;
+    for (const Unit& unit : units)
         if (std::ranges::count(split(unit.spellings, " "), spelling) > 0)
             return *number * unit.factor;
     return std::nullopt;

@@ -55,7 +55,8 @@ Names resource_names(void* connection) {
     const OwnedList list = answer(slurmdb_tres_get(connection, &all), "list its resources");
     Names names;
     for (const auto* tres : items<slurmdb_tres_rec_t>(list.get()))
-        names[tres->id] = text_of(tres->type) + (text_of(tres->name).empty() ? "" : "/") + text_of(tres->name);
+        names[tres->id] =
+            text_of(tres->type) + (text_of(tres->name).empty() ? "" : "/") + text_of(tres->name);
     return names;
 }
 
@@ -88,7 +89,8 @@ ledger::Run run_of(const slurmdb_job_rec_t& row, Names& resources, Names& qoses)
                     .started = std::min(std::max(row.start, row.submit), row.end),
                     .ended = row.end,
                     .limit = std::chrono::minutes(given(row.timelimit))};
-    run.elapsed = std::chrono::seconds(std::max<ledger::Time>(run.ended - run.started - row.suspended, 0));
+    run.elapsed =
+        std::chrono::seconds(std::max<ledger::Time>(run.ended - run.started - row.suspended, 0));
     name_run(row, run);
     const std::string counts = text_of(row.tres_alloc_str);
     for (const std::string_view entry : split(counts, ","))
@@ -119,6 +121,9 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
     wanted.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC;
     wanted.usage_start = first;
     wanted.usage_end = last;
+    // slurmdbd keeps a transaction open for each connection, which would show the same rows for
+    // ever.
+    slurmdb_connection_commit(connection_, false);
     const OwnedList rows = answer(slurmdb_jobs_get(connection_, &wanted), "list its jobs");
 
     // Asked even for no rows, since slurmdbd reports none when it has lost its database.

@@ -86,7 +86,8 @@ std::string accounted_devices(const Site& site) {
     for (const NodeGroup& group : site.groups)
         for (const char* name : {"gpu", "fpga"})
             for (const Device& device : devices_named(group.hardware, name))
-                names.insert({fmt::format("gres/{}", name), fmt::format("gres/{}:{}", name, device.type)});
+                names.insert(
+                    {fmt::format("gres/{}", name), fmt::format("gres/{}:{}", name, device.type)});
     return names.empty() ? "" : fmt::format("AccountingStorageTRES={}\n", fmt::join(names, ","));
 }
 
@@ -117,8 +118,9 @@ std::string render_scheduling(const Site& site, const NodeSettings& node_setting
         text += "CliFilterPlugins=mortise\n";
     if (site.needs_daemon()) // no other priority plugin reads the site factor
         text += "PriorityType=priority/multifactor\n";
-    if (site.has_budgets()) text += accounted_devices(site);
-for (const NodeGroup& group : site.groups)
+    if (site.has_budgets())
+        text += accounted_devices(site);
+    for (const NodeGroup& group : site.groups)
         for (const std::string& node : group.names)
             text += fmt::format("NodeName={} {} {}\n", node,
                                 node_description(group, node, *index.shape_of(node), currency),

@@ -77,8 +77,12 @@ Controller::~Controller() {
 }
 
 Configuration Controller::configuration() const {
-    return {text_of(slurm_conf.slurm_conf), text_of(slurm_conf.cluster_name),
-            std::chrono::seconds(slurm_conf.kill_wait), slurm_conf.slurm_user_id, slurm_conf.control_cnt > 0 ? text_of(slurm_conf.control_addr[0]) : "", munge_socket_in(text_of(slurm_conf.authinfo))};
+    return {text_of(slurm_conf.slurm_conf),
+            text_of(slurm_conf.cluster_name),
+            std::chrono::seconds(slurm_conf.kill_wait),
+            slurm_conf.slurm_user_id,
+            slurm_conf.control_cnt > 0 ? text_of(slurm_conf.control_addr[0]) : "",
+            munge_socket_in(text_of(slurm_conf.authinfo))};
 }
 
 bool Controller::answers() const {

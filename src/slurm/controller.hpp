@@ -46,9 +46,9 @@ struct Configuration {
     std::filesystem::path file;
     std::string cluster_name;
     std::chrono::seconds kill_wait; ///< from SIGTERM to SIGKILL, when a job is ended
-uid_t user = 0;
-std::string address; ///< of the first controller
-std::string munge_socket; ///< empty for munge's usual one
+    uid_t user = 0;
+    std::string address;      ///< of the first controller
+    std::string munge_socket; ///< empty for munge's usual one
 };
 
 /// libslurm keeps its configuration in globals, so a process can have only one at a time.

@@ -62,10 +62,10 @@ std::vector<Holding> holdings_of(const job_info_t& job, const CoreCounter& cores
 
 std::string user_name(uid_t uid) {
     passwd entry{};
-passwd* found = nullptr;
-std::array<char, 16384> buffer{};
-getpwuid_r(uid, &entry, buffer.data(), buffer.size(), &found);
-return found != nullptr ? found->pw_name : std::to_string(uid);
+    passwd* found = nullptr;
+    std::array<char, 16384> buffer{};
+    getpwuid_r(uid, &entry, buffer.data(), buffer.size(), &found);
+    return found != nullptr ? found->pw_name : std::to_string(uid);
 }
 
 } // namespace mortise::slurm

@@ -82,7 +82,7 @@ void restore_layout(const Request& request, std::uint64_t nodes, job_desc_msg_t&
         add_variable(job, layout_variable,
                      encode(script_layout(request, nodes, [&](const std::string& name) {
                          return variable_of(job, name);
-})));
+                     })));
 }
 
 void add_gres(char*& field, const std::vector<Gres>& list) {

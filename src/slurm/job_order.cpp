@@ -37,7 +37,8 @@ std::string default_qos(slurmdb_assoc_rec_t* association) {
 }
 
 /// An association may be for one partition only, so each of `queues` is tried.
-Association find_association(uid_t user, const std::string& account, const std::vector<std::string>& queues) {
+Association find_association(uid_t user, const std::string& account,
+                             const std::vector<std::string>& queues) {
     std::string name = lower_case(account);
     for (std::string queue : queues) {
         slurmdb_assoc_rec_t wanted{};
@@ -58,15 +59,15 @@ Association find_association(uid_t user, const std::string& account, const std::
 
 std::vector<std::string> cleared_fields(const job_desc_msg_t& changes) {
     std::vector<std::string> names;
-    for (const auto& [name, field] :
-         std::initializer_list<std::pair<const char*, const char*>>{{"queues", changes.partition},
-          {"constraint", changes.features},
-          {"required_nodes", changes.req_nodes},
-          {"excluded_nodes", changes.exc_nodes},
-          {"gres_per_job", changes.tres_per_job},
-          {"gres_per_node", changes.tres_per_node},
-          {"gres_per_socket", changes.tres_per_socket},
-          {"gres_per_task", changes.tres_per_task}})
+    for (const auto& [name, field] : std::initializer_list<std::pair<const char*, const char*>>{
+             {"queues", changes.partition},
+             {"constraint", changes.features},
+             {"required_nodes", changes.req_nodes},
+             {"excluded_nodes", changes.exc_nodes},
+             {"gres_per_job", changes.tres_per_job},
+             {"gres_per_node", changes.tres_per_node},
+             {"gres_per_socket", changes.tres_per_socket},
+             {"gres_per_task", changes.tres_per_task}})
         if (field != nullptr)
             names.emplace_back(name);
     return names;
@@ -75,15 +76,16 @@ std::vector<std::string> cleared_fields(const job_desc_msg_t& changes) {
 } // namespace
 
 budget::Submission read_submission(const job_desc_msg_t& job, const Site& site) {
-    const Association association =
-        find_association(job.user_id, text_of(job.account), queue_names(site, text_of(job.partition)));
+    const Association association = find_association(job.user_id, text_of(job.account),
+                                                     queue_names(site, text_of(job.partition)));
     budget::Submission submission{
         .order = {.project = association.project,
                   .qos = text_of(job.qos).empty() ? association.default_qos : job.qos,
                   .request = read_request(job),
                   .cpus = given(job.min_cpus),
                   .minutes = minutes_of(job.time_limit),
-                  .members = text_of(job.array_inx).empty() ? 1 : ArrayIndices(job.array_inx).count()},
+                  .members =
+                      text_of(job.array_inx).empty() ? 1 : ArrayIndices(job.array_inx).count()},
         .owner = job.user_id,
         .estimate = variable_of(job, budget::estimate_variable).value_or("").substr(0, 64)};
     if (!submission.estimate.empty() && job.het_job_offset != NO_VAL)
@@ -97,20 +99,23 @@ bool changes_price(const job_desc_msg_t& changes) {
            changes.qos != nullptr || changes.time_limit != NO_VAL || changes.end_time != 0;
 }
 
-budget::Amendment read_amendment(const job_desc_msg_t& changes, std::uint32_t caller, const Site& site) {
-budget::Amendment amendment{
-        .job = changes.job_id_str != nullptr ? changes.job_id_str : std::to_string(job_id_of(changes)),
-        .caller = caller,
-        .by_operator = validate_operator(caller),
-        .cpus = given(changes.min_cpus),
-        .request = read_request(changes),
-        .cleared = cleared_fields(changes)};
+budget::Amendment read_amendment(const job_desc_msg_t& changes, std::uint32_t caller,
+                                 const Site& site) {
+    budget::Amendment amendment{.job = changes.job_id_str != nullptr
+                                           ? changes.job_id_str
+                                           : std::to_string(job_id_of(changes)),
+                                .caller = caller,
+                                .by_operator = validate_operator(caller),
+                                .cpus = given(changes.min_cpus),
+                                .request = read_request(changes),
+                                .cleared = cleared_fields(changes)};
     if (changes.account != nullptr) {
         std::vector<std::string> queues;
         std::ranges::transform(site.queues, std::back_inserter(queues), &Queue::name);
         // Slurm fills in the job's owner only where the client has not named a user.
-        amendment.project =
-            find_association(amendment.by_operator ? changes.user_id : caller, changes.account, queues).project;
+        amendment.project = find_association(amendment.by_operator ? changes.user_id : caller,
+                                             changes.account, queues)
+                                .project;
     }
     if (changes.qos != nullptr)
         amendment.qos = lower_case(changes.qos);

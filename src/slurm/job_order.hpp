@@ -11,7 +11,8 @@ namespace mortise::slurm {
 budget::Submission read_submission(const job_desc_msg_t& job, const Site& site);
 
 bool changes_price(const job_desc_msg_t& changes);
-budget::Amendment read_amendment(const job_desc_msg_t& changes, std::uint32_t caller, const Site& site);
+budget::Amendment read_amendment(const job_desc_msg_t& changes, std::uint32_t caller,
+                                 const Site& site);
 
 void apply_verdict(const budget::Verdict& verdict, job_desc_msg_t& job);
 

@@ -51,7 +51,8 @@ void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
     const bool is_suspended = (job.job_state & JOB_STATE_BASE) == JOB_SUSPENDED;
     const ledger::Time since = job.suspend_time != 0 ? job.suspend_time : job.start_time;
     run.elapsed = std::chrono::seconds(
-        job.pre_sus_time + (is_suspended ? 0 : std::max<ledger::Time>((run.ended != 0 ? run.ended : now) - since, 0)));
+        job.pre_sus_time +
+        (is_suspended ? 0 : std::max<ledger::Time>((run.ended != 0 ? run.ended : now) - since, 0)));
 }
 
 } // namespace

@@ -19,7 +19,7 @@ WaitingJob waiting_job(const job_info_t& job) {
                                           reason == WAIT_RESOURCES),
         .request = {.queues = text_of(job.partition), .min_nodes = given(job.num_nodes)}};
     waiting.members = members_of(job);
-try {
+    try {
         read_request_fields(job, waiting.request);
     } catch (const Error&) {
         waiting.eligible = false; // one job that cannot be read must not stop the others' ranking
@@ -55,8 +55,9 @@ bool takes_jobs(const node_info_t& node) {
 
 bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     job_info_msg_t* raw = nullptr;
-    if (!is_news(slurm_load_jobs(jobs_read_, &raw, SHOW_ALL | SHOW_LOCAL), "list its jobs")) return false;
-const JobList reply(raw);
+    if (!is_news(slurm_load_jobs(jobs_read_, &raw, SHOW_ALL | SHOW_LOCAL), "list its jobs"))
+        return false;
+    const JobList reply(raw);
     state_.now = jobs_read_ = reply->last_update;
     state_.jobs.clear();
     state_.oldest_start.reset();
@@ -68,19 +69,20 @@ const JobList reply(raw);
                  job.start_time < state_.oldest_start.value_or(state_.now + 1) &&
                  runs_beside_kept(index, text_of(job.partition)))
             state_.oldest_start = job.start_time;
-}
-if (index.site().has_budgets()) {
-    live_jobs_.emplace().reserve(reply->record_count);
-    for (const job_info_t& job : records(reply))
-        live_jobs_->push_back(live_job(job, state_.now));
-}
+    }
+    if (index.site().has_budgets()) {
+        live_jobs_.emplace().reserve(reply->record_count);
+        for (const job_info_t& job : records(reply))
+            live_jobs_->push_back(live_job(job, state_.now));
+    }
     return true;
 }
 
 bool QueueWatch::refresh_nodes() {
     node_info_msg_t* raw = nullptr;
-    if (!is_news(slurm_load_node(nodes_read_, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes")) return false;
-const NodeList reply(raw);
+    if (!is_news(slurm_load_node(nodes_read_, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes"))
+        return false;
+    const NodeList reply(raw);
     nodes_read_ = reply->last_update;
     state_.nodes.clear();
     for (const node_info_t& node : records(reply))
@@ -99,8 +101,8 @@ bool QueueWatch::refresh(const ShapeIndex& index) {
 
 void change_factor(const FactorChange& change) {
     job_desc_msg_t update = update_of(change.job);
-update.site_factor = NICE_OFFSET + change.factor;
-update_waiting_job(update, "change the site factor of");
+    update.site_factor = NICE_OFFSET + change.factor;
+    update_waiting_job(update, "change the site factor of");
 }
 
 } // namespace mortise::slurm

@@ -54,7 +54,8 @@ uid_t check_credential(const std::string& socket, const std::string& credential,
     if (status != EMUNGE_SUCCESS)
         throw Error("munged rejects the request: {}. Check this host's munge key and clock",
                     munge_strerror(status));
-    if (std::string_view(static_cast<char*>(payload), static_cast<std::size_t>(size)) != digest_of(message))
+    if (std::string_view(static_cast<char*>(payload), static_cast<std::size_t>(size)) !=
+        digest_of(message))
         throw Error("the credential was made for another request");
     return user;
 }

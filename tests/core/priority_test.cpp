@@ -41,6 +41,15 @@ TEST_F(Ranking, LiftsOneJobForEachIdleDeviceInTheSitesOrder) {
                 ElementsAre(to(3, Tier::lifted), to(4, Tier::lifted), to(5, Tier::lifted)));
 }
 
+TEST_F(Ranking, FairShareChoosesWhomToLiftAndASpentJobIsNever) {
+    for (const std::uint32_t id : {1U, 2U, 3U, 4U})
+        add(id, Tier::level, {gpu});
+    const Standings standings{{1, {true, 900}}, {3, {false, 500}}, {4, {false, 700}}};
+    EXPECT_THAT(ranker.changes(index, state, standings),
+                ElementsAre(FactorChange{4, factor_of(Tier::lifted) + 700},
+                            FactorChange{3, factor_of(Tier::lifted) + 500}, FactorChange{1, 900}));
+}
+
 TEST_F(Ranking, AnArrayClaimsManyDevices) {
     add(1, Tier::level, {gpu});
     add(2, Tier::level, {gpu});

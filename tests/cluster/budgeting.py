@@ -1,0 +1,120 @@
+"""Projects on a cluster with budgets, and a reading of sacct that shares no code with Mortise."""
+
+import itertools
+import json
+import os
+import pwd
+from datetime import datetime
+from fractions import Fraction
+
+import pytest
+
+from harness import EXAMPLES, wait_until
+
+BUDGETS = EXAMPLES / "budgets.toml"
+GPU = "--gres=gpu:1"
+ME = pwd.getpwuid(os.geteuid()).pw_name
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
+numbers = itertools.count(1)
+
+
+def as_user(name):
+    user = pwd.getpwnam(name)
+    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+
+
+def exact(units):
+    """A figure of the JSON, as the fraction that the ledger keeps."""
+    return Fraction(round(units * 3_600_000), 3_600_000)
+
+
+def report(cluster, command, **options):
+    return json.loads(cluster.run(f"mortise {command} --json", **options).stdout)
+
+
+def failure(cluster, command, **options):
+    result = cluster.run(command, check=False, **options)
+    assert result.returncode != 0, f"{command} succeeded: {result.stdout}"
+    return result.stderr
+
+
+def runs_in_sacct(cluster, selection=""):
+    """Each run that has ended, as (job, project, seconds, allocated resources)."""
+    runs = []
+    for line in cluster.lines("sacct -nPXDa -S 2020-01-01 -o JobID,Account,NodeList,Submit,Start,"
+                              f"End,Suspended,TimelimitRaw,AllocTRES {selection}"):
+        job, project, nodes, submit, start, end, suspended, limit, tres = line.split("|")
+        if nodes != "None assigned" and start[0].isdigit() and end[0].isdigit():
+            time = datetime.fromisoformat(end) - datetime.fromisoformat(max(submit, start))
+            paused = sum(int(part) * 60**i for i, part in enumerate(suspended.split(":")[::-1]))
+            seconds = min(max(int(time.total_seconds()) - paused, 0), int(limit) * 60)
+            runs.append((job, project, seconds, dict(pair.split("=") for pair in tres.split(","))))
+    return runs
+
+
+def dues(runs):
+    """By project and pool, at the default rates."""
+    totals = {}
+    for _, project, seconds, tres in runs:
+        devices = {pool: tres[f"gres/{pool}"] for pool in ("gpu", "fpga") if f"gres/{pool}" in tres}
+        for pool, count in (devices or {"cpu": tres["cpu"]}).items():
+            amount = Fraction(int(count) * seconds, 3600)
+            totals[project, pool] = totals.get((project, pool), 0) + amount
+    return {budget: amount for budget, amount in totals.items() if amount}
+
+
+class Project:
+    """A new Slurm account, with its grants."""
+
+    def __init__(self, cluster, members=ME, **grants):
+        self.cluster = cluster
+        self.name = f"project{next(numbers)}"
+        cluster.run(f"sacctmgr -i add account {self.name}")
+        cluster.run(f"sacctmgr -i add user {members} account={self.name}")
+        self.grant(**grants)
+
+    def grant(self, **grants):
+        for pool, amount in grants.items():
+            self.cluster.run(f"mortise grant {self.name} {pool} {amount}")
+
+    def figures(self, figure):
+        """Those that are not zero, by pool."""
+        lines = report(self.cluster, f"balance {self.name}")
+        return {line["pool"]: line[figure] for line in lines if line[figure]}
+
+    def await_figures(self, figure, deadline=60, **expected):
+        wait_until(lambda: self.figures(figure) == pytest.approx(expected),
+                   lambda: f"{figure} is {self.figures(figure)}, not {expected}", deadline)
+
+    def await_settlement(self, deadline=60):
+        """Until nothing is held, and the ledger equals sacct. Returns what it has used."""
+        def both():
+            due = dues(runs_in_sacct(self.cluster, f"-A {self.name}"))
+            return ({pool: exact(used) for pool, used in self.figures("used").items()},
+                    {pool: amount for (_, pool), amount in due.items()})
+
+        def agree():
+            used, due = both()
+            return used == due
+
+        wait_until(lambda: not self.figures("held") and agree(),
+                   lambda: f"held {self.figures('held')}; ledger and sacct: {both()}", deadline)
+        return self.figures("used")
+
+    def submit(self, options="", *script, **run_options):
+        return self.cluster.submit(f"-A {self.name} {options}", *script, **run_options)
+
+    def start(self, options=""):
+        return self.cluster.wait_for(self.submit(options), "RUNNING").id
+
+    def finish(self, options="", seconds=2):
+        job = self.submit(options, f"sleep {seconds}")
+        self.cluster.output(job)
+        return job
+
+    def refusal(self, options):
+        return self.cluster.refusal(f"-A {self.name} {options}")
+
+    def estimate(self, options):
+        answer = report(self.cluster, f"estimate -A {self.name} {options}")
+        return {line["pool"]: line["cost"] for line in answer["pools"]}

@@ -1,0 +1,142 @@
+"""The books, while daemons hang and die."""
+
+import os
+import random
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+from budgeting import BUDGETS, GPU, Project, dues, exact, failure, report, runs_in_sacct
+from harness import running_cluster, wait_until
+
+SITE = BUDGETS
+SEED = int(os.environ.get("MORTISE_SEED", 1))
+
+
+def test_while_the_daemon_is_hung_or_down(cluster):
+    project = Project(cluster, cpu=100, gpu=10)
+    waiting = project.submit(f"{GPU} --hold", "sleep 2")
+    for how in (signal.SIGSTOP, signal.SIGKILL):
+        os.kill(cluster.pid_of("mortised"), how)
+        for _ in range(8):
+            assert "try again" in project.refusal(GPU)
+        failure(cluster, f"scontrol update job={waiting} TimeLimit=600")
+        project.finish("--gres=fpga:1")
+    assert "does not answer" in failure(cluster, "mortise balance")
+    cluster.run(f"scontrol release {waiting}")
+    cluster.output(waiting)
+    cluster.run("mortise up")
+    assert sorted(project.await_settlement()) == ["fpga", "gpu"]
+
+
+def test_a_daemon_that_wakes_keeps_no_hold_for_what_was_refused(cluster):
+    project = Project(cluster, gpu=1)
+    os.kill(cluster.pid_of("mortised"), signal.SIGSTOP)
+    assert "try again" in project.refusal(GPU)
+    os.kill(cluster.pid_of("mortised"), signal.SIGCONT)
+    project.submit(GPU)
+
+
+def test_a_run_stays_held_while_slurmdbd_is_down(cluster):
+    project = Project(cluster, cpu=100)
+    cluster.end("slurmdbd")
+    project.finish("-c16")
+    wait_until(lambda: 0 < project.figures("held").get("cpu", 0) < 1, "its time is not held")
+    project.grant(cpu=1)
+    cluster.run("mortise up")
+    assert list(project.await_settlement()) == ["cpu"]
+
+
+def test_the_balance_predicts_admission_after_a_controller_crash(cluster):
+    project = Project(cluster, gpu=4)
+    project.start(GPU)
+    kept = project.submit(f"{GPU} --hold")
+    cluster.end("slurmctld")  # which saves those two
+    cluster.run("mortise up")
+    project.submit(f"{GPU} --hold")
+    cluster.end("slurmctld", signal.SIGKILL)
+    cluster.run("mortise up")
+    jobs = cluster.lines("squeue -h -o %i")
+    assert str(kept) in jobs
+    project.await_figures("held", gpu=len(jobs))
+    minutes = round(project.figures("available")["gpu"] * 60)
+    project.refusal(f"{GPU} -t{minutes + 1}")
+    project.submit(f"{GPU} -t{minutes}")
+
+
+class Chaos:
+    KINDS = ["-c1", "-c2", "-n3", GPU, f"{GPU} -c4", "--gres=gpu:2", "-N2"]
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+        self.random = random.Random(SEED)
+        self.projects = [Project(cluster, cpu=1000, gpu=1000) for _ in range(3)]
+        self.acknowledged = set()
+
+    def submit(self):
+        project = self.random.choice(self.projects)
+        kind = "--gres=fpga:1" if self.random.random() < 0.02 else self.random.choice(self.KINDS)
+        script = f"sleep {self.random.choice([0, 1, 1, 2, 3])}"
+        wait_until(lambda: project.submit(f"{kind} -t5 -o /dev/null", script, check=False),
+                   f"{kind} is not admitted")
+
+    def disturb(self, command, state):
+        pick = self.random.random()
+        if jobs := self.cluster.lines(f"squeue -h -t {state} -o %i"):
+            self.cluster.run(f"{command} {jobs[int(pick * len(jobs))]}", check=False)
+
+    def grant(self, note):
+        command = f"mortise grant {self.projects[0].name} fpga 1 --note {note}"
+        if self.cluster.run(command, check=False).returncode == 0:
+            self.acknowledged.add(note)
+
+    def kill(self, daemon, step):
+        """With grants under way, so that some meet the signal."""
+        with ThreadPoolExecutor(4) as clients:
+            grants = [clients.submit(self.grant, f"{step}-{number}") for number in range(8)]
+            grants[self.random.randrange(4)].result()
+            self.cluster.end(daemon, signal.SIGKILL)
+        if daemon == "slurmdbd":
+            self.submit()
+        self.cluster.run("mortise up")
+
+    def play(self, jobs):
+        victims = dict(zip(self.random.sample(range(20, jobs), 9),
+                           ["mortised", "slurmctld", "slurmdbd"] * 3))
+        for step in range(jobs):
+            self.submit()
+            if step % 10 == 0:  # so that the kills meet jobs of every state, to the end
+                wait_until(lambda: len(self.cluster.lines("squeue -h -t pending -o %i")) < 120,
+                           "the queue does not move", 240)
+            if self.random.random() < 0.12:
+                self.disturb(*self.random.choice([("scontrol requeue", "running"),
+                                                  ("scancel", "running"), ("scancel", "pending")]))
+            if step in victims:
+                self.kill(victims[step], step)
+
+
+def test_five_hundred_jobs_with_kills_at_random_moments():
+    with running_cluster(BUDGETS) as cluster:
+        chaos = Chaos(cluster)
+        chaos.play(500)
+
+        def nothing_moves():
+            # Slurm holds a job whose launch met a crash, and waits for one whose end it missed.
+            states = cluster.lines("squeue -h -o '%T %r %M'")
+            return all("held" in state.lower() or state.startswith("RUNNING")
+                       and state.split()[-1] > "0:10" for state in states)
+
+        wait_until(nothing_moves, lambda: cluster.lines("squeue"), 300)
+        cluster.clear()
+
+        def figures(figure):
+            return {(line["project"], line["pool"]): exact(line[figure])
+                    for line in report(cluster, "balance") if line[figure]}
+
+        wait_until(lambda: not figures("held") and figures("used") == dues(runs_in_sacct(cluster)),
+                   lambda: f"{figures('held')}\n{figures('used')}\n{dues(runs_in_sacct(cluster))}",
+                   120)
+        jobs = [job for job, *_ in runs_in_sacct(cluster)]
+        assert len(set(jobs)) > 400 and len(jobs) > len(set(jobs))
+        notes = [entry["note"] for entry in report(cluster, "statement --by entry --pool fpga")]
+        assert len(notes) == len(set(notes)) and set(notes) >= chaos.acknowledged > set()
+        assert report(cluster, "ledger audit")["findings"] == []
