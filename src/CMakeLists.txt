@@ -75,8 +75,8 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 add_library(mortise_slurm STATIC
   slurm/accounting.cpp slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp
   slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_order.cpp
-  slurm/live_jobs.cpp slurm/pbs_errors.cpp slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp
-  slurm/pbs_requests.cpp slurm/queue_watch.cpp)
+  slurm/job_record.cpp slurm/live_jobs.cpp slurm/pbs_errors.cpp slurm/pbs_jobs.cpp
+  slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/queue_watch.cpp)
 target_link_libraries(mortise_slurm PUBLIC mortise_budget mortise_fpga mortise_pbs Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"

@@ -123,7 +123,6 @@ private:
                      prices_.of_running(hold, limit));
     }
 
-    /// The plugin cannot tell a job's token from its id, so a job this new could be any of them.
     void add_dearest_newcomer() {
         for (const Newcomer* newcomer : now_.newcomers) {
             if (!amendment_.by_operator && newcomer->owner != amendment_.caller)

@@ -16,9 +16,9 @@ struct Newcomer {
 struct Circumstances {
     const Listing* listing = nullptr;
     ledger::Time now = 0;
-    ledger::Time confirmed = 0; ///< when the listing was last known to be true
-    std::vector<const Newcomer*> newcomers;
-    std::vector<const Amendment*> earlier; ///< admitted since the listing
+    ledger::Time confirmed = 0;             ///< when the listing was last known to be true
+    std::vector<const Newcomer*> newcomers; ///< of which a job that is in no list could be any
+    std::vector<const Amendment*> earlier;  ///< admitted since the listing
 };
 
 /// Throws if the change would let a run escape its charge, or is not the caller's to make.

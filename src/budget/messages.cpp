@@ -20,8 +20,8 @@ namespace budget {
 using Json = nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Submission, order, owner, estimate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amendment, job, caller, by_operator, project, qos, minutes, end,
-                                   cpus, request, cleared)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amendment, job, tokens, caller, by_operator, project, qos,
+                                   minutes, end, cpus, request, cleared)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, admitted, message, token, standing, excluded_nodes)
 

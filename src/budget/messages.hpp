@@ -25,7 +25,8 @@ struct Submission {
 
 /// From `scontrol update`. What is absent stays as it is.
 struct Amendment {
-    std::string job; ///< "12", "12_3", "12_[1-5]" or "12+1"
+    std::string job;                 ///< "12", "12_3", "12_[1-5]" or "12+1"
+    std::vector<std::string> tokens; ///< one of them is the job's; none if that cannot be told
     std::uint32_t caller = 0;
     bool by_operator = false;
     std::optional<std::string> project;

@@ -106,7 +106,8 @@ Treasury::Amended Treasury::judge(const Amendment& amendment, Moment now) const 
     circumstances.confirmed =
         circumstances.now - std::chrono::ceil<std::chrono::seconds>(now - confirmed_).count();
     for (const auto& [token, one] : admitted_)
-        circumstances.newcomers.push_back(&one.job);
+        if (amendment.tokens.empty() || std::ranges::count(amendment.tokens, token) > 0)
+            circumstances.newcomers.push_back(&one.job);
     for (const Amended& one : amended_)
         if (one.verdict.admitted)
             circumstances.earlier.push_back(&one.amendment);

@@ -7,8 +7,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds time_for_stops{500}; // the rest are made in later rounds
-
 const std::shared_ptr<const ShapeIndex>& accounted(const std::shared_ptr<const ShapeIndex>& index) {
     slurm::check_accounting(index->site());
     return index;
@@ -45,14 +43,10 @@ std::optional<Standings> Budgets::review(slurm::QueueWatch& watch) {
     budget::Review review = treasury_.review();
     if (!holds_)
         holds_.emplace(budget::hold_socket(state_), treasury_);
-    const auto deadline = Clock::now() + time_for_stops;
-    for (const budget::Stop& stop : review.stops) {
-        spdlog::info("job {} is {}", stop.job,
-                     stop.stop ? "held, as its project cannot pay for it" : "released");
-        slurm::stop_or_release(stop);
-        if (Clock::now() > deadline)
-            break;
-    }
+    stops_.make(review.stops, [](const budget::Stop& stop) {
+        spdlog::info("{} job {}", stop.stop ? "for want of funds, holding" : "releasing", stop.job);
+        return slurm::stop_or_release(stop);
+    });
     return std::move(review.standings);
 }
 

@@ -4,6 +4,7 @@
 #include "daemon/call_server.hpp"
 #include "daemon/hold_server.hpp"
 #include "daemon/settler.hpp"
+#include "daemon/updates.hpp"
 #include "slurm/live_jobs.hpp"
 #include "slurm/queue_watch.hpp"
 
@@ -28,6 +29,7 @@ private:
     slurm::OvertimeWatch overtime_;
     std::shared_ptr<const budget::Listing> listing_;
     budget::Treasury::Moment asked_;
+    Updates stops_;
     Settler settler_;
     CallServer calls_;
     std::optional<HoldServer> holds_; ///< once the treasury is ready

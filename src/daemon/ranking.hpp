@@ -1,6 +1,7 @@
 // The daemon's care of waiting jobs' site factors.
 #pragma once
 
+#include "daemon/updates.hpp"
 #include "policy/priority.hpp"
 
 namespace mortise::mortised {
@@ -15,6 +16,8 @@ public:
 private:
     Ranker ranker_;
     Standings standings_;
+    Updates updates_;
+    bool is_done_ = true;
 };
 
 } // namespace mortise::mortised

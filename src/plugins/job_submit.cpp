@@ -7,6 +7,7 @@
 #include "site/error.hpp"
 #include "slurm/job_description.hpp"
 #include "slurm/job_order.hpp"
+#include "slurm/job_record.hpp"
 #include "system/heartbeat.hpp"
 
 using namespace mortise;
@@ -98,14 +99,16 @@ void guard_layout(const job_desc_msg_t& changes, void* record) {
     check_update(*site, slurm::queue_of(record, site->site()), update);
 }
 
-void guard_budget(const job_desc_msg_t& changes, std::uint32_t caller) {
+void guard_budget(const job_desc_msg_t& changes, void* record, std::uint32_t caller) {
     if (!slurm::changes_price(changes))
         return;
     const auto index = current_site();
     const Site& site = index->site();
     if (!site.has_budgets())
         return;
-    const auto verdict = ask_daemon(site, slurm::read_amendment(changes, caller, site));
+    budget::Amendment amendment = slurm::read_amendment(changes, caller, site);
+    amendment.tokens = slurm::tokens_of(record);
+    const auto verdict = ask_daemon(site, amendment);
     if (!verdict)
         throw Error(
             "the budget cannot be checked, as mortised does not answer: try again in a minute");
@@ -149,7 +152,7 @@ int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char
                                        refuse_with(ESLURM_NOT_SUPPORTED, message));
     if (status != SLURM_SUCCESS)
         return status;
-    return plugin::guarded([&] { guard_budget(*changes, caller); },
+    return plugin::guarded([&] { guard_budget(*changes, record, caller); },
                            refuse_with(ESLURM_ACCOUNTING_POLICY, message));
 }
 }

@@ -26,6 +26,15 @@ double sum_over(const NodeCounts& nodes, Measure measure) {
     return total;
 }
 
+/// slurmdbd does not record which nodes the CPUs were on, so where cores differ in their threads,
+/// the job gets the benefit of the doubt.
+std::uint64_t fewest_cores(const NodeCounts& nodes, std::uint64_t cpus) {
+    unsigned threads = 1;
+    for (const auto& [shape, count] : nodes)
+        threads = std::max(threads, shape->hardware.threads_per_core);
+    return divide_up(cpus, threads);
+}
+
 /// slurmdbd does not record a job's sockets. Of those that could hold the devices that it was
 /// given, it gets the benefit of the poorest.
 std::uint64_t fewest_devices(const Hardware& hardware, const Gres& given, unsigned blocks) {
@@ -40,12 +49,14 @@ std::uint64_t fewest_devices(const Hardware& hardware, const Gres& given, unsign
 }
 
 /// Raises what the job was given to all that its blocks or nodes have.
-void add_what_it_kept(const NodeCounts& nodes, Share share, Quantities& held) {
+void add_what_it_kept(const NodeCounts& nodes, Share share, std::uint64_t cpus, Quantities& held) {
     const auto each = [&](double total) { return static_cast<std::uint64_t>(total / held.nodes); };
-    const auto blocks_on = [&, socket_cores = sum_over(nodes, &Hardware::cores_per_socket),
-                            cores = held.cores](const Hardware& hardware) {
-        const auto sockets = static_cast<unsigned>(std::ceil(cores / socket_cores));
-        return share == Share::nodes ? hardware.sockets : std::min(sockets, hardware.sockets);
+    const auto blocks =
+        static_cast<unsigned>(std::ceil(real(cpus) / sum_over(nodes, [](const Hardware& one) {
+                                            return one.cpus() / one.sockets;
+                                        })));
+    const auto blocks_on = [&](const Hardware& hardware) {
+        return share == Share::nodes ? hardware.sockets : std::min(blocks, hardware.sockets);
     };
     const auto raise = [&](double& total, const auto& measure) {
         total = std::max(total, sum_over(nodes, measure));
@@ -148,9 +159,9 @@ Usage usage_of(const ShapeIndex& index, const Allocation& allocation) {
                     .node_share = real(hosts.size())};
     if (all_known) {
         const double cores = sum_over(nodes, &Hardware::cores);
-        held.cores = std::ceil(held.cores * cores / sum_over(nodes, &Hardware::cpus));
+        held.cores = real(fewest_cores(nodes, allocation.cpus));
         if (const Share share = nodes.begin()->first->share; share != Share::cores)
-            add_what_it_kept(nodes, share, held);
+            add_what_it_kept(nodes, share, allocation.cpus, held);
         const double memory = gibibytes(1) * sum_over(nodes, &Hardware::memory);
         const double gpus = sum_over(nodes, [](const Hardware& one) { return one.gpus.size(); });
         held.node_share *= std::min(1.0, std::max({held.cores / cores, held.memory / memory,

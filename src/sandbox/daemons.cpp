@@ -224,7 +224,7 @@ void Daemons::evict_jobs() {
 void Daemons::stop() {
     // Each still has something to hand to the next.
     for (const std::optional<Daemon>& daemon :
-         {std::optional(controller_), mortised_, accounting_, database_})
+         {mortised_, std::optional(controller_), accounting_, database_})
         if (daemon && daemon->process)
             end_processes({*daemon->process}, stop_patience);
     end_descendants(2s);

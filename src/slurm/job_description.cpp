@@ -10,11 +10,6 @@
 
 #include <span>
 
-extern "C" {
-void* find_part_record(char* name);
-size_t slurm_xsize(void* memory);
-}
-
 namespace mortise::slurm {
 namespace {
 
@@ -244,22 +239,6 @@ Update read_update(const job_desc_msg_t& changes) {
     if (changes.partition != nullptr)
         update.queues = changes.partition;
     return update;
-}
-
-std::string queue_of(void* job_record, const Site& site) {
-    const std::span words(static_cast<void* const*>(job_record),
-                          slurm_xsize(job_record) / sizeof(void*));
-    std::string found;
-    for (const Queue& queue : site.queues) {
-        std::string name = queue.name;
-        const void* partition = find_part_record(name.data());
-        if (partition == nullptr || std::ranges::count(words, partition) == 0)
-            continue;
-        if (!found.empty())
-            throw Error("the job's queue cannot be told: cancel it and submit it again");
-        found = name;
-    }
-    return found;
 }
 
 } // namespace mortise::slurm

@@ -34,11 +34,4 @@ void prefer_nodes(job_desc_msg_t& job, const std::vector<std::string>& nodes);
 
 Update read_update(const job_desc_msg_t& changes);
 
-/// The queue of a job that slurmctld already has, or one of them; empty if it is not the site's.
-///
-/// The record's layout is private and moves even between patch releases, but it always points to
-/// its partition, so this looks for that pointer and reads nothing else. slurmctld's own
-/// copy_job_record_to_job_desc is no alternative: freeing its result corrupts the heap.
-std::string queue_of(void* job_record, const Site& site);
-
 } // namespace mortise::slurm

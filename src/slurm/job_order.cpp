@@ -109,6 +109,8 @@ budget::Amendment read_amendment(const job_desc_msg_t& changes, std::uint32_t ca
                                 .cpus = given(changes.min_cpus),
                                 .request = read_request(changes),
                                 .cleared = cleared_fields(changes)};
+    if (changes.shared != JOB_SHARED_NONE && changes.core_spec == NO_VAL16)
+        amendment.request.whole_nodes.clear(); // every update looks like a heterogeneous component
     if (changes.account != nullptr) {
         std::vector<std::string> queues;
         std::ranges::transform(site.queues, std::back_inserter(queues), &Queue::name);

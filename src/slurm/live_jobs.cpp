@@ -97,12 +97,12 @@ const Overtime& OvertimeWatch::current() {
     return overtime_;
 }
 
-void stop_or_release(const budget::Stop& stop) {
+bool stop_or_release(const budget::Stop& stop) {
     job_desc_msg_t update = update_of(stop.job);
     update.priority = stop.stop ? 0 : INFINITE;
     update.alloc_sid = ALLOC_SID_ADMIN_HOLD;
     update.admin_comment = const_cast<char*>(stop.comment.c_str()); // the C API only reads it
-    update_waiting_job(update, stop.stop ? "hold" : "release");
+    return update_waiting_job(update, stop.stop ? "hold" : "release");
 }
 
 } // namespace mortise::slurm

@@ -23,7 +23,7 @@ private:
     std::time_t queues_read_ = 0;
 };
 
-/// A job that has started or gone in the meantime is no failure.
-void stop_or_release(const budget::Stop& stop);
+/// False if slurmctld turns it down.
+bool stop_or_release(const budget::Stop& stop);
 
 } // namespace mortise::slurm

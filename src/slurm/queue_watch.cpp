@@ -99,10 +99,10 @@ bool QueueWatch::refresh(const ShapeIndex& index) {
     return (index.site().has_keep() && !state_.jobs.empty() && refresh_nodes()) || jobs_changed;
 }
 
-void change_factor(const FactorChange& change) {
+bool change_factor(const FactorChange& change) {
     job_desc_msg_t update = update_of(change.job);
     update.site_factor = NICE_OFFSET + change.factor;
-    update_waiting_job(update, "change the site factor of");
+    return update_waiting_job(update, "change the site factor of");
 }
 
 } // namespace mortise::slurm

@@ -33,7 +33,7 @@ private:
     std::time_t nodes_read_ = 0;
 };
 
-/// A job that has started or gone in the meantime is no failure.
-void change_factor(const FactorChange& change);
+/// False if slurmctld turns it down.
+bool change_factor(const FactorChange& change);
 
 } // namespace mortise::slurm

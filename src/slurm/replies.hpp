@@ -49,13 +49,18 @@ inline job_desc_msg_t update_of(std::uint32_t job) {
     return update;
 }
 
-/// A job that has started or gone in the meantime is no failure.
-inline void update_waiting_job(job_desc_msg_t& update, std::string_view action) {
+/// False if slurmctld turns down the change of this one job, as it does for a job of scrontab's. A
+/// job that has started or gone in the meantime is no failure.
+inline bool update_waiting_job(job_desc_msg_t& update, std::string_view action) {
     const int status = slurm_update_job(&update);
-    if (errno != ESLURM_INVALID_JOB_ID && errno != ESLURM_JOB_FINISHED &&
-        errno != ESLURM_ALREADY_DONE && errno != ESLURM_JOB_NOT_PENDING &&
-        errno != ESLURM_CANNOT_MODIFY_CRON_JOB)
+    if (status == SLURM_SUCCESS || errno == ESLURM_INVALID_JOB_ID || errno == ESLURM_JOB_FINISHED ||
+        errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_NOT_PENDING)
+        return true;
+    // Slurm's errors about a request start with this one, after those about the connection.
+    if (errno < ESLURM_INVALID_PARTITION_NAME || errno == ESLURM_USER_ID_MISSING ||
+        errno == ESLURM_ACCESS_DENIED)
         check(status, fmt::format("{} job {}", action, job_id_of(update)));
+    return false;
 }
 
 } // namespace mortise::slurm

@@ -99,34 +99,35 @@ class Chaos:
             self.submit()
         self.cluster.run("mortise up")
 
+    def mend(self):
+        """What a crash of slurmctld leaves to an administrator. Returns the jobs that are left."""
+        for node in self.cluster.lines("sinfo -hN -t drain -o %N"):
+            self.cluster.run(f"scontrol update node={node} state=resume", check=False)
+        jobs = [line.split(maxsplit=3) for line in self.cluster.lines("squeue -h -o '%i %T %M %r'")]
+        for job, state, time, reason in jobs:
+            if "held" in reason.lower() or state == "RUNNING" and time > "0:08":
+                self.cluster.run(f"scancel {job}", check=False)
+        return [job for job in jobs if job[3] != "BeginTime"], jobs
+
     def play(self, jobs):
         victims = dict(zip(self.random.sample(range(20, jobs), 9),
                            ["mortised", "slurmctld", "slurmdbd"] * 3))
         for step in range(jobs):
             self.submit()
             if step % 10 == 0:  # so that the kills meet jobs of every state, to the end
-                wait_until(lambda: len(self.cluster.lines("squeue -h -t pending -o %i")) < 120,
-                           "the queue does not move", 240)
+                wait_until(lambda: len(self.mend()[0]) < 60, self.mend, 240)
             if self.random.random() < 0.12:
                 self.disturb(*self.random.choice([("scontrol requeue", "running"),
                                                   ("scancel", "running"), ("scancel", "pending")]))
             if step in victims:
                 self.kill(victims[step], step)
+        wait_until(lambda: not self.mend()[1], self.mend, 240)
 
 
 def test_five_hundred_jobs_with_kills_at_random_moments():
     with running_cluster(BUDGETS) as cluster:
         chaos = Chaos(cluster)
         chaos.play(500)
-
-        def nothing_moves():
-            # Slurm holds a job whose launch met a crash, and waits for one whose end it missed.
-            states = cluster.lines("squeue -h -o '%T %r %M'")
-            return all("held" in state.lower() or state.startswith("RUNNING")
-                       and state.split()[-1] > "0:10" for state in states)
-
-        wait_until(nothing_moves, lambda: cluster.lines("squeue"), 300)
-        cluster.clear()
 
         def figures(figure):
             return {(line["project"], line["pool"]): exact(line[figure])

@@ -126,6 +126,14 @@ def test_an_update_is_held_like_a_submission(cluster, change, held):
     project.await_figures("held", **(held or {"cpu": 1}))
 
 
+def test_an_update_is_judged_by_its_own_job_among_new_ones(cluster):
+    poor, rich = Project(cluster, cpu=1), Project(cluster, cpu=2)
+    submit = "sbatch --parsable --hold --wrap true -A"
+    cluster.run(["sh", "-ec", f"{submit} {poor.name}; "
+                 f"scontrol update job=$({submit} {rich.name}) TimeLimit=120"])
+    rich.await_figures("held", cpu=2)
+
+
 def test_an_update_moves_the_hold_to_another_account(cluster):
     first, poor, rich = Project(cluster, gpu=5), Project(cluster, gpu=2), Project(cluster, gpu=3)
     array = first.submit(f"{GPU} --hold --array=1-3")

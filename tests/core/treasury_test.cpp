@@ -139,9 +139,15 @@ TEST_F(Holds, ChangesAddUpBeforeSlurmListsThem) {
 
 TEST_F(Holds, AJobThatIsInNoListYetCannotGrowUnseen) {
     fund("gpu", 2);
-    submit(order("gpu", 60));
-    EXPECT_FALSE(ask(Amendment{.job = "1", .caller = ann, .minutes = 121}).admitted);
-    EXPECT_TRUE(ask(Amendment{.job = "1", .caller = ann, .minutes = 120}).admitted);
+    fund("cpu", 1);
+    const std::string own = submit(order("gpu", 60)).token;
+    const std::string other = submit(order(nullptr, 60)).token;
+    EXPECT_FALSE(
+        ask(Amendment{.job = "1", .tokens = {own}, .caller = ann, .minutes = 121}).admitted);
+    EXPECT_FALSE(
+        ask(Amendment{.job = "2", .tokens = {own, other}, .caller = ann, .minutes = 120}).admitted);
+    EXPECT_TRUE(
+        ask(Amendment{.job = "1", .tokens = {own}, .caller = ann, .minutes = 120}).admitted);
 }
 
 TEST_F(Holds, ARunningJobCannotShedItsCharge) {
