@@ -125,7 +125,7 @@ add_executable(mortised
   daemon/access.cpp daemon/budgets.cpp daemon/call_server.cpp daemon/daemon.cpp
   daemon/hold_server.cpp daemon/main.cpp daemon/ranking.cpp daemon/settler.cpp daemon/teller.cpp)
 target_link_libraries(mortised
-  PRIVATE mortise_slurm CLI11::CLI11 PkgConfig::httplib spdlog::spdlog Slurm::library)
+  PRIVATE mortise_slurm CLI11::CLI11 PkgConfig::httplib spdlog::spdlog Slurm::full_library)
 target_compile_definitions(mortised PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 
 add_executable(mortise-pbs

@@ -8,7 +8,6 @@ namespace mortise::budget {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 constexpr auto patience = 50ms;
 constexpr unsigned timeouts_of_a_hang = 5;
@@ -17,9 +16,9 @@ constexpr unsigned timeouts_of_a_hang = 5;
 
 std::optional<Verdict> HoldClient::ask(const std::filesystem::path& socket,
                                        const Question& question) {
-    if (timeouts_in_a_row_ >= timeouts_of_a_hang && Clock::now() < next_try_)
+    if (timeouts_in_a_row_ >= timeouts_of_a_hang && !is_closed_by_peer(unanswered_))
         return std::nullopt;
-    const Descriptor connection = connect_to(socket, Waiting::never);
+    Descriptor connection = connect_to(socket, Waiting::never);
     if (!connection || !send_message(connection, encode(question)))
         return std::nullopt;
     if (wait_for_input({&connection}, patience) == nullptr)
@@ -27,7 +26,7 @@ std::optional<Verdict> HoldClient::ask(const std::filesystem::path& socket,
     const std::string answer = receive_message(connection);
     if (answer.empty()) {
         ++timeouts_in_a_row_;
-        next_try_ = Clock::now() + 1s;
+        unanswered_ = std::move(connection);
         return std::nullopt;
     }
     timeouts_in_a_row_ = 0;

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "budget/messages.hpp"
+#include "system/posix.hpp"
 
 namespace mortise::budget {
 
 class HoldClient {
 public:
-    /// Empty unless the daemon answers within 50 ms. While it seems hung, it is asked only once a
-    /// second, so that a flood of submissions does not keep the controller waiting.
+    /// Empty unless the daemon answers within 50 ms. One that seems hung is not asked again until
+    /// it has taken up the last question, so that a flood of submissions costs the controller
+    /// nothing.
     std::optional<Verdict> ask(const std::filesystem::path& socket, const Question& question);
 
 private:
     unsigned timeouts_in_a_row_ = 0;
-    std::chrono::steady_clock::time_point next_try_;
+    Descriptor unanswered_;
 };
 
 /// Admits the job only if none of its pools refuses.

@@ -32,16 +32,15 @@ void Settler::report(std::optional<ledger::Time> delivered) {
 
 void Settler::follow(const std::stop_token& stop) {
     Trouble trouble;
-    std::optional<slurm::Accounting> accounting;
+    const slurm::Accounting accounting; // which connects again by itself
     std::mutex mutex;
     std::unique_lock lock(mutex);
     while (!stop.stop_requested()) {
         const bool worked = trouble.attempt([&] {
             books_->follow_calendar();
-            scan(accounting ? *accounting : accounting.emplace(), stop);
+            scan(accounting, stop);
         });
-        if (!worked)
-            accounting.reset();
+
         std::condition_variable_any().wait_for(lock, stop, worked ? pause : pause_after_failure,
                                                [] { return false; });
     }

@@ -2,6 +2,8 @@
 
 #include "site/error.hpp"
 
+#include <poll.h>
+
 namespace mortise {
 
 Descriptor new_socket(int family, int type) {
@@ -53,6 +55,11 @@ std::string receive_message(const Descriptor& connection) {
 
 void refuse_further_messages(const Descriptor& connection) {
     shutdown(connection.number(), SHUT_RD);
+}
+
+bool is_closed_by_peer(const Descriptor& connection) {
+    pollfd watched{.fd = connection.number()};
+    return poll(&watched, 1, 0) != 0;
 }
 
 pid_t peer_of(const Descriptor& connection) {

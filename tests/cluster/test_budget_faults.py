@@ -1,5 +1,6 @@
 """The books, while daemons hang and die."""
 
+import itertools
 import os
 import random
 import signal
@@ -31,8 +32,10 @@ def test_while_the_daemon_is_hung_or_down(cluster):
 def test_a_daemon_that_wakes_keeps_no_hold_for_what_was_refused(cluster):
     project = Project(cluster, gpu=1)
     os.kill(cluster.pid_of("mortised"), signal.SIGSTOP)
-    assert "try again" in project.refusal(GPU)
+    for _ in range(8):
+        assert "try again" in project.refusal(GPU)
     os.kill(cluster.pid_of("mortised"), signal.SIGCONT)
+    assert project.figures("held") == {}
     project.submit(GPU)
 
 
@@ -112,10 +115,13 @@ class Chaos:
     def play(self, jobs):
         victims = dict(zip(self.random.sample(range(20, jobs), 9),
                            ["mortised", "slurmctld", "slurmdbd"] * 3))
-        for step in range(jobs):
+        for step in itertools.count():
             self.submit()
             if step % 10 == 0:  # so that the kills meet jobs of every state, to the end
                 wait_until(lambda: len(self.mend()[0]) < 60, self.mend, 240)
+                # A crash loses the jobs that were submitted in its last seconds.
+                if step > jobs and len({run[0] for run in runs_in_sacct(self.cluster)}) >= jobs:
+                    break
             if self.random.random() < 0.12:
                 self.disturb(*self.random.choice([("scontrol requeue", "running"),
                                                   ("scancel", "running"), ("scancel", "pending")]))
@@ -137,7 +143,7 @@ def test_five_hundred_jobs_with_kills_at_random_moments():
                    lambda: f"{figures('held')}\n{figures('used')}\n{dues(runs_in_sacct(cluster))}",
                    120)
         jobs = [job for job, *_ in runs_in_sacct(cluster)]
-        assert len(set(jobs)) > 400 and len(jobs) > len(set(jobs))
+        assert len(jobs) > len(set(jobs)) >= 500
         notes = [entry["note"] for entry in report(cluster, "statement --by entry --pool fpga")]
         assert len(notes) == len(set(notes)) and set(notes) >= chaos.acknowledged > set()
         assert report(cluster, "ledger audit")["findings"] == []

@@ -34,3 +34,11 @@ def test_gpu_jobs_behind_a_backlog():
 def test_compile_then_run():
     output = mortise("run", "--site", EXAMPLES / "devcloud.toml", "--", TOUR, "pbs").stdout
     assert re.search(r"\nA design compiled on cpu\d ran on pac\d, card 0000:\S+\n$", output)
+
+
+def test_one_account_with_two_balances():
+    output = mortise("run", "--site", EXAMPLES / "budgets.toml", "--", TOUR, "budgets").stdout
+    cpu, _, gpu = (line.split() for line in output.splitlines()[-3:])
+    assert cpu[:6] == ["astro", "cpu", "500", "0", "160", "340"]
+    assert gpu[:3] == ["astro", "gpu", "10"] and float(gpu[3]) > 0 and gpu[4] == "8"
+    assert "a walltime of 0:29:00 would fit" in output
