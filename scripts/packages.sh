@@ -6,7 +6,7 @@ build_packages=(g++ cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev lib
     libcpp-httplib-dev libcsv-dev libmunge-dev libsqlite3-dev libsqlitecpp-dev)
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-pytest bsdutils
     hwloc-nox hostname iproute2 procps python3-ipyparallel snakemake strace tcsh)
-lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
+lint_packages=(clang-format clang-tidy-22 flake8 git mypy shellcheck)
 
 has_package() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]

@@ -25,9 +25,9 @@ public:
             quote.available[pool] = balance(pool).available();
         if (const Pool* pool = short_pool(quote.cost, WhenSpent::refuse)) {
             quote.verdict = {.message = shortage(*pool, quote) + ": " + remedy(quote.minutes)};
-        } else if ((pool = short_pool(quote.cost, WhenSpent::deprioritize)) != nullptr) {
+        } else if (const Pool* lenient = short_pool(quote.cost, WhenSpent::deprioritize)) {
             quote.verdict.standing.is_spent = true;
-            quote.verdict.message = shortage(*pool, quote) + ": the job waits behind all others";
+            quote.verdict.message = shortage(*lenient, quote) + ": the job waits behind all others";
         }
         return quote;
     }

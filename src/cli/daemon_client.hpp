@@ -13,6 +13,7 @@ public:
     DaemonClient();
 
     template <typename Call>
+    // NOLINTNEXTLINE(modernize-use-nodiscard): a change may have nothing to report
     typename Call::Reply call(const Call& request) const {
         std::string reply;
         post(Call::path, budget::dump(request), [&](std::string_view piece) { reply += piece; });

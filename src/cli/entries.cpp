@@ -33,7 +33,7 @@ void import_sheet(const BudgetOptions& options) {
     try {
         grants = ledger::parse_grant_sheet(text);
     } catch (const Error& faults) {
-        throw Error("{}: {}\nNothing was granted.", options.file.string(), faults.what());
+        throw Error("nothing was granted from {}:\n{}", options.file.string(), faults.what());
     }
     const std::vector<bool> added = daemon.call(budget::GrantCall{grants, options.dry_run});
     const char* verb = options.dry_run ? "Would grant" : "Granted";

@@ -52,23 +52,27 @@ bool is_yes(std::string_view text) {
     return among("yes y true 1 x");
 }
 
+std::string name_of(Column column) {
+    return std::string(split(headings.at(column), " ").front());
+}
+
+bool could_be_a_term(std::string_view cell) {
+    try {
+        return lower_case(cell) == "yes" || lower_case(cell) == "true" ||
+               parse_period(cell) != Period{};
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 class Sheet {
 public:
-    Sheet(const CsvRow& header, char separator) : separator_(separator) {
-        std::vector<std::string> names;
-        names.reserve(headings.size());
-        for (const std::string_view spellings : headings)
-            names.emplace_back(split(spellings, " ").front());
-        for (const std::string& heading : header.cells) {
+    Sheet(const CsvRow& header, char separator) : header_(header.cells), separator_(separator) {
+        for (const std::string& heading : header_) {
             const auto column = column_named(heading);
-            // To ignore a misspelt "until" would grant for ever.
-            if (!column && !heading.empty())
-                throw Error("line {}: the column {} is unknown; did you mean {}? Keep only {}",
-                            header.line, quote(heading), quote(nearest(heading, names)),
-                            fmt::join(names, ", "));
             if (column && std::ranges::count(layout_, column) > 0)
                 throw Error("line {}: {} is a second column for {}: keep one", header.line,
-                            quote(heading), names[*column]);
+                            quote(heading), name_of(*column));
             layout_.push_back(column);
         }
     }
@@ -81,13 +85,10 @@ public:
             if (const auto column = position < layout_.size() ? layout_[position] : std::nullopt)
                 cell.at(*column) = row.cells[position];
             else if (!row.cells[position].empty())
-                throw Error("{} stands under no heading: remove it, or put a value that has a "
-                            "{} in quotes",
-                            quote(row.cells[position]), quote({&separator_, 1}));
+                check_ignorable(position, row.cells[position]);
         for (const Column needed : {project, pool, amount})
             if (cell.at(needed).empty())
-                throw Error("the {} is missing: fill it in, or remove the row",
-                            split(headings.at(needed), " ").front());
+                throw Error("the {} is missing: fill it in, or remove the row", name_of(needed));
         const Period days = parse_period(cell[period], cell[from], cell[until]);
         return {{lower_case(cell[project]), lower_case(cell[pool])},
                 {{days, is_yes(cell[carry_over]) && days.has_end()},
@@ -97,6 +98,21 @@ public:
     }
 
 private:
+    /// To pass over a misspelt "until" would grant for ever.
+    void check_ignorable(std::size_t position, const std::string& cell) const {
+        if (position >= header_.size() || header_[position].empty())
+            throw Error(
+                "{} stands under no heading: remove it, or put a value that has a {} in quotes",
+                quote(cell), quote({&separator_, 1}));
+        if (could_be_a_term(cell))
+            throw Error("{} stands in the unknown column {}; did you mean {}? Rename the column, "
+                        "or remove it",
+                        quote(cell), quote(header_[position]),
+                        quote(nearest(header_[position], {name_of(period), name_of(from),
+                                                          name_of(until), name_of(carry_over)})));
+    }
+
+    std::vector<std::string> header_;
     char separator_;
     std::vector<std::optional<Column>> layout_;
 };

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from datetime import datetime
 
 import pytest
 
@@ -128,6 +129,35 @@ def test_the_sites_order_stands_within_each_kind(small):
     wait_until(lambda: not small.lines("squeue -h"), "jobs are left")
     for kind in ("gpu", "cpu"):
         assert (small.folder / kind).read_text().split() == ["1", "5", "3", "0", "4", "2"]
+
+
+def test_age_counts_within_each_kind_too():
+    # Slurm counts age only with slurmdbd, which a pool brings. This one is free.
+    site = Site([Node("n1", 1, 4, 1, 8192, 1)], 1, 1024).toml() + "\n[pools.cpu]\nrate = 0\n"
+    with running_cluster(site) as cluster:
+        cluster.reconfigure(NO_BACKFILL, ("^PriorityType=", "PriorityWeightAge=60000\n"
+                                          "PriorityMaxAge=10\nPriorityCalcPeriod=1\nPriorityType="))
+        blocker = cluster.start("--gres=gpu:1 -c4").id
+        kinds = [("gpu", "--gres=gpu:1"), ("cpu", "-c3")]
+
+        def submit(name, nice):
+            return [cluster.submit(f"{options} --nice={nice}", f"echo {name} >> {kind}")
+                    for kind, options in kinds]
+
+        def waited(job):
+            submitted = datetime.fromisoformat(cluster.job(job).fields["SubmitTime"])
+            return (datetime.now() - submitted).total_seconds()
+
+        # A second is worth 100 points: enough for the first to stay ahead, and not for the second.
+        old = submit("old", 100) + submit("nicest", 30000)
+        wait_until(lambda: waited(old[-1]) > 4, "time stands still")
+        young = submit("young", 0)
+        wait_until(lambda: all(int(cluster.run(f"sprio -h -j {job} -o %A").stdout) > 200
+                               for job in old + young), "Slurm has not counted age", 150)
+        cluster.cancel(blocker)
+        wait_until(lambda: not cluster.lines("squeue -h"), "jobs are left")
+        for kind, _ in kinds:
+            assert (cluster.folder / kind).read_text().split() == ["old", "young", "nicest"]
 
 
 @pytest.mark.parametrize("large, others", [("-c3", "--gres=gpu:1 -c2"), ("--gres=gpu:1 -c4", "")])

@@ -110,6 +110,8 @@ class Chaos:
         for job, state, time, reason in jobs:
             if "held" in reason.lower() or state == "RUNNING" and time > "0:08":
                 self.cluster.run(f"scancel {job}", check=False)
+        if {"Resources"} <= {job[3] for job in jobs} and {job[1] for job in jobs} == {"PENDING"}:
+            self.cluster.run("scontrol reconfigure")  # it counts devices that no job has as in use
         return [job for job in jobs if job[3] != "BeginTime"], jobs
 
     def play(self, jobs):

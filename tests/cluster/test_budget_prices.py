@@ -138,10 +138,11 @@ def test_a_job_in_several_queues_holds_in_each_pool_until_it_starts(cluster):
     project.await_figures("held", **({"cpu": 1} if queue == "low" else {"urgent": 3}))
 
 
-def test_heavy_gpu_use_does_not_lower_cpu_priority(cluster):
-    on_gpus, on_cpus = Project(cluster, cpu=9e5, gpu=9e5), Project(cluster, cpu=9e5, gpu=9e5)
-    cluster.run(f"mortise correct {on_gpus.name} gpu --used 5000 --note history")
-    cluster.run(f"mortise correct {on_cpus.name} cpu --used 5000 --note history")
+def test_heavy_gpu_use_does_not_lower_cpu_priority_also_beyond_32_bits(cluster):
+    on_gpus, on_cpus = Project(cluster, cpu=9e10, gpu=9e10), Project(cluster, cpu=9e10, gpu=9e10)
+    cluster.run(f"mortise correct {on_gpus.name} gpu --used {2**32 + 1} --note history")
+    cluster.run(f"mortise correct {on_cpus.name} cpu --used {2**33} --note history")
+    assert on_gpus.figures("available") == {"cpu": 9e10, "gpu": 9e10 - 2**32 - 1}
     blocker = on_cpus.start("--gres=gpu:2 -c4")
     jobs = [project.submit(options, f"echo {project.name} >> {kind}; sleep 1")
             for project, options, kind in [(on_gpus, "--gres=gpu:2", "gpu"), (on_cpus, "-c2", "cpu"),
@@ -160,8 +161,8 @@ def test_heavy_gpu_use_does_not_lower_cpu_priority(cluster):
 
 
 def test_a_gpu_job_of_a_heavy_user_still_passes_a_cpu_backlog(cluster):
-    heavy, light = Project(cluster, gpu=9e5), Project(cluster, cpu=100)
-    cluster.run(f"mortise correct {heavy.name} gpu --used 8e5 --note history")
+    heavy, light = Project(cluster, gpu=9e10), Project(cluster, cpu=100)
+    cluster.run(f"mortise correct {heavy.name} gpu --used 8e10 --note history")
     light.submit("--array=1-10")
     wait_until(lambda: len(cluster.lines("squeue -h -t running")) == 2, "the backlog does not run")
     heavy.start(GPU)

@@ -129,18 +129,31 @@ def test_nothing_outside_the_directory_is_written(folder):
     assert [p for p in paths if not p.startswith((f"{folder}/tmp/", "/dev/null", "/proc/"))] == []
 
 
-def test_an_ordinary_user_runs_block_jobs(folder):
+def run_as_ordinary_user(folder, site, script):
+    """Returns the user's name, and the words that the script prints."""
     # Copies, since the build may lie where another user cannot read it.
     for part in ("bin", "lib"):
         shutil.copytree(BUILD / part, folder / part)
-    shutil.copy(EXAMPLES / "blocks.toml", folder)
+    shutil.copy(EXAMPLES / site, folder)
     user = pwd.getpwnam("daemon") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
     become = dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[]) if os.geteuid() == 0 else {}
-    script = ("sbatch -Q --wait -o out --blocks=2 --gpus=2 --wrap "
-              "'id -un; srun printenv CUDA_VISIBLE_DEVICES' && cat out")
-    result = execute([folder / "bin/mortise", "run", "--site", "blocks.toml", "sh", "-c", script],
+    result = execute([folder / "bin/mortise", "run", "--site", site, "sh", "-ec", script],
                      cwd=folder, env=clean_environment(HOME=folder, TMPDIR=folder), **become)
-    assert result.stdout.split() == [user.pw_name, "0,1"]
+    return user.pw_name, result.stdout.split()
+
+
+def test_an_ordinary_user_runs_block_jobs(folder):
+    name, words = run_as_ordinary_user(
+        folder, "blocks.toml", "sbatch -Q --wait -o out --blocks=2 --gpus=2 --wrap "
+        "'id -un; srun printenv CUDA_VISIBLE_DEVICES' && cat out")
+    assert words == [name, "0,1"]
+
+
+def test_an_ordinary_user_has_an_account_and_grants_to_it(folder):
+    name, words = run_as_ordinary_user(
+        folder, "budgets.toml",
+        'mortise grant "$(id -un)" gpu 1 >&2; srun --gres=gpu:1 printenv SLURM_JOB_ACCOUNT')
+    assert words == [name]
 
 
 @needs_root

@@ -82,12 +82,13 @@ TEST(GrantSheet, AsSpreadsheetsSaveIt) {
     EXPECT_EQ(clean[0], (Grant{{"astro", "gpu"},
                                {{parse_period("2027Q1"), true}, from_units(1500.5)},
                                "a, \"b\""}));
-    for (const char* text : {"\ufeffGrants, spring;;;;;;\r\n;;;;;;\r\nProject;POOL;Amount "
-                             "(hours);From;Until;Carry-over;Note\r\n"
-                             "Astro;GPU;1.500,5;01.01.2027;31.03.2027;TRUE;\"a,\n\"\"b\"\"\"\r\n;;;"
-                             ";;;\r\n bio ;cpu;20;;;no;",
-                             "sep=\t\r\tnote\taccount\tpool\tamount\tquarter\tcarryover\r\t\"a, "
-                             "\"\"b\"\"\"\tastro\tgpu\t1500,5\tQ1 2027\tx\r\t\tbio\tcpu\t20"})
+    for (const char* text :
+         {"\ufeffGrants, spring;;;;;;\r\n;;;;;;\r\nProject;POOL;Amount "
+          "(hours);From;Until;Carry-over;Note\r\n"
+          "Astro;GPU;1.500,5;01.01.2027;31.03.2027;TRUE;\"a,\n\"\"b\"\"\"\r\n;;;"
+          ";;;\r\n bio ;cpu;20;;;no;",
+          "sep=\t\r\tnote\taccount\tpool\tamount\tquarter\tcarryover\tPI\r\t\"a, "
+          "\"\"b\"\"\"\tastro\tgpu\t1500,5\tQ1 2027\tx\tsomebody\r\t\tbio\tcpu\t20"})
         EXPECT_EQ(without_lines(text), clean) << text;
 }
 
