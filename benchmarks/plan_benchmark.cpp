@@ -12,6 +12,7 @@ constexpr unsigned shape_count = 10;
 
 ShapeIndex site_with(std::int64_t nodes) {
     std::vector<NodeGroup> groups;
+    groups.reserve(shape_count);
     for (unsigned shape = 0; shape < shape_count; ++shape)
         groups.push_back({expand_hosts(fmt::format("s{}n[1-{}]", shape, nodes / shape_count)),
                           {2, 4 + shape, 1, 65536, {{.type = "a"}, {.type = "a", .socket = 1}}}});

@@ -28,9 +28,10 @@ add_library(mortise_policy STATIC
   policy/amount.cpp policy/appetite.cpp policy/array_indices.cpp policy/block_refusal.cpp
   policy/block_search.cpp policy/blocks.cpp policy/ceiling.cpp policy/constraint.cpp
   policy/demand.cpp policy/gpu_numbering.cpp policy/gres.cpp policy/image_request.cpp
-  policy/images.cpp policy/keep.cpp policy/keep_refusal.cpp policy/most_usage.cpp policy/price.cpp
-  policy/priority.cpp policy/reach.cpp policy/shapes.cpp policy/task_layout.cpp policy/tether.cpp
-  policy/token_bill.cpp policy/tokens.cpp policy/update.cpp policy/vacancies.cpp)
+  policy/images.cpp policy/keep.cpp policy/keep_refusal.cpp policy/most_usage.cpp
+  policy/plan_text.cpp policy/price.cpp policy/priority.cpp policy/reach.cpp policy/shapes.cpp
+  policy/task_layout.cpp policy/tether.cpp policy/token_bill.cpp policy/tokens.cpp policy/update.cpp
+  policy/vacancies.cpp)
 target_link_libraries(mortise_policy PUBLIC mortise_site)
 
 add_library(mortise_fpga STATIC
@@ -61,6 +62,11 @@ add_library(mortise_budget STATIC
 target_link_libraries(mortise_budget
   PUBLIC mortise_ledger mortise_system nlohmann_json::nlohmann_json)
 
+add_library(mortise_adopt STATIC
+  adopt/conf_file.cpp adopt/grouping.cpp adopt/remarks.cpp adopt/slurm_devices.cpp
+  adopt/slurm_import.cpp adopt/torque_import.cpp)
+target_link_libraries(mortise_adopt PUBLIC mortise_site)
+
 # Slurm's daemons are not built with the sanitizers, and so could not load the rest.
 if(MORTISE_SANITIZE)
   return()
@@ -75,9 +81,10 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 add_library(mortise_slurm STATIC
   slurm/accounting.cpp slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp
   slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_order.cpp
-  slurm/job_record.cpp slurm/live_jobs.cpp slurm/pbs_errors.cpp slurm/pbs_jobs.cpp
-  slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/queue_watch.cpp)
-target_link_libraries(mortise_slurm PUBLIC mortise_budget mortise_fpga mortise_pbs Slurm::headers)
+  slurm/job_record.cpp slurm/live_conf.cpp slurm/live_jobs.cpp slurm/pbs_errors.cpp
+  slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/queue_watch.cpp)
+target_link_libraries(mortise_slurm
+  PUBLIC mortise_adopt mortise_budget mortise_fpga mortise_pbs Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
@@ -116,8 +123,8 @@ set_target_properties(fpga-health describe-image emulated-tool
 
 add_executable(mortise
   cli/balance.cpp cli/cards.cpp cli/cluster.cpp cli/daemon_client.cpp cli/discover.cpp
-  cli/entries.cpp cli/estimate.cpp cli/images.cpp cli/locate.cpp cli/main.cpp cli/nodes.cpp
-  cli/occupancy.cpp cli/statement.cpp cli/table.cpp cli/upkeep.cpp)
+  cli/entries.cpp cli/estimate.cpp cli/images.cpp cli/import.cpp cli/locate.cpp cli/main.cpp
+  cli/nodes.cpp cli/occupancy.cpp cli/statement.cpp cli/table.cpp cli/upkeep.cpp)
 target_link_libraries(mortise PRIVATE mortise_sandbox CLI11::CLI11 PkgConfig::httplib Slurm::library)
 target_compile_definitions(mortise PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 
@@ -137,4 +144,16 @@ target_compile_definitions(mortise-pbs PRIVATE MORTISE_VERSION="${PROJECT_VERSIO
 foreach(command pbsnodes qalter qdel qhold qmove qpeek qrerun qrls qselect qsig qstat qsub)
   add_custom_command(TARGET mortise-pbs POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
     mortise-pbs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command})
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} DESTINATION bin COMPONENT pbs)
 endforeach()
+
+# Each program finds the rest from its own place, so a prefix has the layout of the build folder.
+set_target_properties(mortise mortised mortise-pbs fpga-health describe-image
+  PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS mortise mortised DESTINATION bin COMPONENT commands)
+install(TARGETS mortise-pbs DESTINATION bin COMPONENT pbs)
+install(TARGETS
+  cli_filter_mortise gres_fpga job_submit_mortise loopback_bind spank_fpga spank_loopback
+  spank_mortise describe-image emulated-tool fpga-health
+  DESTINATION lib/mortise COMPONENT plugins)
+install(DIRECTORY ../docs/ ../examples DESTINATION share/doc/mortise COMPONENT commands)

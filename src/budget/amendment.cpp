@@ -15,29 +15,33 @@ using std::chrono::seconds;
 /// The jobs that an id names.
 class Target {
 public:
-    explicit Target(const std::string& text) : text_(text) {
+    /// Slurm reads "+12" and "4294967308" as job 12 too, which must not get past unmatched.
+    explicit Target(const std::string& text) {
         const auto mark = text.find_first_of("_+");
         id_ = parse_count(text.substr(0, mark)).value_or(0);
-        is_component_ = mark != std::string::npos && text[mark] == '+';
-        if (mark != std::string::npos && !is_component_)
+        if (mark != std::string::npos && text[mark] == '+')
+            component_ =
+                fmt::format("{}+{}", id_, parse_count(text.substr(mark + 1)).value_or(UINT64_MAX));
+        else if (mark != std::string::npos)
             members_.emplace(text.substr(mark + 1));
+        if (id_ == 0 || id_ > UINT32_MAX)
+            throw Error("{} is not a job: write its id like 12, 12_3 or 12+1", quote(text));
     }
 
     /// How many of the record's members it names, at most.
     [[nodiscard]] std::uint64_t members_of(const LiveJob& job) const {
         if (job.run.parent != id_)
-            return job.run.key.job == id_ && !is_component_ && !members_ ? job.order.members : 0;
-        if (is_component_)
-            return job.run.label == text_ ? 1 : 0;
+            return job.run.key.job == id_ ? job.order.members : 0;
+        if (!component_.empty() && job.run.label.find('+') != std::string::npos)
+            return job.run.label == component_ ? 1 : 0;
         if (members_ && job.index)
             return members_->contains(*job.index) ? 1 : 0;
         return members_ ? std::min(members_->count(), job.order.members) : job.order.members;
     }
 
 private:
-    std::string text_;
     std::uint64_t id_ = 0;
-    bool is_component_ = false;
+    std::string component_;
     std::optional<ArrayIndices> members_;
 };
 
@@ -65,8 +69,16 @@ public:
                     found = true;
                     add_job(hold, members);
                 }
-        if (!found)
-            add_dearest_newcomer();
+        if (found)
+            return extra_;
+        const bool is_new = !now_.newcomers.empty() &&
+                            std::ranges::none_of(amendment_.tokens, [&](const std::string& token) {
+                                return now_.listing->tokens.contains(token);
+                            });
+        if (!is_new && !amendment_.by_operator)
+            throw Error("mortised has not seen job {} yet: try again in a minute",
+                        quote(amendment_.job));
+        add_dearest_newcomer();
         return extra_;
     }
 
@@ -107,15 +119,16 @@ private:
         const Order changed = amendment_.applied_to(hold.job.order);
         const seconds elapsed = run.elapsed + seconds(now_.now - now_.listing->time);
         minutes limit = amendment_.minutes ? minutes(*amendment_.minutes) : run.limit;
-        if (amendment_.end)
-            limit = std::chrono::ceil<minutes>(
-                elapsed + seconds(std::clamp<ledger::Time>(*amendment_.end - now_.now, 1,
-                                                           seconds(longest_limit).count())));
+        if (amendment_.end) {
+            const seconds left(std::clamp<ledger::Time>(*amendment_.end - now_.now, 1,
+                                                        seconds(longest_limit).count()));
+            limit = std::max(limit, std::chrono::ceil<minutes>(elapsed + left));
+        }
         if (!amendment_.by_operator) {
             if (changed.project != run.project || changed.qos != run.qos ||
                 changed.request.queues != run.queue)
                 throw Error("job {} has started, and keeps its account, QOS and queue", run.label);
-            if (amendment_.minutes && limit < elapsed)
+            if (amendment_.minutes && minutes(*amendment_.minutes) < elapsed)
                 throw Error("job {} has run for {} already: give it at least that, or cancel it",
                             run.label, format_duration(elapsed));
         }

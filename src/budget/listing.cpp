@@ -13,9 +13,11 @@ Hold started_hold(const Prices& prices, LiveJob job) {
     Hold hold{std::move(job)};
     const ledger::Run& run = hold.job.run;
     hold.usage = usage_of(*prices.index, run.allocation);
+    const std::chrono::seconds most = run.limit + prices.overtime.of(run.queue);
     hold.cost = hold.job.stage == Stage::running
                     ? prices.of_running(hold, run.limit)
-                    : price(prices.index->site(), hold.usage, run.queue, run.qos, run.elapsed);
+                    : price(prices.index->site(), hold.usage, run.queue, run.qos,
+                            std::min(run.elapsed, most));
     return hold;
 }
 
@@ -31,8 +33,6 @@ void carry_over(const Listing& before, ledger::Time settled_until, Listing& list
         if (std::exchange(job.stage, Stage::ended) == Stage::running) {
             job.run.ended = listing.time;
             job.run.elapsed += std::chrono::seconds(listing.time - before.time);
-            if (job.run.limit.count() > 0)
-                job.run.elapsed = std::min<std::chrono::seconds>(job.run.elapsed, job.run.limit);
         }
         if (job.run.ended >= settled_until)
             listing.started.push_back(started_hold(listing.prices, std::move(job)));
@@ -55,7 +55,7 @@ Cost Prices::of_waiting(const Order& order) const {
 Cost Prices::of_running(const Hold& hold, std::chrono::minutes limit) const {
     const ledger::Run& run = hold.job.run;
     return price(index->site(), hold.usage, run.queue, run.qos,
-                 overtime.added_to(limit.count() > 0 ? limit : longest_limit, run.queue));
+                 overtime.added_to(limit, run.queue));
 }
 
 Listing make_listing(Prices prices, std::vector<LiveJob> jobs, ledger::Time time,

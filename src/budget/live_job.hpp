@@ -6,6 +6,8 @@
 
 namespace mortise::budget {
 
+enum class HeldBy { nobody, user, administrator };
+
 struct LiveJob {
     enum class Stage { waiting, running, ended };
 
@@ -16,7 +18,8 @@ struct LiveJob {
     std::uint32_t owner = 0;
     std::string comment; ///< the AdminComment, which users cannot change
     unsigned restarts = 0;
-    bool is_held = false;
+    HeldBy held_by = HeldBy::nobody;
+    ledger::Time suspended_at = 0; ///< zero unless it is suspended
     /// It was requeued and has not left its nodes, so a change would still reach the last run's
     /// record.
     bool is_leaving = false;
@@ -26,6 +29,9 @@ struct LiveJob {
 inline constexpr std::string_view hold_mark = "mortise:hold=";
 /// How often the job had been restarted when the daemon stopped it for want of funds.
 inline constexpr std::string_view unfunded_mark = "mortise:unfunded=";
+
+/// That hold took the place of its user's own.
+inline constexpr std::string_view user_hold_mark = "mortise:user-hold=";
 
 /// Empty if it is not there.
 std::string value_of(std::string_view mark, std::string_view comment);

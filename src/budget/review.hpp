@@ -8,11 +8,10 @@
 
 namespace mortise::budget {
 
-/// A job to hold as an administrator would, or to release from that.
 struct Stop {
     std::uint32_t job = 0;
-    bool stop = false;
-    std::string comment; ///< its new AdminComment
+    HeldBy held_by = HeldBy::nobody; ///< from now on
+    std::string comment;             ///< its new AdminComment
 };
 
 struct Review {

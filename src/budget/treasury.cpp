@@ -91,7 +91,7 @@ Verdict Treasury::admit(const Submission& submission, Moment now) {
         return {.message = fmt::format("the job was only priced, as {} is set", estimate_variable)};
     }
     Verdict verdict = quote.verdict;
-    if (verdict.admitted) {
+    if (verdict.admitted && !listing_->prices.index->site().dry_run) {
         verdict.token = fmt::format("{:016x}", random_());
         verdict.standing.fair_share =
             shares_.points(listing_->prices.index->site(), order.project, quote.cost);
@@ -154,8 +154,7 @@ Review Treasury::review() {
     const auto since_listing = static_cast<double>(ledger::now() - listing->time);
     for (const Hold& hold : listing->started)
         if (const ledger::Run& run = hold.job.run; hold.job.stage == LiveJob::Stage::running) {
-            const std::chrono::duration<double> limit =
-                run.limit.count() > 0 ? run.limit : longest_limit;
+            const std::chrono::duration<double> limit = run.limit;
             const double part =
                 (static_cast<double>(run.elapsed.count()) + since_listing) / limit.count();
             for (const auto& [pool, amount] : hold.cost)

@@ -66,6 +66,20 @@ void add_fpga_commands(CLI::App& app, FpgaOptions& options) {
     fault->callback([&] { cli::fault_command(options.name, options.card, options.fault); });
 }
 
+void add_import_command(CLI::App& app, cli::ImportOptions& options) {
+    auto* import = app.add_subcommand("import", "Print a site file for an existing cluster");
+    auto* conf = import->add_option("slurm.conf", options.slurm_conf, "Default: $SLURM_CONF");
+    auto* gres = import->add_option("--gres", options.gres_conf, "Default: gres.conf beside it")
+                     ->type_name("FILE");
+    auto* live = import->add_flag("--live", options.live, "Ask the controller instead")
+                     ->excludes(conf, gres);
+    import->add_option("--torque", options.torque, "Read TORQUE's server_priv/nodes instead")
+        ->type_name("FILE")
+        ->excludes(conf, gres, live);
+    import->callback([&] { cli::import_command(options);
+});
+} // namespace
+
 int dispatch(int count, char** arguments) {
     CLI::App app("Mortise makes a stock Slurm cluster good at GPUs and FPGAs.", "mortise");
     app.set_version_flag("--version", "mortise " MORTISE_VERSION);
@@ -116,6 +130,9 @@ int dispatch(int count, char** arguments) {
         ->type_name("XML");
     discover->add_flag("--json", json, "Print JSON");
     discover->callback([&] { cli::discover_command(source, json); });
+
+    cli::ImportOptions import;
+    add_import_command(app, import);
 
     FpgaOptions fpga;
     add_fpga_commands(app, fpga);

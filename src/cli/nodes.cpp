@@ -87,6 +87,7 @@ Row block_row(const NodeUse& node, std::size_t socket) {
             devices.push_back(fmt::format("{}:{} {}", fmt::join(alike, ","), type, state));
         }
     std::vector<std::string> holders;
+    holders.reserve(block.holders.size());
     for (const Holder& holder : block.holders)
         holders.push_back(
             fmt::format("{} {} {}", holder.job->label, holder.job->user, holder.job->name));
@@ -143,7 +144,7 @@ void print_nodes(const std::vector<NodeUse>& nodes, bool with_kept) {
 
 void nodes_command(bool json) {
     const slurm::Controller controller(find_slurm_conf());
-    const Site site = load_site(find_site_file());
+    const Site site = in_force(load_site(find_site_file()));
     const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
     const std::vector<NodeUse> nodes = occupancy(site, controller.nodes(), jobs);
     if (!json) {

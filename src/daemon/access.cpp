@@ -33,9 +33,9 @@ Caller Access::identify(uid_t uid) {
     return caller;
 }
 
-Projects::Projects(const Caller& caller, std::set<std::string> in_books)
-    : known_(caller.is_operator ? std::move(in_books) : caller.projects),
-      is_operator_(caller.is_operator), has_all_(!caller.is_operator) {}
+Projects::Projects(const Caller& caller, const std::set<std::string>& in_books)
+    : known_(caller.is_operator ? in_books : caller.projects), is_operator_(caller.is_operator),
+      has_all_(!caller.is_operator) {}
 
 std::string Projects::find(std::string_view name) {
     std::string project = lower_case(trim(name));

@@ -29,7 +29,7 @@ private:
 class Projects {
 public:
     /// An operator may name those `in_books` without asking slurmdbd.
-    Projects(const Caller& caller, std::set<std::string> in_books);
+    Projects(const Caller& caller, const std::set<std::string>& in_books);
 
     /// In Slurm's spelling. Throws, with the nearest name, if it is none of them.
     std::string find(std::string_view name);

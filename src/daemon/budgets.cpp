@@ -7,9 +7,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-const std::shared_ptr<const ShapeIndex>& accounted(const std::shared_ptr<const ShapeIndex>& index) {
+/// Runs are charged for what they really got, which in a dry run is no block.
+std::shared_ptr<const ShapeIndex> accounted(const std::shared_ptr<const ShapeIndex>& index) {
     slurm::check_accounting(index->site());
-    return index;
+    return index->site().dry_run ? std::make_shared<const ShapeIndex>(in_force(index->site()))
+                                 : index;
 }
 
 } // namespace
@@ -25,7 +27,8 @@ void Budgets::set_site(const std::shared_ptr<const ShapeIndex>& index) {
 bool Budgets::prepare() {
     books_.set_overtime(overtime_.current());
     const ledger::Time before = ledger::now();
-    settler_.report(slurm::accounting_is_up_to_date() ? std::optional(before) : std::nullopt);
+    if (slurm::accounting_is_up_to_date())
+        progress_.delivered = before;
     asked_ = Clock::now();
     return !listing_ || listing_->prices != books_.prices();
 }
@@ -37,15 +40,23 @@ std::optional<Standings> Budgets::review(slurm::QueueWatch& watch) {
             make_listing(books_.prices(), std::move(*jobs), watch.state().now,
                          treasury_.settled_until(), listing_.get()));
     treasury_.set_listing(jobs ? listing_ : nullptr, asked_);
+    progress_.suspensions.clear();
+    for (const budget::Hold& hold : listing_->started)
+        if (hold.job.stage == budget::LiveJob::Stage::running && hold.job.suspended_at > 0)
+            progress_.suspensions.emplace(hold.job.suspended_at, hold.job.run.key.job);
+    settler_.report(progress_);
     if (!treasury_.is_ready())
         return std::nullopt;
 
     budget::Review review = treasury_.review();
     if (!holds_)
         holds_.emplace(budget::hold_socket(state_), treasury_);
-    stops_.make(review.stops, [](const budget::Stop& stop) {
-        spdlog::info("{} job {}", stop.stop ? "for want of funds, holding" : "releasing", stop.job);
-        return slurm::stop_or_release(stop);
+    const bool dry_run = listing_->prices.index->site().dry_run;
+    stops_.make(review.stops, [&](const budget::Stop& stop) {
+        spdlog::info("{} job {}{}", dry_run ? "dry run: would change" : "changing", stop.job,
+                     stop.held_by == budget::HeldBy::administrator ? " to held, for want of funds"
+                                                                   : " back, as it has funds");
+        return !dry_run && slurm::stop_or_release(stop);
     });
     return std::move(review.standings);
 }

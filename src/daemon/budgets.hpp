@@ -29,6 +29,7 @@ private:
     slurm::OvertimeWatch overtime_;
     std::shared_ptr<const budget::Listing> listing_;
     budget::Treasury::Moment asked_;
+    Progress progress_;
     Updates stops_;
     Settler settler_;
     CallServer calls_;

@@ -2,6 +2,8 @@
 
 #include "slurm/queue_watch.hpp"
 
+#include <spdlog/spdlog.h>
+
 namespace mortise::mortised {
 
 void Ranking::update(const ShapeIndex& index, const QueueState& state, bool has_changed,
@@ -9,10 +11,12 @@ void Ranking::update(const ShapeIndex& index, const QueueState& state, bool has_
     if (!has_changed && is_done_ && standings == standings_)
         return;
     standings_ = std::move(standings);
+    const bool dry_run = index.site().dry_run;
     is_done_ =
-        updates_.make(ranker_.changes(index, state, standings_), [](const FactorChange& change) {
-            spdlog::debug("job {} gets the site factor {}", change.job, change.factor);
-            return slurm::change_factor(change);
+        updates_.make(ranker_.changes(index, state, standings_), [&](const FactorChange& change) {
+            spdlog::debug("job {} {} the site factor {}", change.job,
+                          dry_run ? "would get" : "gets", change.factor);
+            return !dry_run && slurm::change_factor(change);
         });
 }
 

@@ -21,11 +21,14 @@ constexpr ledger::Time one_day = 24L * 3600;
 
 Settler::Settler(budget::Books& books)
     : books_(&books), settled_until_(books.open().mark(ledger::Ledger::Mark::settled_until)),
-      look_back_at_(Clock::now() + 1h) {}
+      look_back_at_(Clock::now() + 1h) {
+    for (const ledger::Time time : books.open().suspensions())
+        watched_[{time, 0}] = ledger::now();
+}
 
-void Settler::report(std::optional<ledger::Time> delivered) {
-    if (delivered)
-        delivered_ = *delivered;
+void Settler::report(const Progress& progress) {
+    const std::scoped_lock lock(mutex_);
+    progress_ = progress;
     if (!thread_.joinable())
         thread_ = std::jthread([this](const std::stop_token& stop) { follow(stop); });
 }
@@ -46,8 +49,30 @@ void Settler::follow(const std::stop_token& stop) {
     }
 }
 
+/// They are kept in the ledger, since such a job may end while the daemon is down.
+void Settler::watch(const std::set<Suspension>& suspensions) {
+    auto watched = watched_;
+    for (const Suspension& suspension : suspensions)
+        watched[suspension] = ledger::now();
+    std::erase_if(watched,
+                  [&](const auto& entry) { return entry.second + overlap < settled_until_; });
+    const auto times_of = [](const auto& map) {
+        std::set<ledger::Time> times;
+        for (const auto& entry : map)
+            times.insert(entry.first.first);
+        return times;
+    };
+    if (times_of(watched) != times_of(watched_))
+        books_->write([&](ledger::Ledger& ledger) { ledger.set_suspensions(times_of(watched)); });
+    watched_ = std::move(watched);
+}
+
 void Settler::scan(const slurm::Accounting& accounting, const std::stop_token& stop) {
-    const ledger::Time delivered = delivered_;
+    std::unique_lock lock(mutex_);
+    const auto [delivered, suspensions] = progress_;
+    lock.unlock();
+    watch(suspensions);
+
     ledger::Time first = std::min(settled_until_, ledger::now()) - overlap;
     const bool looks_back = Clock::now() > look_back_at_;
     if (looks_back)
@@ -57,7 +82,13 @@ void Settler::scan(const slurm::Accounting& accounting, const std::stop_token& s
     if (stop.stop_requested())
         return;
 
-    const std::vector<ledger::Run> runs = accounting.runs(first, ledger::now() + overlap);
+    std::vector<ledger::Run> runs = accounting.runs(first, ledger::now() + overlap);
+    std::set<ledger::Time> backdated;
+    for (const auto& [suspension, last_seen] : watched_)
+        if (suspension.first < first && !suspensions.contains(suspension))
+            backdated.insert(suspension.first);
+    for (const ledger::Time time : backdated)
+        std::ranges::move(accounting.runs(time, time + 1), std::back_inserter(runs));
     const bool advances = Clock::now() > advance_at_;
     const ledger::Time until = advances && next_until_ > 0 ? next_until_ : settled_until_;
     if (const std::size_t charged = books_->settle(runs, until); charged > 0)

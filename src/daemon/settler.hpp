@@ -4,25 +4,38 @@
 #include "budget/books.hpp"
 #include "slurm/accounting.hpp"
 
-#include <atomic>
+#include <mutex>
 #include <thread>
 
 namespace mortise::mortised {
+
+/// When, and which job.
+using Suspension = std::pair<ledger::Time, std::uint32_t>;
+
+/// What the settler needs to know of slurmctld.
+struct Progress {
+    ledger::Time delivered = 0; ///< by when it had told slurmdbd of all that had happened
+    /// Slurm dates the end of a suspended job back to its suspension, however much later it comes.
+    std::set<Suspension> suspensions;
+};
 
 class Settler {
 public:
     explicit Settler(budget::Books& books);
 
     /// Nothing is charged until the first report, by when the books must know the overtime.
-    /// `delivered` is a time by which slurmctld had told slurmdbd of all that had happened.
-    void report(std::optional<ledger::Time> delivered);
+    void report(const Progress& progress);
 
 private:
     void follow(const std::stop_token& stop);
     void scan(const slurm::Accounting& accounting, const std::stop_token& stop);
+    void watch(const std::set<Suspension>& suspensions);
 
     budget::Books* books_;
-    std::atomic<ledger::Time> delivered_ = 0;
+    std::mutex mutex_;
+    Progress progress_;
+    /// Suspensions, with when each was last seen to last.
+    std::map<Suspension, ledger::Time> watched_;
     ledger::Time settled_until_;
     ledger::Time next_until_ = 0; ///< what `settled_until_` becomes at `advance_at_`
     std::chrono::steady_clock::time_point advance_at_;

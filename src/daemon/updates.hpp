@@ -1,9 +1,8 @@
 // Changes to waiting jobs, at a pace that leaves the daemon time for its other work.
 #pragma once
 
-#include <spdlog/spdlog.h>
-
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <vector>
 
@@ -19,10 +18,8 @@ public:
         for (const Change& change : changes) {
             if (Clock::now() > start + time_in_a_round)
                 return false;
-            if (!resting_.contains(change.job) && !send(change)) {
-                spdlog::debug("job {} cannot be changed now", change.job);
+            if (!resting_.contains(change.job) && !send(change))
                 resting_[change.job] = start + rest;
-            }
         }
         return resting_.empty();
     }

@@ -132,6 +132,19 @@ void Ledger::set_mark(Mark which, Time time) {
     query("UPDATE marks SET " + column_of(which) + " = ?", time).exec();
 }
 
+std::set<Time> Ledger::suspensions() const {
+    std::set<Time> times;
+    for (auto row = query("SELECT time FROM suspensions"); row.executeStep();)
+        times.insert(row.getColumn(0).getInt64());
+    return times;
+}
+
+void Ledger::set_suspensions(const std::set<Time>& times) {
+    database_.exec("DELETE FROM suspensions");
+    for (const Time time : times)
+        insert("INSERT INTO suspensions VALUES (?)", time);
+}
+
 std::vector<std::string> Ledger::damage() const {
     std::vector<std::string> found;
     for (auto row = query("PRAGMA integrity_check"); row.executeStep();)

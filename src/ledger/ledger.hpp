@@ -60,6 +60,10 @@ public:
     [[nodiscard]] Time mark(Mark which) const;
     void set_mark(Mark which, Time time);
 
+    /// The times before the marks at which a run may yet turn out to have ended.
+    [[nodiscard]] std::set<Time> suspensions() const;
+    void set_suspensions(const std::set<Time>& times);
+
     /// What is wrong with the file itself.
     [[nodiscard]] std::vector<std::string> damage() const;
     /// A whole and consistent copy, even while another connection writes.

@@ -8,6 +8,7 @@ inline constexpr int application_id = 0x4d6f7274; // "Mort"
 
 inline constexpr const char* schema = R"(
 CREATE TABLE marks (charged_from INTEGER NOT NULL, settled_until INTEGER NOT NULL) STRICT;
+CREATE TABLE suspensions (time INTEGER PRIMARY KEY) STRICT;
 
 -- Each version of the site file's nodes, queues and pools.
 CREATE TABLE tariffs (id INTEGER PRIMARY KEY, since INTEGER NOT NULL, site TEXT NOT NULL) STRICT;

@@ -135,7 +135,7 @@ void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
 }
 
 void filter_srun(const slurm::ClientOptions& options, int component) {
-    const ShapeIndex site(load_site(plugin::site_file_beside_slurm_conf()));
+    const ShapeIndex site(in_force(load_site(plugin::site_file_beside_slurm_conf())));
     const bool in_job = !variable("SLURM_JOB_ID").empty();
     if (site.site().has_keep())
         name_real_gres(options, job_of_step(options, component));

@@ -3,6 +3,7 @@
 #include "plugins/plugin.hpp"
 #include "plugins/site_cache.hpp"
 #include "policy/images.hpp"
+#include "policy/plan_text.hpp"
 #include "policy/priority.hpp"
 #include "site/error.hpp"
 #include "slurm/job_description.hpp"
@@ -76,13 +77,16 @@ std::optional<budget::Verdict> ask_daemon(const Site& site, const budget::Questi
     return client.ask(budget::hold_socket(site.daemon.state), question);
 }
 
-Standing admit(const ShapeIndex& site, job_desc_msg_t& job, char** message) {
+budget::Verdict verdict_on(const ShapeIndex& site, const job_desc_msg_t& job) {
     const budget::Submission submission = slurm::read_submission(job, site.site());
     const auto answer = ask_daemon(site.site(), submission);
     if (!answer && !submission.estimate.empty())
         throw Error("mortised does not answer: try again in a minute");
-    const budget::Verdict verdict =
-        answer ? *answer : budget::verdict_without_daemon(site, submission.order);
+    return answer ? *answer : budget::verdict_without_daemon(site, submission.order);
+}
+
+Standing admit(const ShapeIndex& site, job_desc_msg_t& job, char** message) {
+    const budget::Verdict verdict = verdict_on(site, job);
     if (!verdict.admitted)
         throw Error("{}", verdict.message);
     if (!verdict.message.empty())
@@ -116,6 +120,47 @@ void guard_budget(const job_desc_msg_t& changes, void* record, std::uint32_t cal
         throw Error("{}", verdict->message);
 }
 
+/// Logs the text that `decide` returns, or why it would refuse.
+void rehearse(const std::string& subject, const std::function<std::string()>& decide) {
+    const auto log = [&](const char* verb, const std::string& text) {
+        slurm_info("mortise: dry run: %s: would %s%s", subject.c_str(), verb,
+                   printable(text).c_str());
+    };
+    try {
+        if (const std::string text = decide(); !text.empty())
+            log("", text);
+    } catch (const Error& refusal) {
+        log("refuse: ", refusal.what());
+    }
+}
+
+void rehearse_submission(const ShapeIndex& site, const job_desc_msg_t& job) {
+    const std::string subject =
+        fmt::format("job {} of user {}", quote(slurm::text_of(job.name)), job.user_id);
+    rehearse(subject, [&]() -> std::string {
+        const Request request = slurm::read_request(job);
+        if (needs_blocks(site, request))
+            return describe(plan_blocks(site, request));
+        if (runs_beside_kept(site, request.queues))
+            return describe(plan_keep(site, Currency(site, slurm::can_keep_cores), request));
+        return "";
+    });
+    if (site.site().has_budgets())
+        rehearse(subject, [&]() -> std::string {
+            const budget::Verdict verdict = verdict_on(site, job);
+            if (!verdict.admitted)
+                throw Error("{}", verdict.message);
+            return verdict.message.empty() ? "admit it" : "admit it: " + verdict.message;
+        });
+}
+
+bool is_dry_run() noexcept {
+    bool dry_run = false;
+    plugin::guarded([&] { dry_run = current_site()->site().dry_run; },
+                    [](const char* /*reported_later*/) { return 0; });
+    return dry_run;
+}
+
 } // namespace
 
 extern "C" {
@@ -125,6 +170,10 @@ extern const char plugin_type[] = "job_submit/mortise";
 extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message) {
+    if (is_dry_run()) {
+        plugin::guarded([&] { rehearse_submission(*current_site(), *job); });
+        return SLURM_SUCCESS;
+    }
     std::shared_ptr<const ShapeIndex> site;
     Request request;
     const int status = plugin::guarded(
@@ -147,6 +196,16 @@ int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message
 }
 
 int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char** fourth) {
+    if (is_dry_run()) {
+        plugin::guarded([&] {
+            rehearse(fmt::format("a change by user {}", caller), [&] {
+                guard_layout(*changes, record);
+                guard_budget(*changes, record, caller);
+                return "";
+            });
+        });
+        return SLURM_SUCCESS;
+    }
     char** message = slurm::modify_has_message ? fourth : nullptr;
     const int status = plugin::guarded([&] { guard_layout(*changes, record); },
                                        refuse_with(ESLURM_NOT_SUPPORTED, message));

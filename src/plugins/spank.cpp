@@ -59,7 +59,8 @@ extern const std::uint32_t spank_plugin_version = 1;
 int slurm_spank_init(spank_t spank, int count, char** arguments) {
     // A failure in this hook would drain the node, so it waits for the task.
     if (spank_context() == S_CTX_REMOTE)
-        plugin::guarded([&] { loaded_site() = load_site(count > 0 ? arguments[0] : ""); });
+        plugin::guarded(
+            [&] { loaded_site() = in_force(load_site(count > 0 ? arguments[0] : "")); });
     if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT)
         return SLURM_SUCCESS;
     return plugin::guarded([&] {

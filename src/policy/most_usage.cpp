@@ -65,6 +65,13 @@ void raise(Quantities& most, const Quantities& other) {
         most.*measure = std::max(most.*measure, other.*measure);
 }
 
+/// In nodes like this one.
+double share_of(const Quantities& total, const Hardware& hardware) {
+    const double gpus = hardware.gpus.empty() ? 0 : total.gpus / real(hardware.gpus.size());
+    return std::min(total.nodes, std::max({total.cores / hardware.cores(),
+                                           total.memory / gibibytes(hardware.memory), gpus}));
+}
+
 void raise_slope(Quantities& slope, const Quantities& first, std::uint64_t last,
                  const std::function<Quantities(std::uint64_t)>& at) {
     for (std::uint64_t count = 2; count <= last;
@@ -179,24 +186,24 @@ Usage MostUsage::on(const std::vector<Candidate>& some) const {
         total.*measure = std::floor(total.*measure + 1e-6);
     total.nodes = real(most_nodes);
     total.node_share = some.empty() ? total.nodes : 0;
+    for (const Candidate& candidate : some)
+        total.node_share = std::max(total.node_share, share_of(total, candidate.shape->hardware));
+    usage.types = types_on(some);
+    return usage;
+}
 
-    const std::vector<Gres> asked = appetite_.devices(least);
-    for (const Candidate& candidate : some) {
-        const Hardware& hardware = candidate.shape->hardware;
-        total.node_share = std::min(
-            total.nodes,
-            std::max({total.node_share, total.cores / hardware.cores(),
-                      total.memory / gibibytes(hardware.memory),
-                      hardware.gpus.empty() ? 0 : total.gpus / real(hardware.gpus.size())}));
+std::vector<Gres> MostUsage::types_on(const std::vector<Candidate>& some) const {
+    const std::vector<Gres> asked = appetite_.devices({});
+    std::vector<Gres> types;
+    for (const Candidate& candidate : some)
         for (const char* name : {"gpu", "fpga"})
-            for (const Device& device : devices_named(hardware, name))
+            for (const Device& device : devices_named(candidate.shape->hardware, name))
                 if (blocks_of(*candidate.shape) > 0 ||
                     std::ranges::any_of(asked, [&](const Gres& gres) {
                         return gres.name == name && (gres.type.empty() || gres.type == device.type);
                     }))
-                    usage.types.push_back({name, std::string(device.type)});
-    }
-    return usage;
+                    types.push_back({name, std::string(device.type)});
+    return types;
 }
 
 std::optional<Usage>

@@ -26,6 +26,8 @@ public:
 private:
     /// All that one node gives to a portion of the job.
     [[nodiscard]] Quantities taken(const Shape& shape, Portion portion) const;
+    /// The types of device that the job could get.
+    [[nodiscard]] std::vector<Gres> types_on(const std::vector<Candidate>& some) const;
     /// The blocks that the job takes of each node; zero if it takes only cores.
     [[nodiscard]] unsigned blocks_of(const Shape& shape) const;
 

@@ -12,6 +12,7 @@ Arguments command(const std::string& program, const fs::path& data, const Argume
     Arguments arguments{program,
                         "--no-defaults",
                         "--datadir=" + data.string(),
+                        "--tmpdir=" + data.parent_path().string(),
                         "--skip-name-resolve",
                         "--innodb-log-file-size=16M",
                         "--innodb-buffer-pool-size=64M"};

@@ -89,8 +89,9 @@ void detach(const StateDirectory& directory, const Descriptor& lock) {
     checked(dup2(lock.number(), kept), "keep the lock");
     fcntl(kept, F_SETFD, FD_CLOEXEC);
     const auto log = directory.logs() / "supervisor.log";
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0644), STDOUT_FILENO);
+    dup2(checked(open("/dev/null", O_RDONLY), "open /dev/null"), STDIN_FILENO);
+    dup2(checked(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0644), "write " + log.string()),
+         STDOUT_FILENO);
     dup2(STDOUT_FILENO, STDERR_FILENO);
     closefrom(kept + 1);
 }

@@ -33,13 +33,6 @@ std::string interface_id(std::string_view text) {
 }
 
 /// AMD's cards are the U200, the V70 and so on.
-bool is_alveo(const std::string& type) {
-    const std::string lower = lower_case(type);
-    return lower.starts_with("alveo") || lower.starts_with("vck") ||
-           (lower.find_first_of("uv") == 0 && lower.find_first_of("0123456789") == 1);
-}
-
-/// Reads the keys that all devices have, and leaves the `own_keys` to `read_own`.
 template <typename Device, typename ReadOwn>
 std::vector<Device> read_devices(const Field& list, unsigned sockets,
                                  const std::vector<std::string>& own_keys, ReadOwn read_own) {
@@ -69,8 +62,8 @@ std::vector<Device> read_devices(const Field& list, unsigned sockets,
 
 void read_card(const Section& entry, Fpga& card) {
     const auto vendor = entry.find("vendor");
-    if (!vendor && is_alveo(card.type))
-        card.vendor = Vendor::amd;
+    if (!vendor)
+        card.vendor = usual_card_vendor(card.type);
     if (card.vendor == Vendor::nvidia)
         vendor->fail("an FPGA's vendor is intel or amd");
     if (const auto id = entry.find("interface_id"))

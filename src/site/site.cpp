@@ -81,6 +81,14 @@ std::string Shell::text() const {
     return platform.empty() ? interface_id : interface_id + " (" + platform + ")";
 }
 
+Vendor usual_card_vendor(std::string_view type) {
+    const std::string lower = lower_case(type);
+    const bool is_alveo =
+        lower.starts_with("alveo") || lower.starts_with("vck") ||
+        (lower.find_first_of("uv") == 0 && lower.find_first_of("0123456789") == 1);
+    return is_alveo ? Vendor::amd : Vendor::intel;
+}
+
 std::string normal_id(std::string_view text) {
     constexpr std::size_t digits = 32;
     std::string id = lower_case(trim(text));
@@ -95,6 +103,15 @@ void sort_as_slurm_does(std::vector<Fpga>& cards) {
     std::ranges::stable_sort(cards, {}, [&](const Fpga& card) {
         return std::ranges::find(listed, card.type, &Fpga::type);
     });
+}
+
+Site in_force(Site site) {
+    if (site.dry_run)
+        for (Queue& queue : site.queues) {
+            queue.keep.reset();
+            queue.share = queue.share == Share::blocks ? Share::cores : queue.share;
+        }
+    return site;
 }
 
 Site plain_site(std::vector<NodeGroup> groups) {

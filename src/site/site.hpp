@@ -52,6 +52,9 @@ struct Fpga {
     bool operator==(const Fpga&) const = default;
 };
 
+/// AMD's if the type is like an Alveo's.
+Vendor usual_card_vendor(std::string_view type);
+
 /// Lower case without dashes; empty unless it is 32 hex digits.
 std::string normal_id(std::string_view text);
 
@@ -151,6 +154,7 @@ struct DaemonSettings {
 
 struct Site {
     std::string name;
+    bool dry_run = false; ///< policies and budgets say what they would do, and leave jobs alone
     std::vector<NodeGroup> groups;
     std::vector<Queue> queues; ///< never empty; the first is the default
     std::vector<Pool> pools;   ///< by name
@@ -174,6 +178,9 @@ struct Site {
     [[nodiscard]] std::vector<const NodeGroup*> groups_of(const Queue& queue) const;
     bool operator==(const Site&) const = default;
 };
+
+/// The site as jobs meet it: in a dry run, without blocks and kept cores.
+Site in_force(Site site);
 
 /// The site of `groups` with nothing else said: one queue that shares them all by cores.
 Site plain_site(std::vector<NodeGroup> groups);

@@ -115,7 +115,7 @@ public:
         : folder_(std::move(folder)), read_topology_(std::move(read_topology)) {}
 
     Site read(const Field& root) {
-        const Section top(root, {"name", "nodes", "queues", "pools", "fpga", "daemon"});
+        const Section top(root, {"name", "dry_run", "nodes", "queues", "pools", "fpga", "daemon"});
         std::vector<NodeGroup> groups;
         for (const Field& table : top.items("nodes"))
             groups.push_back(read_group(table));
@@ -124,6 +124,8 @@ public:
         Site site = plain_site(std::move(groups));
         if (const auto name = top.find("name"))
             site.name = lower_case(name->word()); // as Slurm does to a cluster's name
+        if (const auto dry_run = top.find("dry_run"))
+            site.dry_run = dry_run->flag();
         if (const auto fpga = top.find("fpga"))
             site.fpga = read_fpga_settings(*fpga, folder_);
         if (const auto daemon = top.find("daemon"))

@@ -119,7 +119,8 @@ std::string format_group(const NodeGroup& group) {
 }
 
 std::string format_site(const Site& site) {
-    std::string text = fmt::format("name = \"{}\"\n", site.name);
+    std::string text =
+        fmt::format("name = \"{}\"\n{}", site.name, site.dry_run ? "dry_run = true\n" : "");
     for (const NodeGroup& group : site.groups)
         text += "\n" + format_group(group);
     for (const Queue& queue : site.queues)

@@ -102,7 +102,7 @@ std::string variable_flags(const Hardware& hardware) {
 } // namespace
 
 std::string render_scheduling(const Site& site, const NodeSettings& node_settings) {
-    const ShapeIndex index(site);
+    const ShapeIndex index(in_force(site));
     const Currency currency(index, can_keep_cores);
     std::string text = "SelectType=select/cons_tres\n"
                        "SelectTypeParameters=CR_Core_Memory\n"
@@ -114,7 +114,7 @@ std::string render_scheduling(const Site& site, const NodeSettings& node_setting
     if (site.has_fpgas()) // a job waits the moment that it takes to reset a card which has its
                           // image
         text += "CompleteWait=3\n";
-    if (site.has_blocks() || site.has_keep())
+    if (index.site().has_blocks() || index.site().has_keep())
         text += "CliFilterPlugins=mortise\n";
     if (site.needs_daemon()) // no other priority plugin reads the site factor
         text += "PriorityType=priority/multifactor\n";
@@ -131,7 +131,7 @@ std::string render_scheduling(const Site& site, const NodeSettings& node_setting
 }
 
 std::string render_gres(const Site& site, const NodeHardware& hardware_of) {
-    const ShapeIndex index(site);
+    const ShapeIndex index(in_force(site));
     const Currency currency(index, can_keep_cores);
     std::string text = "AutoDetect=off\n";
     for (const std::string& node : site.node_names()) {

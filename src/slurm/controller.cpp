@@ -174,8 +174,8 @@ Request Controller::request_of(std::uint32_t job_id) const {
 void Controller::stop_queues() const {
     partition_info_msg_t* raw = nullptr;
     check(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues");
-    const Owned<partition_info_msg_t, slurm_free_partition_info_msg> reply(raw);
-    for (const partition_info_t& queue : std::span(reply->partition_array, reply->record_count)) {
+    const QueueList reply(raw);
+    for (const partition_info_t& queue : records(reply)) {
         update_part_msg_t update;
         slurm_init_part_desc_msg(&update);
         update.name = queue.name;

@@ -13,6 +13,13 @@ std::chrono::seconds overtime_of(std::uint16_t minutes) {
     return minutes == INFINITE16 ? Overtime::unlimited : std::chrono::minutes(minutes);
 }
 
+budget::HeldBy holder_of(const job_info_t& job) {
+    if (job.priority != 0)
+        return budget::HeldBy::nobody;
+    return job.state_reason == WAIT_HELD_USER ? budget::HeldBy::user
+                                              : budget::HeldBy::administrator;
+}
+
 Order order_of(const job_info_t& job, bool is_waiting) {
     Order order{.project = text_of(job.account),
                 .qos = text_of(job.qos),
@@ -31,6 +38,13 @@ Order order_of(const job_info_t& job, bool is_waiting) {
         order.request.whole_nodes = "--exclusive"; // the most that an unreadable job can get
     }
     order.request.overcommit = job.num_cpus < order.request.tasks;
+    // Slurm lists a task for each node where none were asked for, which would close a range of
+    // nodes.
+    if ((job.bitflags & JOB_NTASKS_SET) == 0 && order.request.tasks <= job.num_nodes)
+        order.request.tasks = 0;
+    // After a run, it lists only the nodes that the job then had.
+    if (job.restart_cnt > 0 && order.request.max_nodes == 0)
+        order.request.max_nodes = order.request.min_nodes;
     return order;
 }
 
@@ -39,7 +53,7 @@ void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
     run.project = live.order.project;
     run.queue = live.order.request.queues;
     run.qos = live.order.qos;
-    run.limit = std::chrono::minutes(live.order.minutes);
+    run.limit = live.order.minutes > 0 ? std::chrono::minutes(live.order.minutes) : longest_limit;
     run.allocation.nodes = text_of(job.nodes);
     const std::string counts = text_of(job.tres_alloc_str);
     for (const std::string_view entry : split(counts, ","))
@@ -64,7 +78,8 @@ LiveJob live_job(const job_info_t& job, ledger::Time now) {
                  .owner = job.user_id,
                  .comment = text_of(job.admin_comment),
                  .restarts = job.restart_cnt,
-                 .is_held = job.priority == 0,
+                 .held_by = holder_of(job),
+                 .suspended_at = base == JOB_SUSPENDED ? job.suspend_time : 0,
                  .is_leaving = (job.job_state & JOB_COMPLETING) != 0};
     name_run(job, live.run);
     if (job.array_task_id != NO_VAL)
@@ -81,16 +96,16 @@ LiveJob live_job(const job_info_t& job, ledger::Time now) {
 const Overtime& OvertimeWatch::current() {
     slurm_conf_t* settings = nullptr;
     if (is_news(slurm_load_ctl_conf(settings_read_, &settings), "report its settings")) {
-        const Owned<slurm_conf_t, slurm_free_ctl_conf> reply(settings);
+        const Owned<slurm_conf_t, free_settings> reply(settings);
         settings_read_ = reply->last_update;
         overtime_.usual = overtime_of(reply->over_time_limit);
     }
     partition_info_msg_t* queues = nullptr;
     if (is_news(slurm_load_partitions(queues_read_, &queues, SHOW_ALL), "list its queues")) {
-        const Owned<partition_info_msg_t, slurm_free_partition_info_msg> reply(queues);
+        const QueueList reply(queues);
         queues_read_ = reply->last_update;
         overtime_.by_queue.clear();
-        for (const partition_info_t& queue : std::span(reply->partition_array, reply->record_count))
+        for (const partition_info_t& queue : records(reply))
             if (queue.over_time_limit != NO_VAL16)
                 overtime_.by_queue[text_of(queue.name)] = overtime_of(queue.over_time_limit);
     }
@@ -99,10 +114,11 @@ const Overtime& OvertimeWatch::current() {
 
 bool stop_or_release(const budget::Stop& stop) {
     job_desc_msg_t update = update_of(stop.job);
-    update.priority = stop.stop ? 0 : INFINITE;
-    update.alloc_sid = ALLOC_SID_ADMIN_HOLD;
+    update.priority = stop.held_by == budget::HeldBy::nobody ? INFINITE : 0;
+    update.alloc_sid =
+        stop.held_by == budget::HeldBy::user ? ALLOC_SID_USER_HOLD : ALLOC_SID_ADMIN_HOLD;
     update.admin_comment = const_cast<char*>(stop.comment.c_str()); // the C API only reads it
-    return update_waiting_job(update, stop.stop ? "hold" : "release");
+    return update_waiting_job(update, "hold or release");
 }
 
 } // namespace mortise::slurm

@@ -74,7 +74,7 @@ Code code_of(int error, std::string_view reason, Code otherwise) {
     case ESLURM_NOT_SUPPORTED:
         return Code::unsupported;
     case EAGAIN: // MaxJobCount
-    case ESLURM_ERROR_ON_DESC_TO_RECORD_COPY:
+    case too_many_jobs:
         return Code::queue_full;
     case ESLURM_ACCOUNTING_POLICY: // a client that sees user_limit tries again later
         return reason.find("Submit") != std::string_view::npos ? Code::user_limit

@@ -76,10 +76,9 @@ std::vector<pbs::Node> all_nodes() {
 std::vector<pbs::QueueStatus> all_queues() {
     partition_info_msg_t* raw = nullptr;
     call_as_pbs([&] { return slurm_load_partitions(0, &raw, SHOW_ALL); });
-    const Owned<partition_info_msg_t, slurm_free_partition_info_msg> reply(raw);
+    const QueueList reply(raw);
     std::vector<pbs::QueueStatus> queues;
-    for (const partition_info_t& partition :
-         std::span(reply->partition_array, reply->record_count)) {
+    for (const partition_info_t& partition : records(reply)) {
         Queue queue{.name = text_of(partition.name),
                     .share = partition.max_share == 0 ? Share::nodes : Share::cores,
                     .default_walltime = limit_of(partition.default_time),

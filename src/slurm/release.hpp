@@ -74,6 +74,9 @@ void set_job_id(JobDescription& job, std::uint32_t id) {
 }
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+inline constexpr int too_many_jobs = ESLURM_MAX_JOB_COUNT;
+inline constexpr auto free_settings = &slurm_free_conf;
+
 /// What libslurm's calls take to name a job.
 inline slurm_step_id_t job_key(std::uint32_t id) {
     slurm_step_id_t step{};
@@ -87,6 +90,9 @@ inline int complete_job(std::uint32_t id, std::uint32_t status) {
     return (slurm_complete_job)(&step, status);
 }
 #else
+inline constexpr int too_many_jobs = ESLURM_ERROR_ON_DESC_TO_RECORD_COPY;
+inline constexpr auto free_settings = &slurm_free_ctl_conf;
+
 inline std::uint32_t job_key(std::uint32_t id) {
     return id;
 }

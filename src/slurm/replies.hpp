@@ -20,6 +20,7 @@ using Owned = std::unique_ptr<Message, Freer<Free>>;
 
 using JobList = Owned<job_info_msg_t, slurm_free_job_info_msg>;
 using NodeList = Owned<node_info_msg_t, slurm_free_node_info_msg>;
+using QueueList = Owned<partition_info_msg_t, slurm_free_partition_info_msg>;
 
 inline std::span<const job_info_t> records(const JobList& list) {
     return {list->job_array, list->record_count};
@@ -27,6 +28,10 @@ inline std::span<const job_info_t> records(const JobList& list) {
 
 inline std::span<const node_info_t> records(const NodeList& list) {
     return {list->node_array, list->record_count};
+}
+
+inline std::span<const partition_info_t> records(const QueueList& list) {
+    return {list->partition_array, list->record_count};
 }
 
 inline void check(int status, std::string_view action) {

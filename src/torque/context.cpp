@@ -33,7 +33,7 @@ fs::path conf_from_environment() {
 
 Site site_beside(fs::path conf) {
     conf.replace_filename(slurm::site_file_name);
-    return fs::exists(conf) ? load_site(conf) : Site{};
+    return fs::exists(conf) ? in_force(load_site(conf)) : Site{};
 }
 
 Site site_of_slurms_nodes() {

@@ -47,10 +47,10 @@ public:
         lifeline_ = Descriptor();
         setsid();
         const Signals unheeded;
-        const Descriptor nothing(open("/dev/null", O_RDWR));
-        for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-            dup2(nothing.number(), stream);
         try {
+            const Descriptor nothing(checked(open("/dev/null", O_RDWR), "open /dev/null"));
+            for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+                dup2(nothing.number(), stream);
             if (read_all(news.number(), 1).empty())
                 slurm::cancel(id.slurm_text());
         } catch (const Error&) {

@@ -180,9 +180,12 @@ def test_a_second_user_cannot_escape_a_charge(cluster):
     job = cluster.submit(GPU, "trap '' TERM; sleep 1000", **user)
     cluster.wait_for(job, "RUNNING")
     wait_until(lambda: cluster.job(job).fields["RunTime"] > "00:01:01", "it does not run", 90)
-    changes = ("TimeLimit=1", f"Account={other.name}", "AdminComment=x", "Partition=nowhere")
+    changes = ("TimeLimit=1", f"Account={other.name}", "AdminComment=x", "Partition=nowhere",
+               "TimeLimit=1 EndTime=now+10minutes")
     for change in changes:
         failure(cluster, f"scontrol update job={job} {change}", **user)
+    for alias in (f"+{job}", job + 2**32, f"{job}+0"):
+        failure(cluster, f"scontrol update job={alias} TimeLimit=1", **user)
     cluster.run(f"scontrol requeue {job}", **user)  # its old record is still open to changes
     failure(cluster, f"scontrol update job={job} TimeLimit=1", **user)
     cluster.cancel(job)

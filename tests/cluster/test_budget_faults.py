@@ -1,9 +1,12 @@
 """The books, while daemons hang and die."""
 
+import contextlib
 import itertools
 import os
 import random
 import signal
+import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from budgeting import BUDGETS, GPU, Project, dues, exact, failure, report, runs_in_sacct
@@ -66,6 +69,24 @@ def test_the_balance_predicts_admission_after_a_controller_crash(cluster):
     project.submit(f"{GPU} -t{minutes}")
 
 
+def test_a_job_that_is_cancelled_long_after_its_suspension_is_charged(cluster):
+    """Slurm dates its end back to the suspension, which the daemon has long passed."""
+    project = Project(cluster, cpu=100, gpu=10)
+    first, second = project.start("-c4"), project.start(GPU)
+    wait_until(lambda: cluster.job(second).fields["RunTime"] > "00:00:01", "it does not run")
+    cluster.run(f"scontrol suspend {first},{second}")
+    suspended = time.time()
+    with contextlib.closing(sqlite3.connect(cluster.state / "daemon" / "ledger.db")) as ledger:
+        wait_until(lambda: ledger.execute("SELECT settled_until FROM marks").fetchall()[0][0]
+                   > suspended + 62, "the daemon does not move on", 150)
+    cluster.cancel(first)
+    wait_until(lambda: project.figures("used"), "it is not charged")
+    cluster.end("mortised", signal.SIGKILL)
+    cluster.cancel(second)
+    cluster.run("mortise up")
+    assert sorted(project.await_settlement()) == ["cpu", "gpu"]
+
+
 class Chaos:
     KINDS = ["-c1", "-c2", "-n3", GPU, f"{GPU} -c4", "--gres=gpu:2", "-N2"]
 
@@ -107,8 +128,8 @@ class Chaos:
         for node in self.cluster.lines("sinfo -hN -t drain -o %N"):
             self.cluster.run(f"scontrol update node={node} state=resume", check=False)
         jobs = [line.split(maxsplit=3) for line in self.cluster.lines("squeue -h -o '%i %T %M %r'")]
-        for job, state, time, reason in jobs:
-            if "held" in reason.lower() or state == "RUNNING" and time > "0:08":
+        for job, state, elapsed, reason in jobs:
+            if "held" in reason.lower() or state == "RUNNING" and elapsed > "0:08":
                 self.cluster.run(f"scancel {job}", check=False)
         if {"Resources"} <= {job[3] for job in jobs} and {job[1] for job in jobs} == {"PENDING"}:
             self.cluster.run("scontrol reconfigure")  # it counts devices that no job has as in use

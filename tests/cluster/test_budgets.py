@@ -156,18 +156,27 @@ def test_a_running_job_is_extended_only_if_it_can_pay(cluster):
 
 def test_a_requeued_job_pays_for_each_run_and_waits_for_funds(cluster):
     project = Project(cluster, gpu=1)
-    job = project.start(GPU)
+    job = project.start(f"{GPU} -N1 -n4")
     wait_until(lambda: cluster.job(job).fields["RunTime"] > "00:00:01", "it does not run")
     cluster.run(f"scontrol requeue {job}")
     wait_until(lambda: cluster.job(job).fields["Reason"] == "JobHeldAdmin", "it is not held")
     assert "mortise:unfunded" in cluster.run(f"scontrol show job {job}").stdout
-    project.grant(gpu=1)
+    project.await_figures("held", gpu=1)
+    project.grant(gpu=0.5)
     wait_until(lambda: cluster.job(job).fields["Priority"] != "0", "it is not released")
     cluster.wait_for(job, "RUNNING")
     wait_until(lambda: cluster.job(job).fields["RunTime"] > "00:00:01", "it does not run")
     cluster.cancel(job)
     project.await_settlement()
     assert len(report(cluster, f"statement --job {job}")) == 2
+
+
+def test_a_job_that_its_user_holds_cannot_be_released_without_funds(cluster):
+    project = Project(cluster, gpu=1)
+    job = project.submit(f"{GPU} --hold")
+    for change, reason in (("-1", "JobHeldAdmin"), ("+1", "JobHeldUser")):
+        cluster.run(f"mortise correct {project.name} gpu --granted={change} --note review")
+        wait_until(lambda: cluster.job(job).fields["Reason"] == reason, f"it is not {reason}")
 
 
 def test_suspension_is_free_and_a_shrunk_job_pays_less(cluster):
@@ -197,7 +206,7 @@ REQUESTS = ["-n20", "-n6 -c3", "-N2", "-N2-4 --ntasks-per-node=3", "--mincpus=5"
             "--exclusive -w cpu1", "--exclusive -w gpu1", "--gres=gpu:2 -N2", f"{GPU} -n8",
             "--gpus=6", "--gpus=3 --cpus-per-gpu=2", "-n3 --gpus-per-task=2", "--gres=fpga:1 -c4",
             "--gpus=4 --ntasks-per-gpu=2", "--gpus-per-socket=1 --sockets-per-node=2 -n2 -N1",
-            "--array=1-9:2%2 -c2", "--time-min=5"]
+            "--array=1-9:2%2 -c2", "--time-min=5", "-N1-2 --gres=gpu:4", "--gpus=2 --exclusive"]
 
 
 def test_the_hold_covers_what_slurm_allocates(cluster):
@@ -220,7 +229,7 @@ def test_the_hold_covers_what_slurm_allocates(cluster):
         project.await_figures("held")
 
 
-def test_a_waiting_job_never_holds_more_than_it_was_admitted_with(cluster):
+def test_holds_made_anew_from_slurms_list_are_those_of_admission(cluster):
     project = Project(cluster, cpu=1000, gpu=1000, fpga=1000)
     admitted = {}
     for options in REQUESTS:

@@ -85,7 +85,8 @@ class User:
     def output(self, job):
         """What a job printed, once it has ended well."""
         record = self.wait_for(job, "C")
-        assert record["exit_status"] == "0", self.file_of(job, "Error_Path").read_text()
+        errors = self.file_of(job, "Error_Path")
+        assert record["exit_status"] == "0", errors.read_text() if errors.exists() else record
         return self.file_of(job).read_text()
 
     def output_of(self, options, script, **run_options):

@@ -156,6 +156,7 @@ RC_GTEST_PROP(Blocks, OneNodeJobsGetTheFewestBlocksOfAnEvenNode, ()) {
     const auto threads = *rc::gen::element(1U, 2U, 4U);
     const auto gpus_in_block = *rc::gen::inRange(1U, 4U);
     std::vector<unsigned> gpu_sockets;
+    gpu_sockets.reserve(std::size_t{sockets} * gpus_in_block);
     for (unsigned gpu = 0; gpu < sockets * gpus_in_block; ++gpu)
         gpu_sockets.push_back(gpu % sockets);
     const auto cpus = *rc::gen::inRange(1U, sockets * cores * threads + 1);

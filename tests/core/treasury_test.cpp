@@ -107,6 +107,11 @@ TEST_F(Holds, ARunIsHeldUntilItIsChargedEvenIfSlurmForgetsIt) {
     EXPECT_EQ(held("gpu"), 0);
 }
 
+TEST_F(Holds, ARunThatOverranItsLimitHoldsNoMoreThanItWillPay) {
+    list({job(1, order("gpu", 15), Stage::ended)});
+    EXPECT_EQ(held("gpu"), 0.25);
+}
+
 TEST_F(Holds, AJobThatWantsNoDeviceIsKeptOffNodesItCannotPayFor) {
     fund("cpu", 100);
     Order whole = order(nullptr, 60);
@@ -156,6 +161,15 @@ TEST_F(Holds, ARunningJobCannotShedItsCharge) {
                 HasSubstr("has run for 0:30:0"));
     EXPECT_THAT(ask(Amendment{.job = "1", .caller = ann, .qos = "free"}).message,
                 HasSubstr("keeps its account"));
+    EXPECT_FALSE(ask(Amendment{.job = "1", .caller = ann, .minutes = 1, .end = ledger::now() + 60})
+                     .admitted);
+    fund("cpu", 1);
+    const std::string copied = submit(order(nullptr, 1)).token;
+    for (const char* alias : {"+1", "4294967297", "1+0", "01", "1_0", "2"})
+        EXPECT_FALSE(
+            ask(Amendment{.job = alias, .tokens = {"0", copied}, .caller = ann, .minutes = 1})
+                .admitted)
+            << alias;
     EXPECT_TRUE(ask(Amendment{.job = "1", .caller = ann, .minutes = 31}).admitted);
 }
 
@@ -171,10 +185,11 @@ TEST_F(Holds, ARequeuedJobWaitsForFundsAndAnAdministratorHasTheLastWord) {
     again.comment = stops().front().comment;
     EXPECT_EQ(again.comment, "site's mortise:hold=0 mortise:unfunded=1");
     EXPECT_THAT(stops(), IsEmpty());
-    again.is_held = true;
+    again.held_by = HeldBy::administrator;
     EXPECT_THAT(stops(), IsEmpty());
     fund("gpu", 2);
-    EXPECT_THAT(stops(), ElementsAre(testing::FieldsAre(1, false, "site's mortise:hold=0")));
+    EXPECT_THAT(stops(),
+                ElementsAre(testing::FieldsAre(1, HeldBy::nobody, "site's mortise:hold=0")));
 }
 
 TEST_F(Holds, EachPoolHasItsOwnFairShareAlsoBeyondThirtyTwoBits) {

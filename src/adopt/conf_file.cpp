@@ -1,0 +1,149 @@
+#include "adopt/conf_file.hpp"
+
+#include "site/error.hpp"
+#include "site/text.hpp"
+
+#include <algorithm>
+
+namespace mortise::adopt {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_file = 16U << 20U;
+constexpr std::size_t most_files = 1000;
+constexpr std::size_t most_lines = 1'000'000;
+constexpr unsigned deepest_include = 16;
+constexpr std::string_view blanks = " \t";
+
+/// Takes off its comment and its escapes. True if it goes on in the next line.
+bool append_content(std::string& content, std::string_view line) {
+    for (std::size_t at = 0; at < line.size() && line[at] != '#'; ++at) {
+        if (line[at] == '\\') {
+            const auto next = line.find_first_not_of(blanks, at + 1);
+            if (next == std::string_view::npos || (line[next] == '#' && next > at + 1))
+                return true;
+            ++at;
+        }
+        content += line[at];
+    }
+    return false;
+}
+
+ConfLine parse_settings(std::string_view rest, const Place& place) {
+    ConfLine line;
+    while (!(rest = trim(rest)).empty()) {
+        const auto equals = rest.find('=');
+        const std::string_view key = trim(rest.substr(0, equals));
+        if (equals == std::string_view::npos || key.empty() ||
+            key.find_first_of(blanks) != std::string_view::npos)
+            throw Error(
+                "{}: {} is not KEY=VALUE: put a value with blanks in quotes, and a comment after #",
+                place.text(), quote(rest));
+        rest = trim(rest.substr(equals + 1));
+        const bool is_quoted = rest.starts_with('"');
+        const auto end =
+            is_quoted ? rest.find('"', 1) : std::min(rest.find_first_of(blanks), rest.size());
+        if (end == std::string_view::npos)
+            throw Error("{}: the quote in {} is never closed", place.text(), quote(rest));
+        line.push_back({lower_case(key), printable(key),
+                        std::string(is_quoted ? rest.substr(1, end - 1) : rest.substr(0, end)),
+                        place});
+        rest.remove_prefix(end + (is_quoted ? 1 : 0));
+    }
+    return line;
+}
+
+class ConfReader {
+public:
+    std::vector<ConfLine> take(const fs::path& file) {
+        read(file, 0);
+        return std::move(lines_);
+    }
+
+private:
+    void read(const fs::path& file, unsigned depth) {
+        const std::vector<std::string> texts = read_lines(file);
+        for (std::size_t next = 0; next < texts.size();) {
+            const Place place{file.string(), static_cast<unsigned>(next + 1)};
+            std::string content;
+            while (append_content(content, texts[next++]) && next < texts.size()) {
+            }
+            const auto words = split(content, blanks);
+            if (words.size() == 2 && lower_case(words[0]) == "include")
+                include(file.parent_path() / with_cluster_name(words[1], place), place, depth + 1);
+            else if (!words.empty())
+                lines_.push_back(parse_settings(content, place));
+            if (lines_.size() > most_lines)
+                throw Error("{}: the configuration has more lines than the limit of {}",
+                            place.text(), most_lines);
+        }
+    }
+
+    void include(const fs::path& file, const Place& place, unsigned depth) {
+        if (depth > deepest_include || ++files_ > most_files)
+            throw Error(
+                "{}: Include goes past {} levels or {} files: check that no file includes itself",
+                place.text(), deepest_include, most_files);
+        if (!fs::is_regular_file(file))
+            throw Error("{}: Include names {}, which is no file here: copy it too", place.text(),
+                        quote(file.string()));
+        read(file, depth);
+    }
+
+    [[nodiscard]] std::string with_cluster_name(std::string_view name, const Place& place) const {
+        const auto mark = name.find("%c");
+        if (mark == std::string_view::npos)
+            return std::string(name);
+        for (const ConfLine& line : lines_)
+            if (const Setting* cluster = find_setting(line, "clustername"))
+                return fmt::format("{}{}{}", name.substr(0, mark), cluster->value,
+                                   with_cluster_name(name.substr(mark + 2), place));
+        throw Error("{}: %c needs a ClusterName above it", place.text());
+    }
+
+    std::vector<ConfLine> lines_;
+    std::size_t files_ = 0;
+};
+
+} // namespace
+
+std::string Place::text() const {
+    return line == 0 ? printable(file) : fmt::format("{}:{}", printable(file), line);
+}
+
+void Setting::fail(std::string_view problem) const {
+    throw Error("{}: {}: {}", place.text(), spelling, problem);
+}
+
+std::uint64_t Setting::count(std::uint64_t most) const {
+    const auto number = parse_count(value);
+    if (!number || *number == 0 || *number > most)
+        fail(fmt::format("{} is not a whole number from 1 to {}", quote(value), most));
+    return *number;
+}
+
+const Setting* find_setting(const ConfLine& line, std::string_view key) {
+    const auto found = std::find_if(line.rbegin(), line.rend(),
+                                    [&](const Setting& one) { return one.key == key; });
+    return found == line.rend() ? nullptr : &*found;
+}
+
+std::vector<std::string> read_lines(const fs::path& file) {
+    const std::string text = read_file(file, largest_file);
+    if (text.find('\0') != std::string::npos)
+        throw Error("{}: is binary or UTF-16: save it as UTF-8 text", file.string());
+    std::vector<std::string> lines;
+    for (std::size_t start = text.starts_with("\ufeff") ? 3 : 0; start < text.size();) {
+        const auto end = std::min(text.find_first_of("\r\n", start), text.size());
+        lines.push_back(text.substr(start, end - start));
+        start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+    }
+    return lines;
+}
+
+std::vector<ConfLine> read_conf(const fs::path& file) {
+    return ConfReader().take(file);
+}
+
+} // namespace mortise::adopt

@@ -1,0 +1,110 @@
+"""mortise import."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from harness import EXAMPLES, mortise, running_cluster
+
+EXISTING = Path(__file__).with_name("existing")
+NODE = "NodeName=n1 Sockets=2 CoresPerSocket=4 RealMemory=8000"
+
+
+def imported(*arguments, **options):
+    return tomllib.loads(mortise("import", *arguments, **options).stdout)
+
+
+def columns(tables, *keys):
+    return [tuple(table.get(key) for key in keys) for table in tables]
+
+
+def test_nodes_with_includes_defaults_and_any_letter_case():
+    site = imported(EXISTING / "slurm.conf")
+    assert site["name"] == "orion"
+    assert columns(site["nodes"], "names", "sockets", "cores_per_socket", "threads_per_core",
+                   "memory", "properties") == [
+        ("cn[01-03,07]", 2, 8, 1, "64000MiB", ["ib", "skylake"]),
+        ("big1", 2, 8, 2, "1TiB", ["bigmem"]), ("gpu[1-2]", 2, 8, 1, "64000MiB", None),
+        ("amd1", 2, 8, 1, "64000MiB", None), ("old[1-2]", 1, 4, 1, "4GiB", None)]
+    assert columns(site["nodes"][2]["gpus"], "type", "socket", "file") == [
+        ("v100", 0, "/dev/nvidia0"), ("v100", 0, "/dev/nvidia1"), ("v100", 1, "/dev/nvidia2"),
+        ("a100", 1, "/dev/nvidia10")]
+    assert columns(site["nodes"][3]["gpus"], "vendor", "socket") == [("amd", 0), ("amd", 1)]
+
+
+def test_queues_with_node_sets_and_the_default_first():
+    assert columns(imported(EXISTING / "slurm.conf")["queues"], "name", "nodes", "share",
+                   "default_walltime", "max_walltime") == [
+        ("Batch", "cn[01-03,07],big1", "cores", None, "2-00:00:00"),
+        ("gpu", "gpu[1-2],amd1", "cores", "0:30:00", "12:00:00"),
+        ("whole", "old[1-2]", "nodes", None, None), ("debug", "cn01", "cores", None, "0:15:00")]
+
+
+def test_what_it_cannot_express_is_listed_with_its_file_and_line():
+    remarks = mortise("import", "slurm.conf", cwd=EXISTING).stderr
+    left_out, doubts = remarks.split("please check")
+    for remark in ("slurm.conf:4: SelectType", "slurm.conf:12: State", "slurm.conf:13: AllowGroups",
+                   "slurm.conf:17: EXCLUSIVE", "slurm.conf:18: the partition retired",
+                   "Orion-nodes.conf:2: Weight", 'Orion-nodes.conf:4: the property "c++"',
+                   'Orion-nodes.conf:5: the GRES "mps"', "gres.conf:3: Links",
+                   "gres.conf:5: AutoDetect"):
+        assert remark in left_out
+    assert "secret" not in remarks
+    assert [line.split(": ")[0].strip() for line in doubts.splitlines()[1:]] == [
+        "Orion-nodes.conf:6", "Orion-nodes.conf:8", "Orion-nodes.conf:8"]
+
+
+def test_files_from_windows_read_the_same(folder):
+    shutil.copytree(EXISTING, folder, dirs_exist_ok=True)
+    for file in folder.glob("*.conf"):
+        file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b" \r\n"))
+    assert imported(folder / "slurm.conf") == imported(EXISTING / "slurm.conf")
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("Include slurm.conf", "includes itself"), ("\nInclude none.conf", "slurm.conf:2: Include"),
+    (f"{NODE}\n{NODE}", "slurm.conf:2: node n1 is declared twice"),
+    (f"{NODE}\nPartitionName=p Nodes=n2", 'did you mean "n1"'),
+    (f"{NODE}\nPartitionName=p Nodes=n1 MaxTime=soon", '"soon" is not a time'),
+    (f"{NODE} Gres=gpu:99999999999", "more than the limit"), (f"{NODE} Sockets=two", '"two"'),
+    ("NodeName=n[1-99999999]", "more hosts than the limit"), ("n1 np=4", "is not KEY=VALUE"),
+    (f'{NODE} Features="a', "never closed"), ("", "no NodeName line")])
+def test_bad_input_is_refused_with_its_place(folder, text, cause):
+    (folder / "slurm.conf").write_text(text)
+    result = mortise("import", folder / "slurm.conf", check=False)
+    assert (result.returncode, result.stdout) == (1, "") and cause in result.stderr
+
+
+def test_a_torque_nodes_file_becomes_a_cluster_that_takes_its_scripts(folder):
+    (folder / "nodes").write_text("# name\nn[1-2] np=4 fast\nn3:ts NP = 4 fast  # spare\n\n"
+                                  "g1 np=8 gpus=2 mics=1 fast cuda\n")
+    result = mortise("import", "--torque", "nodes", cwd=folder)
+    assert columns(tomllib.loads(result.stdout)["nodes"], "names", "cores_per_socket") == [
+        ("n[1-3]", 4), ("g1", 8)]
+    assert "nodes:5: mics" in result.stderr and "are guesses" in result.stderr
+    with running_cluster(result.stdout) as cluster:
+        (cluster.folder / "job.sh").write_text("sleep 1000\n")
+        job = cluster.run("qsub -l nodes=1:cuda:ppn=8:gpus=2 job.sh").stdout.split(".")[0]
+        assert cluster.wait_for(int(job), "RUNNING").holdings["g1"].gpus == {0, 1}
+
+
+def test_the_live_controller_and_its_files_give_the_site_that_runs():
+    with running_cluster(EXAMPLES / "budgets.toml") as cluster:
+        def shape(site):
+            nodes = {group["names"]: (group["cores_per_socket"], group["memory"],
+                                      columns(group.get("gpus", []), "type", "vendor", "socket"),
+                                      columns(group.get("fpgas", []), "type", "socket"))
+                     for group in site["nodes"] if group["names"] != "gpu[1-2]"}
+            return nodes, site["queues"]
+
+        running = tomllib.loads((cluster.state / "etc" / "mortise.toml").read_text())
+        gpus = columns(running["nodes"][1]["gpus"], "type", "vendor", "socket")
+        for source in ([], ["--live"]):
+            site = imported(*source, env=cluster.env)
+            with_gpus = [group for group in site["nodes"] if "gpus" in group]
+            assert all(columns(group["gpus"], "type", "vendor", "socket") == gpus
+                       for group in with_gpus) and with_gpus
+            site["nodes"] = [group for group in site["nodes"] if "gpus" not in group]
+            assert shape(site) == shape(running)

@@ -1,0 +1,22 @@
+"""cmake --install."""
+
+import os
+import pwd
+
+from harness import BUILD, clean_environment, execute
+
+
+def test_an_installed_copy_works_from_wherever_it_is_put(folder):
+    execute(["cmake", "--install", BUILD, "--prefix", folder / "first"])
+    prefix = (folder / "first").rename(folder / "moved")
+    for file in prefix.rglob("*"):
+        assert file.resolve().is_relative_to(prefix)
+        assert not file.is_file() or str(BUILD / "lib").encode() not in file.read_bytes(), file
+    user = pwd.getpwnam("daemon") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
+    become = dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[]) if os.geteuid() == 0 else {}
+    script = ('mortise grant "$(id -un)" fpga 1 >&2; command -v qsub; qstat -Q >&2; '
+              "srun --gres=fpga:1 printenv FPGA_VISIBLE_DEVICES")
+    result = execute([prefix / "bin/mortise", "run", "--site",
+                      prefix / "share/doc/mortise/examples/budgets.toml", "sh", "-ec", script],
+                     cwd=folder, env=clean_environment(HOME=folder, TMPDIR=folder), **become)
+    assert result.stdout.split() == [f"{prefix}/bin/qsub", "0"]
