@@ -144,9 +144,9 @@ def test_heavy_gpu_use_does_not_lower_cpu_priority_also_beyond_32_bits(cluster):
     cluster.run(f"mortise correct {on_cpus.name} cpu --used {2**33} --note history")
     assert on_gpus.figures("available") == {"cpu": 9e10, "gpu": 9e10 - 2**32 - 1}
     blocker = on_cpus.start("--gres=gpu:2 -c4")
-    jobs = [project.submit(options, f"echo {project.name} >> {kind}; sleep 1")
-            for project, options, kind in [(on_gpus, "--gres=gpu:2", "gpu"), (on_cpus, "-c2", "cpu"),
-                                           (on_cpus, "--gres=gpu:2", "gpu"), (on_gpus, "-c2", "cpu")]]
+    order = [(on_gpus, "gpu"), (on_cpus, "cpu"), (on_cpus, "gpu"), (on_gpus, "cpu")]
+    jobs = [project.submit("--gres=gpu:2" if kind == "gpu" else "-c2",
+                           f"echo {project.name} >> {kind}; sleep 1") for project, kind in order]
 
     def points(job):
         return int(cluster.job(job).fields["Priority"]) % 100_000_000

@@ -1,6 +1,7 @@
 """Output files: their names, and that they appear when the job ends, however it ends."""
 
 import os
+import time
 
 import pytest
 
@@ -102,6 +103,8 @@ def test_a_rerun_job_has_one_file_at_its_very_end(user):
     user.run(["qrerun", job])
     user.wait_for(job, "Q")
     assert not list(user.work.glob("STDIN*"))
+    requeued = int(time.time())  # slurmd takes a launch in that same second for the one it ended
+    wait_until(lambda: int(time.time()) > requeued, "time stands still")
     user.run(f"scontrol update job={number(job)} StartTime=now")
     assert user.output(job) == "run\nrun\n"
 
