@@ -106,8 +106,19 @@ private:
         add_waiting(extra_, order);
     }
 
+    /// The limit with which a job that had `elapsed` by now would last until the new end.
+    [[nodiscard]] minutes limit_for_end(seconds elapsed) const {
+        const seconds left(std::clamp<ledger::Time>(*amendment_.end - now_.now, 1,
+                                                    seconds(longest_limit).count()));
+        return std::chrono::ceil<minutes>(elapsed + left);
+    }
+
     void add_waiting(Totals& extra, const Order& order) const {
-        const Order changed = amendment_.applied_to(order);
+        Order changed = amendment_.applied_to(order);
+        if (amendment_.end) // it may have started since it was listed
+            changed.minutes = std::max(
+                changed.minutes, static_cast<std::uint64_t>(
+                                     limit_for_end(seconds(now_.now - now_.confirmed)).count()));
         add_increase(extra, order, prices_.of_waiting(order), changed.project,
                      prices_.of_waiting(changed));
     }
@@ -119,11 +130,8 @@ private:
         const Order changed = amendment_.applied_to(hold.job.order);
         const seconds elapsed = run.elapsed + seconds(now_.now - now_.listing->time);
         minutes limit = amendment_.minutes ? minutes(*amendment_.minutes) : run.limit;
-        if (amendment_.end) {
-            const seconds left(std::clamp<ledger::Time>(*amendment_.end - now_.now, 1,
-                                                        seconds(longest_limit).count()));
-            limit = std::max(limit, std::chrono::ceil<minutes>(elapsed + left));
-        }
+        if (amendment_.end)
+            limit = std::max(limit, limit_for_end(elapsed));
         if (!amendment_.by_operator) {
             if (changed.project != run.project || changed.qos != run.qos ||
                 changed.request.queues != run.queue)
