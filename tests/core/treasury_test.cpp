@@ -148,6 +148,9 @@ TEST_F(Holds, AJobThatIsInNoListYetCannotGrowUnseen) {
     const std::string own = submit(order("gpu", 60)).token;
     const std::string other = submit(order(nullptr, 60)).token;
     EXPECT_FALSE(
+        ask(Amendment{.job = "1", .tokens = {own}, .caller = ann, .end = ledger::now() + 9000})
+            .admitted);
+    EXPECT_FALSE(
         ask(Amendment{.job = "1", .tokens = {own}, .caller = ann, .minutes = 121}).admitted);
     EXPECT_FALSE(
         ask(Amendment{.job = "2", .tokens = {own, other}, .caller = ann, .minutes = 120}).admitted);
