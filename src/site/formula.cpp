@@ -54,7 +54,7 @@ private:
         return found;
     }
 
-    std::string_view next(std::string_view characters) const {
+    [[nodiscard]] std::string_view next(std::string_view characters) const {
         return rest_.substr(0, rest_.find_first_not_of(characters));
     }
 
