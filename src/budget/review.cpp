@@ -4,6 +4,9 @@ namespace mortise::budget {
 namespace {
 
 std::optional<Stop> stop_for(const LiveJob& job, bool is_unfunded) {
+    // Slurm would write the hold into the record of the last run, which sacct then leaves out.
+    if (job.is_leaving)
+        return std::nullopt;
     const std::uint32_t id = job.run.key.job;
     const std::string restarts = std::to_string(job.restarts);
     const bool was_stopped = value_of(unfunded_mark, job.comment) == restarts;

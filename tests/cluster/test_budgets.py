@@ -171,6 +171,18 @@ def test_a_requeued_job_pays_for_each_run_and_waits_for_funds(cluster):
     assert len(report(cluster, f"statement --job {job}")) == 2
 
 
+def test_holding_a_requeued_job_does_not_hide_its_run_from_sacct(cluster):
+    project = Project(cluster, gpu=1)
+    job = project.submit(GPU, "trap '' TERM; sleep 1000")  # so that it is slow to leave its node
+    wait_until(lambda: "work" in cluster.run(f"sacct -nX -j {job} -o Partition").stdout,
+               "slurmdbd does not hear of it")
+    wait_until(lambda: cluster.job(job).fields["RunTime"] > "00:00:01", "it does not run")
+    cluster.run(f"scontrol requeue {job}")
+    wait_until(lambda: cluster.job(job).fields["Reason"] == "JobHeldAdmin", "it is not held")
+    cluster.cancel(job)
+    assert project.await_settlement() and len(runs_in_sacct(cluster, f"-A {project.name}")) == 1
+
+
 def test_a_job_that_its_user_holds_cannot_be_released_without_funds(cluster):
     project = Project(cluster, gpu=1)
     job = project.submit(f"{GPU} --hold")
