@@ -95,19 +95,14 @@ Standing admit(const ShapeIndex& site, job_desc_msg_t& job, char** message) {
     return verdict.standing;
 }
 
-void guard_layout(const job_desc_msg_t& changes, void* record) {
+void guard_layout(const ShapeIndex& site, const job_desc_msg_t& changes, void* record) {
     const Update update = slurm::read_update(changes);
-    if (!update.resizes && !update.reselects && !update.queues)
-        return;
-    const auto site = current_site();
-    check_update(*site, slurm::queue_of(record, site->site()), update);
+    if (update.resizes || update.reselects || update.queues)
+        check_update(site, slurm::queue_of(record, site.site()), update);
 }
 
-void guard_budget(const job_desc_msg_t& changes, void* record, std::uint32_t caller) {
-    if (!slurm::changes_price(changes))
-        return;
-    const auto index = current_site();
-    const Site& site = index->site();
+void guard_budget(const Site& site, const job_desc_msg_t& changes, void* record,
+                  std::uint32_t caller) {
     if (!site.has_budgets())
         return;
     budget::Amendment amendment = slurm::read_amendment(changes, caller, site);
@@ -154,13 +149,6 @@ void rehearse_submission(const ShapeIndex& site, const job_desc_msg_t& job) {
         });
 }
 
-bool is_dry_run() noexcept {
-    bool dry_run = false;
-    plugin::guarded([&] { dry_run = current_site()->site().dry_run; },
-                    [](const char* /*reported_later*/) { return 0; });
-    return dry_run;
-}
-
 } // namespace
 
 extern "C" {
@@ -170,19 +158,18 @@ extern const char plugin_type[] = "job_submit/mortise";
 extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message) {
-    if (is_dry_run()) {
-        plugin::guarded([&] { rehearse_submission(*current_site(), *job); });
-        return SLURM_SUCCESS;
-    }
     std::shared_ptr<const ShapeIndex> site;
     Request request;
     const int status = plugin::guarded(
         [&] {
             site = current_site();
-            request = lay_out(*site, *job);
+            if (site->site().dry_run)
+                plugin::guarded([&] { rehearse_submission(*site, *job); });
+            else
+                request = lay_out(*site, *job);
         },
         refuse_with(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, message));
-    if (status != SLURM_SUCCESS || !site->site().needs_daemon())
+    if (status != SLURM_SUCCESS || site->site().dry_run || !site->site().needs_daemon())
         return status;
     return plugin::guarded(
         [&] {
@@ -196,22 +183,30 @@ int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message
 }
 
 int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char** fourth) {
-    if (is_dry_run()) {
-        plugin::guarded([&] {
-            rehearse(fmt::format("a change by user {}", caller), [&] {
-                guard_layout(*changes, record);
-                guard_budget(*changes, record, caller);
-                return "";
-            });
-        });
-        return SLURM_SUCCESS;
-    }
     char** message = slurm::modify_has_message ? fourth : nullptr;
-    const int status = plugin::guarded([&] { guard_layout(*changes, record); },
-                                       refuse_with(ESLURM_NOT_SUPPORTED, message));
-    if (status != SLURM_SUCCESS)
+    std::shared_ptr<const ShapeIndex> site;
+    const int status = plugin::guarded(
+        [&] {
+            if (!slurm::changes_price(
+                    *changes)) // as the daemon's many changes of site factors do not
+                return;
+            site = current_site();
+            if (!site->site().dry_run)
+                guard_layout(*site, *changes, record);
+        },
+        refuse_with(ESLURM_NOT_SUPPORTED, message));
+    if (status != SLURM_SUCCESS || !site)
         return status;
-    return plugin::guarded([&] { guard_budget(*changes, record, caller); },
-                           refuse_with(ESLURM_ACCOUNTING_POLICY, message));
+    if (!site->site().dry_run)
+        return plugin::guarded([&] { guard_budget(site->site(), *changes, record, caller); },
+                               refuse_with(ESLURM_ACCOUNTING_POLICY, message));
+    plugin::guarded([&] {
+        rehearse(fmt::format("a change by user {}", caller), [&] {
+            guard_layout(*site, *changes, record);
+            guard_budget(site->site(), *changes, record, caller);
+            return "";
+        });
+    });
+    return SLURM_SUCCESS;
 }
 }

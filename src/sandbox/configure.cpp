@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-static_assert(first_node_port + most_nodes <= accounting_port);
+static_assert(most_nodes < accounting_port);
 
 // A requeued job waits for cred_expire. config_overrides lets a node claim hardware that this
 // machine lacks. bf_interval decides how soon a small job passes a blocked one. bf_max_time would

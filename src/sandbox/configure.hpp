@@ -21,13 +21,8 @@ Blueprint this_machine();
 /// Throws if the site cannot run as a private cluster here.
 void check_blueprint(const Blueprint& blueprint);
 
-/// What each of a cluster's ports is for, counted from its first. The nodes' follow in order.
-enum PortOffset : std::uint16_t {
-    controller_port = 0,
-    first_node_port = 1,
-    accounting_port = Ports::most - 2,
-    daemon_port
-};
+/// Counted from a cluster's first port, which is the controller's. The nodes' follow that in order.
+enum PortOffset : std::uint16_t { accounting_port = Ports::most - 2, daemon_port };
 
 std::string owner_name();
 

@@ -18,11 +18,6 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
 numbers = itertools.count(1)
 
 
-def as_user(name):
-    user = pwd.getpwnam(name)
-    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
-
-
 def exact(units):
     """A figure of the JSON, as the fraction that the ledger keeps."""
     return Fraction(round(units * 3_600_000), 3_600_000)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pwd
 import re
 import shlex
 import shutil
@@ -34,6 +35,19 @@ def clean_environment(**extra):
             if not re.match("SLURM|SBATCH|SALLOC|SRUN|MORTISE|CUDA_VISIBLE|NO_COLOR", name)}
     # Without a configuration, Slurm's commands ask DNS for a controller.
     return {**kept, "SLURM_CONF": "/dev/null", **{k: str(v) for k, v in extra.items()}}
+
+
+def as_user(name):
+    """Options for `execute`."""
+    user = pwd.getpwnam(name)
+    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+
+
+def ordinary_user():
+    """A name other than root, and the options that run a command under it."""
+    if os.geteuid() == 0:
+        return "daemon", as_user("daemon")
+    return pwd.getpwuid(os.geteuid()).pw_name, {}
 
 
 def execute(command, check=True, env=None, **options):

@@ -11,8 +11,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from budgeting import BUDGETS, GPU, ME, Project, as_user, failure, needs_root, report
-from harness import wait_until
+from budgeting import BUDGETS, GPU, ME, Project, failure, needs_root, report
+from harness import as_user, wait_until
 
 SITE = BUDGETS
 

@@ -1,9 +1,6 @@
 """cmake --install."""
 
-import os
-import pwd
-
-from harness import BUILD, clean_environment, execute
+from harness import BUILD, clean_environment, execute, ordinary_user
 
 
 def test_an_installed_copy_works_from_wherever_it_is_put(folder):
@@ -12,8 +9,7 @@ def test_an_installed_copy_works_from_wherever_it_is_put(folder):
     for file in prefix.rglob("*"):
         assert file.resolve().is_relative_to(prefix)
         assert not file.is_file() or str(BUILD / "lib").encode() not in file.read_bytes(), file
-    user = pwd.getpwnam("daemon") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
-    become = dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[]) if os.geteuid() == 0 else {}
+    _, become = ordinary_user()
     script = ('mortise grant "$(id -un)" fpga 1 >&2; command -v qsub; qstat -Q >&2; '
               "srun --gres=fpga:1 printenv FPGA_VISIBLE_DEVICES")
     result = execute([prefix / "bin/mortise", "run", "--site",

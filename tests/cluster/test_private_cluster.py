@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, DEADLINE, EXAMPLES, MORTISE, Cluster, clean_environment, execute,
-                     mortise, running_cluster, wait_until)
+from harness import (BUILD, Cluster, DEADLINE, EXAMPLES, MORTISE, clean_environment, execute,
+                     mortise, ordinary_user, running_cluster, wait_until)
 
 SMALL = '[[nodes]]\nnames = "n1"\nsockets = 1\ncores_per_socket = 1\nmemory = "1G"\n'
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -135,11 +135,10 @@ def run_as_ordinary_user(folder, site, script):
     for part in ("bin", "lib"):
         shutil.copytree(BUILD / part, folder / part)
     shutil.copy(EXAMPLES / site, folder)
-    user = pwd.getpwnam("daemon") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
-    become = dict(user=user.pw_uid, group=user.pw_gid, extra_groups=[]) if os.geteuid() == 0 else {}
+    name, become = ordinary_user()
     result = execute([folder / "bin/mortise", "run", "--site", site, "sh", "-ec", script],
                      cwd=folder, env=clean_environment(HOME=folder, TMPDIR=folder), **become)
-    return user.pw_name, result.stdout.split()
+    return name, result.stdout.split()
 
 
 def test_an_ordinary_user_runs_block_jobs(folder):
