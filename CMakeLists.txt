@@ -30,7 +30,12 @@ if(MORTISE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+set(PBS_COMMANDS pbsnodes qalter qdel qhold qmove qpeek qrerun qrls qselect qsig qstat qsub)
+
 add_subdirectory(src)
+if(NOT MORTISE_SANITIZE)
+  add_subdirectory(packaging)
+endif()
 if(MORTISE_TESTS)
   enable_testing()
   add_subdirectory(tests/core)

@@ -47,9 +47,9 @@ make_debian() {
     touch "$folder/.complete"
 }
 
-# Puts the project's files in FOLDER/src/mortise, and keeps what was built there before.
+# Puts the project's files in FOLDER, and keeps what was built there before.
 copy_project() {
-    local target=$1/src/mortise
+    local target=$1
     mkdir -p "$target"
     find "$target" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
     git -c safe.directory="$PWD" ls-files -z --cached --others --exclude-standard |

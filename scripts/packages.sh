@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: the Debian packages of each job, and how to install them.
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev libhwloc-dev
+build_packages=(g++ cmake ninja-build ccache lowdown pkgconf libcli11-dev libfmt-dev libhwloc-dev
     libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev
     libcpp-httplib-dev libcsv-dev libmunge-dev libsqlite3-dev libsqlitecpp-dev)
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-pytest
-    python3-pytest-xdist bsdutils
-    hwloc-nox hostname iproute2 procps python3-ipyparallel snakemake strace tcsh)
+    python3-pytest-xdist bsdutils hwloc-nox hostname iproute2 patch procps python3-ipyparallel
+    snakemake strace tcsh)
 lint_packages=(clang-format clang-tidy-22 flake8 git mypy shellcheck)
 
 has_package() {

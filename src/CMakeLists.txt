@@ -11,7 +11,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
 
 add_library(mortise_site STATIC
-  site/device_reader.cpp site/formula.cpp site/hostlist.cpp site/keep_reader.cpp
+  site/carrier.cpp site/device_reader.cpp site/formula.cpp site/hostlist.cpp site/keep_reader.cpp
   site/pool_reader.cpp site/section.cpp site/site.cpp site/site_reader.cpp site/site_writer.cpp
   site/text.cpp site/units.cpp)
 target_include_directories(mortise_site PUBLIC .)
@@ -63,9 +63,11 @@ target_link_libraries(mortise_budget
   PUBLIC mortise_ledger mortise_system nlohmann_json::nlohmann_json)
 
 add_library(mortise_adopt STATIC
-  adopt/conf_file.cpp adopt/grouping.cpp adopt/remarks.cpp adopt/slurm_devices.cpp
-  adopt/slurm_import.cpp adopt/torque_import.cpp)
-target_link_libraries(mortise_adopt PUBLIC mortise_site)
+  adopt/change.cpp adopt/compare.cpp adopt/conf_file.cpp adopt/draft.cpp adopt/findings.cpp
+  adopt/grouping.cpp adopt/live_check.cpp adopt/marks.cpp adopt/needs.cpp adopt/plugstack.cpp
+  adopt/remarks.cpp adopt/render.cpp adopt/render_devices.cpp adopt/slurm_devices.cpp
+  adopt/slurm_import.cpp adopt/terms.cpp adopt/torque_import.cpp)
+target_link_libraries(mortise_adopt PUBLIC mortise_policy)
 
 # Slurm's daemons are not built with the sanitizers, and so could not load the rest.
 if(MORTISE_SANITIZE)
@@ -82,7 +84,8 @@ add_library(mortise_slurm STATIC
   slurm/accounting.cpp slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp
   slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_order.cpp
   slurm/job_record.cpp slurm/live_conf.cpp slurm/live_jobs.cpp slurm/pbs_errors.cpp
-  slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/queue_watch.cpp)
+  slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/plugin_release.cpp
+  slurm/queue_watch.cpp slurm/site_search.cpp)
 target_link_libraries(mortise_slurm
   PUBLIC mortise_adopt mortise_budget mortise_fpga mortise_pbs Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
@@ -122,9 +125,9 @@ set_target_properties(fpga-health describe-image emulated-tool
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
 add_executable(mortise
-  cli/balance.cpp cli/cards.cpp cli/cluster.cpp cli/daemon_client.cpp cli/discover.cpp
+  cli/balance.cpp cli/cards.cpp cli/check.cpp cli/cluster.cpp cli/daemon_client.cpp cli/discover.cpp
   cli/entries.cpp cli/estimate.cpp cli/images.cpp cli/import.cpp cli/locate.cpp cli/main.cpp
-  cli/nodes.cpp cli/occupancy.cpp cli/statement.cpp cli/table.cpp cli/upkeep.cpp)
+  cli/nodes.cpp cli/occupancy.cpp cli/render.cpp cli/statement.cpp cli/table.cpp cli/upkeep.cpp)
 target_link_libraries(mortise PRIVATE mortise_sandbox CLI11::CLI11 PkgConfig::httplib Slurm::library)
 target_compile_definitions(mortise PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 
@@ -141,7 +144,7 @@ add_executable(mortise-pbs
   torque/qstat.cpp torque/qsub.cpp torque/shepherd.cpp torque/spool.cpp torque/target.cpp)
 target_link_libraries(mortise-pbs PRIVATE mortise_slurm Slurm::library)
 target_compile_definitions(mortise-pbs PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
-foreach(command pbsnodes qalter qdel qhold qmove qpeek qrerun qrls qselect qsig qstat qsub)
+foreach(command ${PBS_COMMANDS})
   add_custom_command(TARGET mortise-pbs POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
     mortise-pbs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command})
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} DESTINATION bin COMPONENT pbs)
@@ -156,4 +159,3 @@ install(TARGETS
   cli_filter_mortise gres_fpga job_submit_mortise loopback_bind spank_fpga spank_loopback
   spank_mortise describe-image emulated-tool fpga-health
   DESTINATION lib/mortise COMPONENT plugins)
-install(DIRECTORY ../docs/ ../examples DESTINATION share/doc/mortise COMPONENT commands)

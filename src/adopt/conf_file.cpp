@@ -30,32 +30,10 @@ bool append_content(std::string& content, std::string_view line) {
     return false;
 }
 
-ConfLine parse_settings(std::string_view rest, const Place& place) {
-    ConfLine line;
-    while (!(rest = trim(rest)).empty()) {
-        const auto equals = rest.find('=');
-        const std::string_view key = trim(rest.substr(0, equals));
-        if (equals == std::string_view::npos || key.empty() ||
-            key.find_first_of(blanks) != std::string_view::npos)
-            throw Error(
-                "{}: {} is not KEY=VALUE: put a value with blanks in quotes, and a comment after #",
-                place.text(), quote(rest));
-        rest = trim(rest.substr(equals + 1));
-        const bool is_quoted = rest.starts_with('"');
-        const auto end =
-            is_quoted ? rest.find('"', 1) : std::min(rest.find_first_of(blanks), rest.size());
-        if (end == std::string_view::npos)
-            throw Error("{}: the quote in {} is never closed", place.text(), quote(rest));
-        line.push_back({lower_case(key), printable(key),
-                        std::string(is_quoted ? rest.substr(1, end - 1) : rest.substr(0, end)),
-                        place});
-        rest.remove_prefix(end + (is_quoted ? 1 : 0));
-    }
-    return line;
-}
-
 class ConfReader {
 public:
+    explicit ConfReader(TextSource source) : source_(std::move(source)) {}
+
     std::vector<ConfLine> take(const fs::path& file) {
         read(file, 0);
         return std::move(lines_);
@@ -63,7 +41,7 @@ public:
 
 private:
     void read(const fs::path& file, unsigned depth) {
-        const std::vector<std::string> texts = read_lines(file);
+        const Texts texts = source_(file);
         for (std::size_t next = 0; next < texts.size();) {
             const Place place{file.string(), static_cast<unsigned>(next + 1)};
             std::string content;
@@ -102,6 +80,7 @@ private:
         throw Error("{}: %c needs a ClusterName above it", place.text());
     }
 
+    TextSource source_;
     std::vector<ConfLine> lines_;
     std::size_t files_ = 0;
 };
@@ -129,7 +108,94 @@ const Setting* find_setting(const ConfLine& line, std::string_view key) {
     return found == line.rend() ? nullptr : &*found;
 }
 
-std::vector<std::string> read_lines(const fs::path& file) {
+std::vector<ConfLine> with_defaults(const std::vector<ConfLine>& lines, std::string_view kind) {
+    std::vector<ConfLine> found;
+    std::map<std::string, Setting> defaults;
+    for (const ConfLine& line : lines) {
+        if (line.front().key != kind)
+            continue;
+        if (lower_case(line.front().value) == "default") {
+            for (const Setting& setting : line)
+                defaults[setting.key] = setting;
+            continue;
+        }
+        ConfLine& whole = found.emplace_back(ConfLine{line.front()});
+        for (const auto& [key, setting] : defaults)
+            if (key != kind)
+                whole.push_back(setting);
+        whole.insert(whole.end(), line.begin() + 1, line.end());
+    }
+    return found;
+}
+
+const Setting* find_either(const ConfLine& line, std::string_view key, std::string_view other) {
+    return std::max(find_setting(line, key), find_setting(line, other), std::less{});
+}
+
+std::string value_in(const ConfLine& line, std::string_view key) {
+    const Setting* setting = find_setting(line, key);
+    return setting != nullptr ? setting->value : "";
+}
+
+ConfLine cluster_settings(const std::vector<ConfLine>& lines) {
+    ConfLine settings;
+    for (const ConfLine& line : lines)
+        if (const std::string& kind = line.front().key;
+            kind != "nodename" && kind != "partitionname" && kind != "nodeset")
+            settings.insert(settings.end(), line.begin(), line.end());
+    return settings;
+}
+
+ConfLine parse_settings(std::string_view text, const Place& place) {
+    ConfLine line;
+    const auto offset_of = [&](std::string_view part) {
+        return static_cast<std::size_t>(part.data() - text.data());
+    };
+    for (std::string_view rest = text; !(rest = trim(rest)).empty();) {
+        const auto equals = rest.find('=');
+        const std::string_view key = trim(rest.substr(0, equals));
+        if (equals == std::string_view::npos || key.empty() ||
+            key.find_first_of(blanks) != std::string_view::npos)
+            throw Error(
+                "{}: {} is not KEY=VALUE: put a value with blanks in quotes, and a comment after #",
+                place.text(), quote(rest));
+        rest = trim(rest.substr(equals + 1));
+        const bool is_quoted = rest.starts_with('"');
+        const auto end =
+            is_quoted ? rest.find('"', 1) : std::min(rest.find_first_of(blanks), rest.size());
+        if (end == std::string_view::npos)
+            throw Error("{}: the quote in {} is never closed", place.text(), quote(rest));
+        const std::string_view value = is_quoted ? rest.substr(1, end - 1) : rest.substr(0, end);
+        line.push_back({lower_case(key), printable(key), std::string(value), place, offset_of(key),
+                        offset_of(value)});
+        rest.remove_prefix(end + (is_quoted ? 1 : 0));
+    }
+    return line;
+}
+
+std::string format_settings(const ConfLine& line) {
+    std::vector<std::string> words;
+    for (const Setting& setting : line) {
+        const bool is_plain =
+            !setting.value.empty() && setting.value.find_first_of(blanks) == std::string::npos;
+        std::string value;
+        for (const char letter : setting.value)
+            value +=
+                letter == '#' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+        words.push_back(
+            fmt::format("{0}={1}{2}{1}", setting.spelling, is_plain ? "" : "\"", value));
+    }
+    return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::size_t end_of_statement(const Texts& texts, std::size_t first) {
+    std::string content;
+    while (append_content(content, texts[first++]) && first < texts.size()) {
+    }
+    return first;
+}
+
+Texts read_lines(const fs::path& file) {
     const std::string text = read_file(file, largest_file);
     if (text.find('\0') != std::string::npos)
         throw Error("{}: is binary or UTF-16: save it as UTF-8 text", file.string());
@@ -142,8 +208,8 @@ std::vector<std::string> read_lines(const fs::path& file) {
     return lines;
 }
 
-std::vector<ConfLine> read_conf(const fs::path& file) {
-    return ConfReader().take(file);
+std::vector<ConfLine> read_conf(const fs::path& file, const TextSource& source) {
+    return ConfReader(source).take(file);
 }
 
 } // namespace mortise::adopt

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -23,6 +24,8 @@ struct Setting {
     std::string spelling;
     std::string value;
     Place place;
+    std::size_t offset = 0;       ///< of the key, in the text that was parsed
+    std::size_t value_offset = 0; ///< after any quote
 
     /// Throws "FILE:LINE: KEY=VALUE: problem".
     [[noreturn]] void fail(std::string_view problem) const;
@@ -35,10 +38,31 @@ using ConfLine = std::vector<Setting>;
 /// The last of that key; null if there is none.
 const Setting* find_setting(const ConfLine& line, std::string_view key);
 
-/// With the lines of each included file in its place.
-std::vector<ConfLine> read_conf(const std::filesystem::path& file);
+/// The last under either name.
+const Setting* find_either(const ConfLine& line, std::string_view key, std::string_view other);
+/// Empty if there is none.
+std::string value_in(const ConfLine& line, std::string_view key);
+
+/// The lines of one kind, each after the DEFAULT lines above it.
+std::vector<ConfLine> with_defaults(const std::vector<ConfLine>& lines, std::string_view kind);
+/// All that is said of the cluster as a whole.
+ConfLine cluster_settings(const std::vector<ConfLine>& lines);
+
+/// `text` has no comment or escape.
+ConfLine parse_settings(std::string_view text, const Place& place);
+std::string format_settings(const ConfLine& line);
+
+using Texts = std::vector<std::string>;
 
 /// The lines of a text file, without their ends or a byte-order mark.
-std::vector<std::string> read_lines(const std::filesystem::path& file);
+Texts read_lines(const std::filesystem::path& file);
+/// The position after the last of the lines that continue `texts[first]`.
+std::size_t end_of_statement(const Texts& texts, std::size_t first);
+
+using TextSource = std::function<Texts(const std::filesystem::path&)>;
+
+/// With the lines of each included file in its place.
+std::vector<ConfLine> read_conf(const std::filesystem::path& file,
+                                const TextSource& source = read_lines);
 
 } // namespace mortise::adopt

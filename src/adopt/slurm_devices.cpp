@@ -11,14 +11,6 @@ namespace {
 
 constexpr std::uint64_t most_devices = 128;
 
-/// One entry of a node's Gres.
-struct Declared {
-    std::string name;
-    std::string type;
-    std::uint64_t count = 1;
-    std::set<unsigned> sockets;
-};
-
 struct Found {
     std::string type;
     std::vector<std::string> files;
@@ -65,12 +57,23 @@ std::vector<std::string_view> entries_of(std::string_view list) {
     return entries;
 }
 
+/// "12", or "4K" for 4096.
+std::optional<std::uint64_t> count_in(std::string_view text) {
+    const auto power = std::string_view("KMGT").find(text.back());
+    if (power == std::string_view::npos)
+        return parse_count(text);
+    const auto count = parse_count(text.substr(0, text.size() - 1));
+    return count && *count <= UINT32_MAX >> 10U ? std::optional(*count << (10 * (power + 1)))
+                                                : std::nullopt;
+}
+
 Declared parse_declared(const Setting& gres, std::string_view entry, unsigned sockets) {
     const auto bracket = entry.find("(S:");
     auto fields = split(entry.substr(0, bracket), ":");
     std::erase(fields, "no_consume");
-    Declared declared{.name = fields.empty() ? "" : lower_case(fields.front())};
-    if (const auto count = fields.size() > 1 ? parse_count(fields.back()) : std::nullopt) {
+    Declared declared{.text = std::string(entry),
+                      .name = fields.empty() ? "" : lower_case(fields.front())};
+    if (const auto count = fields.size() > 1 ? count_in(fields.back()) : std::nullopt) {
         declared.count = *count;
         fields.pop_back();
     }
@@ -81,38 +84,14 @@ Declared parse_declared(const Setting& gres, std::string_view entry, unsigned so
     return declared;
 }
 
-/// "/dev/nvidia[0-1,3],/dev/other".
-std::vector<std::string> files_in(const Setting& setting) {
-    std::vector<std::string> files;
-    for (const std::string_view entry : entries_of(setting.value)) {
-        const auto bracket = entry.find('[');
-        if (bracket == std::string_view::npos)
-            files.emplace_back(entry);
-        else
-            for (const std::string& ending : hosts_in(setting, entry.substr(bracket)))
-                files.push_back(std::string(entry.substr(0, bracket)) + ending);
-        if (files.size() > most_devices)
-            setting.fail(fmt::format("names more files than the limit of {}", most_devices));
-    }
-    for (const std::string& file : files)
-        try {
-            plain_path(file);
-        } catch (const Error& error) {
-            setting.fail(error.what());
-        }
-    return files;
-}
-
 void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& hardware) {
     Found device;
     if (const Setting* type = find_setting(line, "type"))
         device.type = type->value;
     if (const Setting* flags = find_setting(line, "flags"))
         device.flags = lower_case(flags->value);
-    for (const char* key : {"cpus", "cores"})
-        if (const Setting* cores = find_setting(line, key))
-            device.sockets =
-                numbers_in(*cores, cores->value, hardware.cores_per_socket, hardware.sockets);
+    if (const Setting* cores = find_either(line, "cpus", "cores"))
+        device.sockets = sockets_in(*cores, hardware);
     if (const Setting* several = find_setting(line, "multiplefiles")) {
         device.files = files_in(*several);
         found.push_back(device);
@@ -192,6 +171,39 @@ bool add_declared(Hardware& hardware, const Declared& declared, std::vector<Foun
 
 } // namespace
 
+std::vector<std::string> files_in(const Setting& setting) {
+    std::vector<std::string> files;
+    for (const std::string_view entry : entries_of(setting.value)) {
+        const auto bracket = entry.find('[');
+        if (bracket == std::string_view::npos)
+            files.emplace_back(entry);
+        else
+            for (const std::string& ending : hosts_in(setting, entry.substr(bracket)))
+                files.push_back(std::string(entry.substr(0, bracket)) + ending);
+        if (files.size() > most_devices)
+            setting.fail(fmt::format("names more files than the limit of {}", most_devices));
+    }
+    for (const std::string& file : files)
+        try {
+            plain_path(file);
+        } catch (const Error& error) {
+            setting.fail(error.what());
+        }
+    return files;
+}
+
+std::set<unsigned> sockets_in(const Setting& cores, const Hardware& hardware) {
+    return numbers_in(cores, cores.value, hardware.cores_per_socket, hardware.sockets);
+}
+
+std::vector<Declared> declared_in(const ConfLine& node, unsigned sockets) {
+    std::vector<Declared> all;
+    if (const Setting* gres = find_setting(node, "gres"))
+        for (const std::string_view entry : entries_of(gres->value))
+            all.push_back(parse_declared(*gres, entry, sockets));
+    return all;
+}
+
 SlurmDevices::SlurmDevices(const std::vector<ConfLine>& gres_conf, Remarks& remarks)
     : remarks_(&remarks) {
     for (const ConfLine& line : gres_conf) {
@@ -219,8 +231,7 @@ void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Set
     for (const ConfLine* line : lines)
         add_found(found[lower_case(find_setting(*line, "name")->value)], *line, hardware);
 
-    for (const std::string_view entry : entries_of(gres.value)) {
-        const Declared declared = parse_declared(gres, entry, hardware.sockets);
+    for (const Declared& declared : declared_in({gres}, hardware.sockets)) {
         if (!is_device(declared.name)) {
             remarks_->leave_out(gres.place, "the GRES " + quote(declared.name));
             continue;
@@ -234,7 +245,7 @@ void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Set
                     gres.place,
                     fmt::format("the sockets of {} are a guess, spread evenly: compare them "
                                 "with `mortise discover` on such a node",
-                                entry));
+                                declared.text));
         } catch (const Error& error) {
             gres.fail(error.what());
         }

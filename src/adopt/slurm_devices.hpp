@@ -8,6 +8,21 @@
 
 namespace mortise::adopt {
 
+/// One entry of a node's Gres.
+struct Declared {
+    std::string text;
+    std::string name;
+    std::string type;
+    std::uint64_t count = 1;
+    std::set<unsigned> sockets; ///< which only slurmctld's own account of a node has
+};
+
+std::vector<Declared> declared_in(const ConfLine& node, unsigned sockets);
+/// Of "/dev/nvidia[0-1,3],/dev/other".
+std::vector<std::string> files_in(const Setting& setting);
+/// Those that a Cores= in gres.conf touches.
+std::set<unsigned> sockets_in(const Setting& cores, const Hardware& hardware);
+
 class SlurmDevices {
 public:
     SlurmDevices(const std::vector<ConfLine>& gres_conf, Remarks& remarks);

@@ -1,6 +1,7 @@
 #include "adopt/grouping.hpp"
 #include "adopt/import.hpp"
 #include "adopt/slurm_devices.hpp"
+#include "adopt/terms.hpp"
 #include "site/error.hpp"
 #include "site/text.hpp"
 
@@ -12,32 +13,6 @@ namespace {
 constexpr std::uint64_t most_sockets = 64;
 constexpr std::uint64_t most_cpus = 32768;
 constexpr std::uint64_t most_memory = 1U << 30U;
-
-/// The lines of one kind, each after the DEFAULT lines above it.
-std::vector<ConfLine> with_defaults(const std::vector<ConfLine>& lines, std::string_view kind) {
-    std::vector<ConfLine> found;
-    std::map<std::string, Setting> defaults;
-    for (const ConfLine& line : lines) {
-        if (line.front().key != kind)
-            continue;
-        if (lower_case(line.front().value) == "default") {
-            for (const Setting& setting : line)
-                defaults[setting.key] = setting;
-            continue;
-        }
-        ConfLine& whole = found.emplace_back(ConfLine{line.front()});
-        for (const auto& [key, setting] : defaults)
-            if (key != kind)
-                whole.push_back(setting);
-        whole.insert(whole.end(), line.begin() + 1, line.end());
-    }
-    return found;
-}
-
-/// The last under either name.
-const Setting* find_either(const ConfLine& line, std::string_view key, std::string_view other) {
-    return std::max(find_setting(line, key), find_setting(line, other), std::less{});
-}
 
 /// What Slurm makes of the counts that a line gives.
 Hardware processors_of(const ConfLine& line, Remarks& remarks) {
@@ -97,7 +72,9 @@ std::vector<NodeGroup> read_nodes(const std::vector<ConfLine>& lines, const Slur
             Hardware hardware = bare;
             if (const Setting* gres = find_setting(line, "gres"))
                 devices.add_to(hardware, node, *gres);
-            grouping.add(node, hardware, properties, line.front().place);
+            std::vector<std::string> own = properties;
+            std::erase(own, feature_of_node(node));
+            grouping.add(node, hardware, own, line.front().place);
         }
     }
     return grouping.groups();
@@ -252,13 +229,10 @@ Import import_slurm(const std::vector<ConfLine>& slurm_conf,
         QueueReader(site, slurm_conf, remarks).read(with_defaults(slurm_conf, "partitionname"));
     if (!queues.empty())
         site.queues = std::move(queues);
-    for (const ConfLine& line : slurm_conf) {
-        if (const Setting* name = find_setting(line, "clustername"))
-            site.name = lower_case(name->value);
-        if (const std::string& kind = line.front().key;
-            kind != "nodename" && kind != "partitionname" && kind != "nodeset")
-            remarks.leave_out_others(line, "clustername");
-    }
+    const ConfLine settings = cluster_settings(slurm_conf);
+    if (const Setting* name = find_setting(settings, "clustername"))
+        site.name = lower_case(name->value);
+    remarks.leave_out_others(settings, "clustername");
     return {std::move(site), std::move(remarks)};
 }
 

@@ -3,7 +3,7 @@
 namespace mortise::budget {
 namespace {
 
-std::optional<Stop> stop_for(const LiveJob& job, bool is_unfunded) {
+std::optional<Stop> stop_for(const LiveJob& job, bool is_unfunded, bool dry_run) {
     // Slurm would write the hold into the record of the last run, which sacct then leaves out.
     if (job.is_leaving)
         return std::nullopt;
@@ -12,7 +12,7 @@ std::optional<Stop> stop_for(const LiveJob& job, bool is_unfunded) {
     const bool was_stopped = value_of(unfunded_mark, job.comment) == restarts;
     const bool is_stopped = job.held_by == HeldBy::administrator;
     // A job that is marked and not held was released by an administrator, who has the last word.
-    if (was_stopped && (!is_stopped || is_unfunded))
+    if (was_stopped && (!is_stopped || (is_unfunded && !dry_run)))
         return std::nullopt;
     if (was_stopped)
         return Stop{id,
@@ -42,7 +42,7 @@ Review review(const Listing& listing, Totals left, const FairShares& shares) {
                                                                    : standing.is_spent) |= rest < 0;
         }
         result.standings[hold.job.run.key.job] = standing;
-        if (const auto stop = stop_for(hold.job, is_unfunded))
+        if (const auto stop = stop_for(hold.job, is_unfunded, site.dry_run))
             result.stops.push_back(*stop);
     }
     return result;

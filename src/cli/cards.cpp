@@ -77,7 +77,7 @@ Row row_for(const CardUse& use) {
 } // namespace
 
 void cards_command(bool json) {
-    const slurm::Controller controller(find_slurm_conf());
+    const slurm::Controller& controller = cli::controller();
     const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
     const std::vector<CardUse> cards = cards_in_use(controller, jobs);
     if (json) {
@@ -100,7 +100,7 @@ void job_cards_command(std::string job, bool json) {
         job = own_job;
         node = own_node != nullptr ? own_node : "";
     }
-    const slurm::Controller controller(find_slurm_conf());
+    const slurm::Controller& controller = cli::controller();
     std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
     std::erase_if(jobs, [&](const slurm::ActiveJob& other) {
         return other.label != job && std::to_string(other.id) != job;

@@ -1,8 +1,8 @@
 #include "sandbox/cluster.hpp"
 
 #include "cli/commands.hpp"
+#include "cli/locate.hpp"
 #include "site/error.hpp"
-#include "site/site_file.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -12,9 +12,7 @@ using sandbox::StateDirectory;
 std::optional<Site> site_of(const ClusterOptions& options) {
     if (options.site.empty())
         return std::nullopt;
-    return load_site(options.site, [](const std::filesystem::path& topology) {
-        return discover({.topology = topology}).hardware;
-    });
+    return read_written_site(options.site);
 }
 
 StateDirectory directory_of(const ClusterOptions& options) {

@@ -10,14 +10,6 @@ struct ClusterOptions {
     std::filesystem::path state; ///< empty for the usual place
 };
 
-struct ImportOptions {
-    std::filesystem::path slurm_conf; ///< empty for the cluster's
-    std::filesystem::path gres_conf;  ///< empty for the one beside it, if there is one
-    std::filesystem::path torque;
-    bool live = false;
-};
-
-void import_command(const ImportOptions& options);
 void discover_command(const Source& source, bool json);
 
 int run_command(const ClusterOptions& options, std::vector<std::string> command);

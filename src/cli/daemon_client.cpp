@@ -24,7 +24,7 @@ std::chrono::seconds patience_for(std::string_view path) {
 } // namespace
 
 DaemonClient::DaemonClient() : conf_(find_slurm_conf()) {
-    const slurm::Configuration configuration = slurm::Controller(conf_).configuration();
+    const slurm::Configuration configuration = controller().configuration();
     site_ = load_site(find_site_file());
     if (!site_.has_budgets())
         throw Error("this cluster has no budgets: add [pools.cpu] or [pools.gpu] to its site file");

@@ -22,7 +22,11 @@ using budget::Estimate;
 std::string try_submission(const DaemonClient& daemon, const std::vector<std::string>& options,
                            const std::string& name) {
     Environment environment = current_environment();
-    environment["SLURM_CONF"] = daemon.slurm_conf();
+    if (daemon.slurm_conf().empty())
+        environment.erase(
+            "SLURM_CONF"); // libslurm has set it to a copy that only this process can use
+    else
+        environment["SLURM_CONF"] = daemon.slurm_conf();
     environment[std::string(budget::estimate_variable)] = name;
     std::vector<std::string> arguments{"sbatch", "--test-only"};
     arguments.insert(arguments.end(), options.begin(), options.end());

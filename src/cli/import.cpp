@@ -1,6 +1,6 @@
 #include "adopt/import.hpp"
 
-#include "cli/commands.hpp"
+#include "cli/adopt_commands.hpp"
 #include "cli/locate.hpp"
 #include "site/error.hpp"
 #include "site/site_file.hpp"
@@ -16,10 +16,9 @@ adopt::Import imported(const ImportOptions& options) {
     if (!options.torque.empty())
         return adopt::import_torque(options.torque);
     if (options.live) {
-        const slurm::Controller controller(find_slurm_conf());
-        return adopt::import_slurm(slurm::live_conf(), {});
+        return adopt::import_slurm(slurm::live_nodes_and_queues(controller()), {});
     }
-    const fs::path conf = options.slurm_conf.empty() ? find_slurm_conf() : options.slurm_conf;
+    const fs::path conf = local_slurm_conf(options.slurm_conf);
     const fs::path gres = options.gres_conf.empty() ? fs::path(conf).replace_filename("gres.conf")
                                                     : options.gres_conf;
     const bool has_gres = !options.gres_conf.empty() || fs::exists(gres);

@@ -1,22 +1,54 @@
 #include "cli/locate.hpp"
 
+#include "hardware/machine.hpp"
 #include "sandbox/cluster.hpp"
 #include "site/error.hpp"
-#include "slurm/config.hpp"
+#include "site/site_file.hpp"
+#include "slurm/site_search.hpp"
 
 namespace mortise::cli {
 
-std::filesystem::path find_slurm_conf() {
+namespace fs = std::filesystem;
+
+fs::path find_slurm_conf() {
     if (const char* file = std::getenv("SLURM_CONF"); file != nullptr && *file != '\0')
         return file;
-    const auto directory = sandbox::StateDirectory::usual();
-    if (!sandbox::is_up(directory))
-        throw Error("no cluster: set SLURM_CONF, or start one with `mortise up` or `mortise run`");
-    return directory.slurm_conf();
+    if (const auto directory = sandbox::StateDirectory::usual(); sandbox::is_up(directory))
+        return directory.slurm_conf();
+    // A configless slurmd or sackd keeps a copy in /run.
+    for (const fs::path& usual : {slurm::default_conf(), fs::path("/run/slurm/conf/slurm.conf")})
+        if (fs::exists(usual))
+            return usual;
+    if (std::getenv("SLURM_CONF_SERVER") == nullptr)
+        throw Error("no cluster: set SLURM_CONF or SLURM_CONF_SERVER, or start one with `mortise "
+                    "up` or `mortise run`");
+    return {};
 }
 
-std::filesystem::path find_site_file() {
-    return find_slurm_conf().replace_filename(slurm::site_file_name);
+fs::path local_slurm_conf(const fs::path& given) {
+    fs::path conf = given.empty() ? find_slurm_conf() : given;
+    if (conf.empty())
+        throw Error("this host has no slurm.conf: run this on the controller");
+    return conf;
+}
+
+const slurm::Controller& controller() {
+    // Never destroyed, since libslurm may have taken itself down by then.
+    static const auto* const instance = new slurm::Controller(find_slurm_conf());
+    return *instance;
+}
+
+fs::path find_site_file() {
+    if (const fs::path conf = find_slurm_conf(); conf.empty())
+        controller(); // which fetches it
+    else
+        setenv("SLURM_CONF", conf.c_str(), 1);
+    return slurm::find_site();
+}
+
+Site read_written_site(const fs::path& file) {
+    return load_site(
+        file, [](const fs::path& topology) { return discover({.topology = topology}).hardware; });
 }
 
 } // namespace mortise::cli

@@ -1,13 +1,25 @@
+// Which cluster a command is about.
 #pragma once
 
-#include <filesystem>
+#include "site/site.hpp"
+#include "slurm/controller.hpp"
 
 namespace mortise::cli {
 
-/// The slurm.conf of SLURM_CONF, or else of the cluster that `mortise up` started.
+/// The slurm.conf of SLURM_CONF, of the cluster that `mortise up` started, or of this host. Empty
+/// if it must be fetched from SLURM_CONF_SERVER.
 std::filesystem::path find_slurm_conf();
 
-/// The site file beside it.
+/// The given one, or else that one. Throws unless it is a file on this host.
+std::filesystem::path local_slurm_conf(const std::filesystem::path& given);
+
+/// It lasts until the program ends.
+const slurm::Controller& controller();
+
+/// The file that holds the site in force.
 std::filesystem::path find_site_file();
+
+/// A site file as an administrator writes it, which may name topologies.
+Site read_written_site(const std::filesystem::path& file);
 
 } // namespace mortise::cli

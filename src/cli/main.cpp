@@ -1,3 +1,4 @@
+#include "cli/adopt_commands.hpp"
 #include "cli/budget_options.hpp"
 #include "cli/commands.hpp"
 
@@ -80,6 +81,51 @@ void add_import_command(CLI::App& app, cli::ImportOptions& options) {
 });
 } // namespace
 
+void add_render_command(CLI::App& app, cli::RenderOptions& options, int& status) {
+    auto* render = app.add_subcommand(
+        "render", "Write what a site needs, and print a diff of the cluster's own files");
+    auto* site = render->add_option("site", options.site, "The site file");
+    render->add_option("--conf", options.slurm_conf, "The cluster's slurm.conf")->type_name("FILE");
+    auto* out =
+        render->add_option("--out", options.out, "Where to write; default: here")->type_name("DIR");
+    render->add_flag("--remove", options.remove, "Print the diff that takes Mortise out")
+        ->excludes(site, out);
+    render->callback([&] { status = cli::render_command(options); });
+}
+
+void add_source_options(CLI::App* command, Source& source) {
+    command->add_option("--root", source.root, "Read /sys and /proc below this folder")
+        ->type_name("DIR");
+    command->add_option("--topology", source.topology, "Read a machine that lstopo saved")
+        ->type_name("XML");
+}
+
+void add_check_command(CLI::App& app, cli::CheckOptions& options, int& status) {
+    auto* check = app.add_subcommand("check", "Compare the site, the live cluster and this host");
+    check->add_option("site", options.site, "A site file; default: the site in force");
+    check
+        ->add_option("--node", options.node,
+                     "The node that this machine is; default: its host name")
+        ->type_name("NAME");
+    add_source_options(check, options.source);
+    check->add_flag("--json", options.json, "Print JSON");
+    check->callback([&] { status = cli::check_command(options); });
+}
+
+/// For the shell's completion: what may follow `words`.
+void print_next_words(CLI::App* command, const std::vector<std::string>& words) {
+    const auto all = [](CLI::App* /*subcommand*/) { return true; };
+    for (const std::string& word : words)
+        for (CLI::App* subcommand : command->get_subcommands(all))
+            if (subcommand->get_name() == word)
+                command = subcommand;
+    for (const CLI::App* subcommand : command->get_subcommands(all))
+        std::puts(subcommand->get_name().c_str());
+    for (const CLI::Option* option : command->get_options())
+        for (const std::string& name : option->get_lnames())
+            std::printf("--%s\n", name.c_str());
+}
+
 int dispatch(int count, char** arguments) {
     CLI::App app("Mortise makes a stock Slurm cluster good at GPUs and FPGAs.", "mortise");
     app.set_version_flag("--version", "mortise " MORTISE_VERSION);
@@ -124,15 +170,16 @@ int dispatch(int count, char** arguments) {
     nodes->callback([&] { cli::nodes_command(json); });
 
     auto* discover = app.add_subcommand("discover", "Print this machine as a site-file entry");
-    discover->add_option("--root", source.root, "Read /sys and /proc below this folder")
-        ->type_name("DIR");
-    discover->add_option("--topology", source.topology, "Read a machine that lstopo saved")
-        ->type_name("XML");
+    add_source_options(discover, source);
     discover->add_flag("--json", json, "Print JSON");
     discover->callback([&] { cli::discover_command(source, json); });
 
     cli::ImportOptions import;
     add_import_command(app, import);
+    cli::RenderOptions render;
+    add_render_command(app, render, status);
+    cli::CheckOptions check;
+    add_check_command(app, check, status);
 
     FpgaOptions fpga;
     add_fpga_commands(app, fpga);
@@ -142,6 +189,10 @@ int dispatch(int count, char** arguments) {
     add_budget_changes(app, budgets);
     add_ledger_commands(app, budgets, status);
 
+    if (count > 1 && std::string_view(arguments[1]) == "--next-words") {
+        print_next_words(&app, {arguments + 2, arguments + count});
+        return 0;
+    }
     try {
         app.parse(count, arguments);
     } catch (const CLI::ParseError& error) {

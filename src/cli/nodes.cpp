@@ -143,7 +143,7 @@ void print_nodes(const std::vector<NodeUse>& nodes, bool with_kept) {
 } // namespace
 
 void nodes_command(bool json) {
-    const slurm::Controller controller(find_slurm_conf());
+    const slurm::Controller& controller = cli::controller();
     const Site site = in_force(load_site(find_site_file()));
     const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
     const std::vector<NodeUse> nodes = occupancy(site, controller.nodes(), jobs);

@@ -53,10 +53,13 @@ std::optional<Standings> Budgets::review(slurm::QueueWatch& watch) {
         holds_.emplace(budget::hold_socket(state_), treasury_);
     const bool dry_run = listing_->prices.index->site().dry_run;
     stops_.make(review.stops, [&](const budget::Stop& stop) {
-        spdlog::info("{} job {}{}", dry_run ? "dry run: would change" : "changing", stop.job,
-                     stop.held_by == budget::HeldBy::administrator ? " to held, for want of funds"
-                                                                   : " back, as it has funds");
-        return !dry_run && slurm::stop_or_release(stop);
+        const bool holds = stop.held_by == budget::HeldBy::administrator;
+        const bool is_rehearsal = dry_run && holds; // a dry run does undo the holds from before it
+        spdlog::info("{} job {}{}", is_rehearsal ? "dry run: would change" : "changing", stop.job,
+                     holds     ? " to held, for want of funds"
+                     : dry_run ? " back, for the dry run"
+                               : " back, as it has funds");
+        return !is_rehearsal && slurm::stop_or_release(stop);
     });
     return std::move(review.standings);
 }

@@ -2,7 +2,7 @@
 
 #include "site/error.hpp"
 #include "site/site_file.hpp"
-#include "slurm/config.hpp"
+#include "slurm/site_search.hpp"
 
 #include <unistd.h>
 
@@ -38,8 +38,7 @@ fs::file_time_type changed_at(const fs::path& file) {
 } // namespace
 
 Daemon::Daemon(const fs::path& conf)
-    : controller_(conf), site_file_(fs::path(conf).replace_filename(slurm::site_file_name)),
-      site_read_at_(changed_at(site_file_)),
+    : controller_(conf), site_file_(slurm::find_site()), site_read_at_(changed_at(site_file_)),
       index_(std::make_shared<const ShapeIndex>(load_site(site_file_))),
       lock_(claim_state(index_->site().daemon.state)), heartbeat_(index_->site().daemon.state) {
     if (index_->site().has_budgets())

@@ -8,15 +8,14 @@ namespace {
 
 int serve(int count, char** arguments) {
     CLI::App app(
-        "Mortise's daemon. It reads mortise.toml beside slurm.conf, and again when that changes.",
+        "Mortise's daemon. It reads the site beside slurm.conf, and again when that changes.",
         "mortised");
     std::string conf;
     bool verbose = false;
     app.set_version_flag("--version", "mortised " MORTISE_VERSION);
-    app.add_option("--conf", conf, "The cluster's slurm.conf")
+    app.add_option("--conf", conf, "The cluster's slurm.conf; default: Slurm's own")
         ->envname("SLURM_CONF")
-        ->type_name("FILE")
-        ->required();
+        ->type_name("FILE");
     app.add_flag("--verbose", verbose, "Log every change to a job");
     CLI11_PARSE(app, count, arguments);
 

@@ -1,18 +1,17 @@
 // The body of a HealthCheckProgram for nodes with cards. slurmd gives that program only the node's
-// name, so a script must call this one with the path of slurm.conf.
+// name, so a slurm.conf that is not where Slurm looks by default must be named by a script.
 #include "slurm/card_reports.hpp"
-#include "slurm/config.hpp"
+#include "slurm/site_search.hpp"
 
 #include <cstdio>
 
 int main(int count, char** arguments) try {
     using namespace mortise;
     const char* node = std::getenv("SLURMD_NODENAME");
-    if (node == nullptr || count != 2)
-        throw Error("usage: SLURMD_NODENAME=NODE fpga-health SLURM_CONF");
-    const std::filesystem::path conf = arguments[1];
-    const fpga::Keeper keeper(conf.parent_path() / slurm::site_file_name, node);
-    slurm::publish_cards(slurm::Controller(conf), keeper, node);
+    if (node == nullptr || count > 2)
+        throw Error("usage: SLURMD_NODENAME=NODE fpga-health [SLURM_CONF]");
+    const slurm::Controller controller(count == 2 ? arguments[1] : "");
+    slurm::publish_cards(controller, fpga::Keeper(slurm::find_site(), node), node);
     return 0;
 } catch (const std::exception& failure) {
     std::fprintf(stderr, "mortise: %s\n", failure.what());

@@ -135,9 +135,10 @@ void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
 }
 
 void filter_srun(const slurm::ClientOptions& options, int component) {
-    const ShapeIndex site(in_force(load_site(plugin::site_file_beside_slurm_conf())));
+    const Site declared = load_site(slurm::find_site());
+    const ShapeIndex site(in_force(declared));
     const bool in_job = !variable("SLURM_JOB_ID").empty();
-    if (site.site().has_keep())
+    if (declared.has_keep()) // in a dry run too, jobs may hold tokens
         name_real_gres(options, job_of_step(options, component));
     if (!runs_in_blocks(site, in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")))
         return;

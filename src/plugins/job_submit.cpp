@@ -17,7 +17,7 @@ namespace {
 
 std::shared_ptr<const ShapeIndex> current_site() {
     static plugin::SiteCache cache;
-    return cache.current(plugin::site_file_beside_slurm_conf());
+    return cache.current(slurm::find_site());
 }
 
 void tell_user(char** message, const char* text) noexcept {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "site/text.hpp"
-#include "slurm/config.hpp"
 #include "slurm/host.hpp"
+#include "slurm/site_search.hpp"
 
 #include <exception>
 
@@ -26,11 +26,6 @@ int guarded(Work work, OnFailure on_failure = &log_failure) noexcept {
     } catch (...) {
         return on_failure("internal error");
     }
-}
-
-inline std::filesystem::path site_file_beside_slurm_conf() {
-    return std::filesystem::path(slurm::text_of(slurm_conf.slurm_conf))
-        .replace_filename(slurm::site_file_name);
 }
 
 } // namespace mortise::plugin

@@ -1,5 +1,6 @@
 // spank/mortise: the --blocks option, and each task's environment.
 #include "slurm/spank.hpp"
+#include "adopt/terms.hpp"
 #include "plugins/plugin.hpp"
 #include "policy/blocks.hpp"
 #include "policy/gpu_numbering.hpp"
@@ -22,10 +23,11 @@ int check_blocks_option(int /*option*/, const char* value, int /*remote*/) {
     return plugin::guarded([&] { parse_blocks(slurm::text_of(value)); });
 }
 
-void select_gpus(const slurm::TaskEnvironment& environment, const Site& site) {
+/// `confined`: cgroups hide the other GPUs, and Slurm numbers the rest from 0 as a runtime does.
+void select_gpus(const slurm::TaskEnvironment& environment, const Site& site, bool confined) {
     const std::string node = environment.get("SLURMD_NODENAME").value_or("");
     const NodeGroup* group = site.find_group(node);
-    if (group == nullptr || group->hardware.gpus.empty())
+    if (confined || group == nullptr || group->hardware.gpus.empty())
         return;
     const Hardware& hardware = group->hardware;
     if (const auto indices = environment.get(visibility_variable(hardware.gpus.front().vendor)))
@@ -34,7 +36,7 @@ void select_gpus(const slurm::TaskEnvironment& environment, const Site& site) {
         environment.apply(hide_gpus(hardware));
 }
 
-void prepare_task(const slurm::TaskEnvironment& environment) {
+void prepare_task(const slurm::TaskEnvironment& environment, bool confined) {
     if (const auto layout = environment.get(layout_variable)) {
         EnvironmentEdits edits = decode_edits(*layout);
         edits[layout_variable] = std::nullopt; // the script's steps have layouts of their own
@@ -43,7 +45,7 @@ void prepare_task(const slurm::TaskEnvironment& environment) {
     if (!loaded_site())
         throw Error("this node cannot read the site file, so it cannot tell which GPUs are the "
                     "job's: see slurmd's log");
-    select_gpus(environment, *loaded_site());
+    select_gpus(environment, *loaded_site(), confined);
 }
 
 } // namespace
@@ -55,12 +57,10 @@ extern const char plugin_type[] = "spank";
 extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 extern const std::uint32_t spank_plugin_version = 1;
 
-/// The one argument in plugstack.conf is the site file.
-int slurm_spank_init(spank_t spank, int count, char** arguments) {
+int slurm_spank_init(spank_t spank, int /*count*/, char** /*arguments*/) {
     // A failure in this hook would drain the node, so it waits for the task.
     if (spank_context() == S_CTX_REMOTE)
-        plugin::guarded(
-            [&] { loaded_site() = in_force(load_site(count > 0 ? arguments[0] : "")); });
+        plugin::guarded([&] { loaded_site() = in_force(load_site(slurm::find_site())); });
     if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT)
         return SLURM_SUCCESS;
     return plugin::guarded([&] {
@@ -72,7 +72,8 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
 }
 
 /// Runs as the user, once Slurm has set its own variables.
-int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
-    return plugin::guarded([&] { prepare_task(slurm::TaskEnvironment(spank)); });
+int slurm_spank_task_init(spank_t spank, int count, char** arguments) {
+    const bool confined = count > 0 && arguments[0] == adopt::confined_argument;
+    return plugin::guarded([&] { prepare_task(slurm::TaskEnvironment(spank), confined); });
 }
 }

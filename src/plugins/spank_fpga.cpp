@@ -33,13 +33,14 @@ bool is_step_of_existing_job() {
 }
 
 /// In sbatch, salloc and srun.
-void submit_image(spank_t spank, const fs::path& site_file) {
+void submit_image(spank_t spank) {
     const auto& value = state().option;
     if (!value)
         return;
     if (!is_step_of_existing_job())
         spank_job_control_setenv(spank, image_variable,
-                                 encode(slurm::describe_image(*value, site_file)).c_str(), 1);
+                                 encode(slurm::describe_image(*value, slurm::find_site())).c_str(),
+                                 1);
     setenv(job_image_variable, fpga::anchored(*value).c_str(), 1);
 }
 
@@ -59,7 +60,7 @@ std::vector<std::string> cards_of_step() {
 }
 
 /// In slurmstepd, as root.
-void prepare_cards(spank_t spank, const fs::path& site_file) {
+void prepare_cards(spank_t spank) {
     fpga::Step step{.cards = cards_of_step()};
     if (step.cards.empty())
         return;
@@ -75,7 +76,7 @@ void prepare_cards(spank_t spank, const fs::path& site_file) {
 
     // slurmd sets this in its own environment, which a job cannot reach.
     const std::string node = slurm::text_of(std::getenv("SLURMD_NODENAME"));
-    const fpga::Keeper keeper(site_file, node);
+    const fpga::Keeper keeper(slurm::find_site(), node);
     if (keeper.prepare(step))
         plugin::guarded([&] { slurm::publish_cards(slurm::Controller(), keeper, node); });
 }
@@ -90,13 +91,13 @@ void stop_task(const slurm::TaskEnvironment& environment, const std::string& rea
 }
 
 /// In the epilog, whose environment comes from slurmd alone.
-void release_cards(spank_t spank, const fs::path& site_file) {
+void release_cards(spank_t spank) {
     const auto cards = addresses_in(slurm::text_of(std::getenv(plugin::addresses_variable)));
     std::uint32_t job = 0;
     if (cards.empty() || spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS)
         return;
     const std::string node = slurm::text_of(std::getenv("SLURMD_NODENAME"));
-    const fpga::Keeper keeper(site_file, node);
+    const fpga::Keeper keeper(slurm::find_site(), node);
     for (const std::string& pci : cards)
         plugin::guarded([&] { keeper.release(job, pci); });
 
@@ -106,14 +107,13 @@ void release_cards(spank_t spank, const fs::path& site_file) {
     const fs::path helper =
         fs::path(slurm::text_of(self.dli_fname)).replace_filename("fpga-health");
     wait_for_child(
-        spawn({{helper, site_file.parent_path() / "slurm.conf"}, {{"SLURMD_NODENAME", node}}}),
+        spawn({{helper, slurm::text_of(std::getenv("SLURM_CONF"))}, {{"SLURMD_NODENAME", node}}}),
         std::chrono::seconds(30));
 }
 
 } // namespace
 
-// The one argument in plugstack.conf is the site file. No hook on a node returns an error, since
-// Slurm would drain the node for it.
+// No hook on a node returns an error, since Slurm would drain the node for it.
 extern "C" {
 
 extern const char plugin_name[] = "fpga";
@@ -138,11 +138,10 @@ int slurm_spank_init(spank_t spank, int /*count*/, char** /*arguments*/) {
     });
 }
 
-int slurm_spank_init_post_opt(spank_t spank, int count, char** arguments) {
-    const char* site_file = count > 0 ? arguments[0] : "";
+int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char** /*arguments*/) {
     if (spank_context() != S_CTX_REMOTE)
-        return plugin::guarded([&] { submit_image(spank, site_file); });
-    return plugin::guarded([&] { prepare_cards(spank, site_file); },
+        return plugin::guarded([&] { submit_image(spank); });
+    return plugin::guarded([&] { prepare_cards(spank); },
                            [](const char* reason) noexcept {
                                plugin::guarded([&] { state().failure = reason; });
                                return SLURM_SUCCESS;
@@ -159,8 +158,8 @@ int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
     });
 }
 
-int slurm_spank_job_epilog(spank_t spank, int count, char** arguments) {
-    plugin::guarded([&] { release_cards(spank, count > 0 ? arguments[0] : ""); });
+int slurm_spank_job_epilog(spank_t spank, int /*count*/, char** /*arguments*/) {
+    plugin::guarded([&] { release_cards(spank); });
     return SLURM_SUCCESS;
 }
 }

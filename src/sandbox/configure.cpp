@@ -148,7 +148,7 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
     const std::string settings = fmt::format(
         daemon_settings, "name"_a = site.name, "port"_a = port, "user"_a = owner_name(),
         "munge"_a = directory.munge_socket().string(), "plugins"_a = directory.plugins().string(),
-        "stock_plugins"_a = slurm::stock_plugin_folder().string(),
+        "stock_plugins"_a = slurm::release().plugin_folder.string(),
         "etc"_a = directory.etc().string(), "queue"_a = directory.controller_state().string(),
         "spools"_a = directory.short_node_spools(site.node_names()).string(),
         "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
@@ -167,7 +167,7 @@ std::string slurmdbd_conf(const StateDirectory& directory, unsigned port) {
     using namespace fmt::literals;
     return fmt::format(slurmdbd_settings, "port"_a = port, "user"_a = owner_name(),
                        "munge"_a = directory.munge_socket().string(),
-                       "stock_plugins"_a = slurm::stock_plugin_folder().string(),
+                       "stock_plugins"_a = slurm::release().plugin_folder.string(),
                        "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
 }
 
@@ -222,11 +222,10 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
                                directory.plugins().string(), directory.slurm_conf().string()),
                    fs::perms{0755});
     write_file(directory.etc() / "cgroup.conf", slurm::render_without_cgroups());
-    write_file(
-        directory.etc() / "plugstack.conf",
-        fmt::format("required {}/spank_loopback.so {}\n{}", directory.plugins().string(),
-                    directory.loopback_library().string(),
-                    slurm::render_plugstack(site, directory.plugins(), directory.site_file())));
+    write_file(directory.etc() / "plugstack.conf",
+               fmt::format("required {}/spank_loopback.so {}\n{}", directory.plugins().string(),
+                           directory.loopback_library().string(),
+                           slurm::render_plugstack(site, directory.plugins())));
 
     fs::remove_all(directory.devices());
     write_file(directory.etc() / "gres.conf",

@@ -2,7 +2,7 @@
 
 #include "site/error.hpp"
 #include "site/text.hpp"
-#include "slurm/config.hpp"
+#include "slurm/site_search.hpp"
 
 #include <sys/stat.h>
 #include <sys/un.h>

@@ -1,3 +1,4 @@
+#include "site/carrier.hpp"
 #include "site/device_reader.hpp"
 #include "site/hostlist.hpp"
 #include "site/keep_reader.hpp"
@@ -257,7 +258,8 @@ Site parse_site(std::string_view text, const fs::path& file, const TopologyReade
 }
 
 Site load_site(const fs::path& file, const TopologyReader& read_topology) {
-    return parse_site(read_file(file, largest_file), file, read_topology);
+    const std::string text = read_file(file, largest_file);
+    return parse_site(is_carrier(text) ? site_text_in(text) : text, file, read_topology);
 }
 
 } // namespace mortise

@@ -1,9 +1,9 @@
 #include "slurm/job_description.hpp"
 
+#include "adopt/terms.hpp"
 #include "policy/arithmetic.hpp"
 #include "policy/task_layout.hpp"
 #include "site/error.hpp"
-#include "slurm/config.hpp"
 #include "slurm/request_fields.hpp"
 
 #include <algorithm>
@@ -130,7 +130,7 @@ bool names_image(const job_desc_msg_t& job) {
 
 void prefer_nodes(job_desc_msg_t& job, const std::vector<std::string>& nodes) {
     std::vector<std::string> features(nodes.size());
-    std::ranges::transform(nodes, features.begin(), feature_of_node);
+    std::ranges::transform(nodes, features.begin(), adopt::feature_of_node);
     // While a preference can be met, it takes the place of the constraint, so it repeats that.
     // Slurm reads from left to right, which makes this "(a|b) and the constraint".
     if (!nodes.empty())

@@ -1,9 +1,9 @@
 #include "slurm/pbs_nodes.hpp"
 
+#include "adopt/terms.hpp"
 #include "policy/gres.hpp"
 #include "site/hostlist.hpp"
 #include "site/text.hpp"
-#include "slurm/config.hpp"
 #include "slurm/pbs_errors.hpp"
 #include "slurm/replies.hpp"
 #include "slurm/request_fields.hpp"
@@ -38,7 +38,7 @@ pbs::Node describe(const node_info_t& record, std::time_t now) {
     pbs::Node node{.name = record.name, .faults = faults_of(record)};
     const std::string features = text_of(record.features);
     for (const std::string_view feature : split(features, ","))
-        if (feature != feature_of_node(node.name))
+        if (feature != adopt::feature_of_node(node.name))
             node.properties.emplace_back(feature);
     node.cpus = node.slots = record.cpus_efctv;
     const unsigned held = allocated_on(record).cpus;

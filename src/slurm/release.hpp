@@ -31,6 +31,24 @@ inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 /// Whether it has RestrictedCoresPerGPU.
 inline constexpr bool can_keep_cores = release_at_least(24, 5);
 
+/// Whether SelectType is select/cons_tres unless it is set.
+inline constexpr bool shares_nodes_by_default = release_at_least(23, 11);
+
+/// Whether a command that fetches the configuration itself gets the files that it includes.
+inline constexpr bool fetches_included_files = release_at_least(23, 2);
+
+/// The bits of SelectTypeParameters, whose names have changed.
+enum SelectBit : std::uint16_t { by_cpu = 1, by_socket = 2, by_core = 4, by_memory = 16 };
+
+/// Zero if the release has no such thing.
+template <typename Node>
+unsigned restricted_cores_of(const Node& node) {
+    if constexpr (requires { node.res_cores_per_gpu; })
+        return node.res_cores_per_gpu;
+    else
+        return 0;
+}
+
 /// Whether a job with a count for each task waits for ever unless its max_cpus is huge.
 inline constexpr bool task_gres_needs_cpu_limit = release_at_least(25, 5);
 

@@ -4,9 +4,9 @@
 #include "pbs/values.hpp"
 #include "site/site_file.hpp"
 #include "site/text.hpp"
-#include "slurm/config.hpp"
 #include "slurm/pbs_jobs.hpp"
 #include "slurm/pbs_nodes.hpp"
+#include "slurm/site_search.hpp"
 
 #include <unistd.h>
 
@@ -31,9 +31,9 @@ fs::path conf_from_environment() {
     return file != nullptr && *file != '\0' ? fs::absolute(file) : "";
 }
 
-Site site_beside(fs::path conf) {
-    conf.replace_filename(slurm::site_file_name);
-    return fs::exists(conf) ? in_force(load_site(conf)) : Site{};
+Site site_if_any() {
+    const fs::path file = slurm::find_site();
+    return fs::exists(file) ? in_force(load_site(file)) : Site{};
 }
 
 Site site_of_slurms_nodes() {
@@ -50,8 +50,8 @@ Site site_of_slurms_nodes() {
 } // namespace
 
 Context::Context()
-    : controller_(conf_from_environment()), site_(site_beside(controller_.configuration().file)),
-      queues_(site_.queues), server_(controller_.configuration().cluster_name, queues_) {}
+    : controller_(conf_from_environment()), site_(site_if_any()), queues_(site_.queues),
+      server_(controller_.configuration().cluster_name, queues_) {}
 
 std::vector<Queue> Context::queues_at(std::string_view destination) {
     std::vector<const Queue*> found;

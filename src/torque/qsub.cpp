@@ -137,18 +137,17 @@ void anchor(Order& order, const Environment& own, const pbs::Server& server) {
 }
 
 /// A job with an image needs a card, whether or not it says so.
-void add_image(const Context& context, Order& order, pbs::Resources& resources,
-               slurm::Submission& submission) {
+void add_image(const Context& context, const Environment& own, Order& order,
+               pbs::Resources& resources, slurm::Submission& submission) {
     const std::string image = order.attributes.resource("fpga_image");
     if (image.empty())
         return;
     if (!context.site().has_fpgas())
         throw Failure(Code::unknown_resource, "fpga_image: this site has no FPGA cards");
     const MemoryFile output;
-    const pbs::Words helper{program_folder().parent_path() / "lib/mortise/describe-image",
-                            context.controller().configuration().file, image};
-    const auto status = wait_for_child(spawn({helper, current_environment(), output.path()}),
-                                       context.site().fpga.load_timeout);
+    const pbs::Words helper{program_folder().parent_path() / "lib/mortise/describe-image", image};
+    const auto status =
+        wait_for_child(spawn({helper, own, output.path()}), context.site().fpga.load_timeout);
     const std::string answer = output.content();
     if (status != 0)
         throw Failure(Code::bad_value, "{}", status ? answer : "reading the image took too long");
@@ -251,7 +250,7 @@ pbs::JobId submit(Context& context, Order& order, const Environment& own) {
     settings.queue = queue.name;
     if (order.is_set(attribute::interactive))
         settings.rerunnable = false;
-    add_image(context, order, resources, submission);
+    add_image(context, own, order, resources, submission);
     submission.requests = context.requests_for(resources, queue);
     if (settings.array && submission.requests.size() > 1)
         throw Failure(Code::unsupported,

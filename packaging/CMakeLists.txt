@@ -1,0 +1,35 @@
+# What is installed beside the programs. The manual pages are made from the manual.
+find_program(LOWDOWN lowdown REQUIRED)
+
+# add_man_page(NAME SECTION COMPONENT DOC SUMMARY [OTHER NAMES...])
+function(add_man_page name section component doc summary)
+  set(source ${PROJECT_SOURCE_DIR}/docs/${doc})
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/man-page)
+  list(JOIN ARGN ", " others)
+  if(others)
+    set(others ", ${others}")
+  endif()
+  add_custom_command(OUTPUT ${name}.${section} DEPENDS ${source} ${script} VERBATIM
+    COMMAND ${script} ${source} ${name}.${section} "${name}${others} - ${summary}")
+  add_custom_target(${name}.${section}.page ALL DEPENDS ${name}.${section})
+  set(pages ${CMAKE_CURRENT_BINARY_DIR}/${name}.${section})
+  foreach(other ${ARGN})
+    file(CREATE_LINK ${name}.${section} ${CMAKE_CURRENT_BINARY_DIR}/${other}.${section} SYMBOLIC)
+    list(APPEND pages ${CMAKE_CURRENT_BINARY_DIR}/${other}.${section})
+  endforeach()
+  install(FILES ${pages} DESTINATION share/man/man${section} COMPONENT ${component})
+endfunction()
+
+add_man_page(mortise 1 commands commands.md "GPUs, FPGAs and budgets on a Slurm cluster")
+add_man_page(mortise-pbs 1 pbs pbs.md "TORQUE's commands for Slurm" ${PBS_COMMANDS})
+add_man_page(mortise-site 5 commands site-file.md "the file that describes a cluster to Mortise")
+add_man_page(mortise-blocks 7 commands blocks.md "a socket and its GPU as one unit")
+add_man_page(mortise-budgets 7 commands budgets.md "what jobs pay")
+add_man_page(mortise-fpga 7 commands fpga.md "FPGA cards and their images")
+add_man_page(mortise-keep 7 commands keep.md "cores kept for idle devices")
+add_man_page(mortised 8 commands daemon.md "Mortise's daemon")
+
+install(FILES mortised.service DESTINATION lib/systemd/system COMPONENT commands)
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME mortise
+  COMPONENT commands)
+install(DIRECTORY ../docs/ ../examples DESTINATION share/doc/mortise COMPONENT commands)

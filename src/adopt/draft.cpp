@@ -1,0 +1,85 @@
+#include "adopt/draft.hpp"
+
+#include "adopt/marks.hpp"
+#include "site/carrier.hpp"
+#include "site/text.hpp"
+
+namespace mortise::adopt {
+
+namespace fs = std::filesystem;
+
+Draft::File& Draft::open(const fs::path& file) {
+    const auto [entry, is_new] = files_.try_emplace(fs::weakly_canonical(fs::absolute(file)));
+    File& opened = entry->second;
+    if (!is_new)
+        return opened;
+    if (fs::exists(file)) {
+        for (const auto& line : without_marks(read_lines(file), file)) {
+            opened.texts.push_back(line.value_or(""));
+            opened.output.push_back(line ? Texts{*line} : Texts{});
+        }
+        opened.content = read_file(file, fs::file_size(file));
+    }
+    opened.output.emplace_back();
+    return opened;
+}
+
+Texts Draft::texts_of(const fs::path& file) {
+    return open(file).texts;
+}
+
+std::vector<ConfLine> Draft::read(const fs::path& file) {
+    return read_conf(file, [this](const fs::path& part) {
+        if (part.filename() != carrier_name)
+            return texts_of(part);
+        includes_carrier_ = true;
+        return Texts{};
+    });
+}
+
+void Draft::change(const ConfLine& line, const Changes& changes) {
+    if (changes.empty())
+        return;
+    const Place& place = line.front().place;
+    File& file = open(place.file);
+    std::size_t at = place.line - 1;
+    const Texts statement(file.texts.begin() + static_cast<long>(at),
+                          file.texts.begin() + static_cast<long>(end_of_statement(file.texts, at)));
+    if (const auto edited = with_changes(statement, changes, place))
+        for (const std::string& text : *edited)
+            file.output[at++] = {text};
+    else
+        replace(place, {changed(line, changes)});
+}
+
+void Draft::replace(const Place& place, const std::vector<ConfLine>& lines) {
+    File& file = open(place.file);
+    const std::size_t end = end_of_statement(file.texts, place.line - 1);
+    for (std::size_t at = place.line - 1; at < end; ++at)
+        file.output[at] = {disabled_line(file.texts[at])};
+    for (const ConfLine& line : lines)
+        file.output[end - 1].push_back(added_line(format_settings(line)));
+}
+
+void Draft::append(const fs::path& file, const std::string& text) {
+    open(file).output.back().push_back(added_line(text));
+}
+
+std::vector<Revision> Draft::revisions() const {
+    std::vector<Revision> revisions;
+    for (const auto& [path, file] : files_) {
+        Texts lines;
+        for (const Texts& texts : file.output)
+            lines.insert(lines.end(), texts.begin(), texts.end());
+        if (lines == (file.content.empty() ? Texts{} : read_lines(path)))
+            continue;
+        const char* line_end = file.content.find("\r\n") != std::string::npos ? "\r\n" : "\n";
+        std::string after = file.content.starts_with("\ufeff") ? "\ufeff" : "";
+        for (const std::string& line : lines)
+            after += line + line_end;
+        revisions.push_back({path, file.content, after});
+    }
+    return revisions;
+}
+
+} // namespace mortise::adopt

@@ -1,0 +1,50 @@
+// What a site's features need of Slurm's configuration. `render` puts that in files, `check` looks
+// for it in the controller, and the private cluster starts with it.
+#pragma once
+
+#include "adopt/change.hpp"
+#include "policy/tokens.hpp"
+
+namespace mortise::adopt {
+
+/// Of the Slurm that Mortise was built for.
+struct Release {
+    bool can_keep_cores = false;
+    bool shares_nodes_by_default = false;
+    bool fetches_included_files = false; ///< on a configless host that has no slurmd
+    std::filesystem::path plugin_folder;
+};
+
+/// A dry run has the plugins and tokens, so that jobs from before it run on, but none of the
+/// settings that would change what a job gets.
+class Needs {
+public:
+    Needs(const Site& site, const Release& release);
+
+    [[nodiscard]] Changes of_cluster(const ConfLine& settings) const;
+    /// `line` is a node's or partition's, with its defaults.
+    [[nodiscard]] Changes of_node(const std::string& node, const ConfLine& line) const;
+    [[nodiscard]] Changes of_queue(const ConfLine& line, const ConfLine& settings) const;
+
+    /// Whether a node is in blocks or keeps cores, so that the sockets of its devices matter.
+    [[nodiscard]] bool places_jobs_on(const std::string& node) const;
+
+    /// The files for PluginDir, and those for plugstack.conf.
+    [[nodiscard]] std::vector<std::string> plugins() const;
+    [[nodiscard]] std::vector<std::string> spank_plugins() const;
+
+    [[nodiscard]] const ShapeIndex& index() const { return index_; }
+    [[nodiscard]] const Site& site() const { return index_.site(); }
+    [[nodiscard]] const Release& release() const { return release_; }
+
+private:
+    [[nodiscard]] bool places_jobs() const { return site().has_blocks() || site().has_keep(); }
+    void want_selection(Wishes& wishes, const ConfLine& settings) const;
+    void want_gres(Wishes& wishes, const Shape& shape, const ConfLine& line) const;
+
+    ShapeIndex index_;
+    Release release_;
+    Currency currency_;
+};
+
+} // namespace mortise::adopt

@@ -1,0 +1,269 @@
+#include "adopt/render.hpp"
+
+#include "adopt/compare.hpp"
+#include "adopt/grouping.hpp"
+#include "adopt/import.hpp"
+#include "adopt/plugstack.hpp"
+#include "adopt/render_devices.hpp"
+#include "adopt/terms.hpp"
+#include "site/carrier.hpp"
+#include "site/error.hpp"
+#include "site/hostlist.hpp"
+#include "site/site_file.hpp"
+#include "site/text.hpp"
+
+#include <algorithm>
+
+namespace mortise::adopt {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* restart_note =
+    "Restart slurmctld and every slurmd. Running and waiting jobs are kept.";
+
+bool mentions(const ConfLine& settings, const char* key, const char* word) {
+    return lower_case(value_in(settings, key)).find(word) != std::string::npos;
+}
+
+/// The part of a node line that is about some of its nodes.
+ConfLine narrowed(ConfLine line, const std::vector<std::size_t>& positions) {
+    for (Setting& setting : line) {
+        const bool is_port = setting.key == "port";
+        if (!is_port && std::ranges::count(split("nodename nodeaddr nodehostname bcastaddr", " "),
+                                           setting.key) == 0)
+            continue;
+        const bool is_bare_range = is_port && setting.value.find('[') == std::string::npos &&
+                                   setting.value.find_first_of("-,") != std::string::npos;
+        const auto all =
+            hosts_in(setting, is_bare_range ? fmt::format("[{}]", setting.value) : setting.value);
+        if (all.size() <= positions.back()) // one for all the nodes
+            continue;
+        std::vector<std::string> own(positions.size());
+        std::ranges::transform(positions, own.begin(),
+                               [&](std::size_t position) { return all[position]; });
+        setting.value = compress_hosts(own);
+    }
+    return line;
+}
+
+class Renderer {
+public:
+    Renderer(const Site& site, const Release& release, Places places)
+        : needs_(site, release), places_(std::move(places)),
+          folder_(places_.slurm_conf.parent_path()), lines_(draft_.read(places_.slurm_conf)),
+          settings_(cluster_settings(lines_)) {
+        for (const ConfLine& line : lines_)
+            statements_[line.front().place] = &line;
+    }
+
+    Rendering take() {
+        const Site found = import_slurm(lines_, draft_.read(folder_ / "gres.conf")).site;
+        compare(needs_, found, lines_, result_.findings);
+        if (!result_.findings.has_fault())
+            render_devices(needs_, found, folder_ / "gres.conf", draft_, result_.findings);
+        if (result_.findings.has_fault())
+            return result_;
+
+        for (const ConfLine& line : with_defaults(lines_, "nodename"))
+            change_nodes(line);
+        for (const ConfLine& line : with_defaults(lines_, "partitionname"))
+            draft_.change(statement_of(line), needs_.of_queue(line, settings_));
+        const Changes changes = cluster_changes();
+        result_.carrier = make_carrier(change_settings(changes),
+                                       format_site(deployed(needs_.site(), places_.slurm_conf)));
+        if (!draft_.includes_carrier())
+            draft_.append(places_.slurm_conf, fmt::format("Include {}", carrier_name));
+        add_spank_plugins();
+        result_.revisions = draft_.revisions();
+        add_notes(changes);
+        return result_;
+    }
+
+private:
+    [[nodiscard]] const ConfLine& statement_of(const ConfLine& line) const {
+        return *statements_.at(line.front().place);
+    }
+    [[nodiscard]] bool is_configless() const {
+        return mentions(settings_, "slurmctldparameters", "enable_configless");
+    }
+
+    void change_nodes(const ConfLine& line) {
+        std::vector<std::pair<Changes, std::vector<std::size_t>>> parts;
+        const std::vector<std::string> nodes = hosts_in(line.front(), line.front().value);
+        for (std::size_t position = 0; position < nodes.size(); ++position) {
+            Changes changes = needs_.of_node(nodes[position], line);
+            if (parts.empty() ||
+                parts.back().first != changes) // neighbours only, to keep Slurm's order of nodes
+                parts.emplace_back(std::move(changes), std::vector<std::size_t>{});
+            parts.back().second.push_back(position);
+        }
+        if (parts.size() == 1) {
+            draft_.change(statement_of(line), parts.front().first);
+            return;
+        }
+        std::vector<ConfLine> lines;
+        lines.reserve(parts.size());
+        for (const auto& [changes, positions] : parts)
+            lines.push_back(changed(narrowed(statement_of(line), positions), changes));
+        draft_.replace(line.front().place, lines);
+    }
+
+    void want_health_check(Wishes& wishes) {
+        const fs::path helper = places_.plugin_folder / "fpga-health";
+        const bool finds_conf = places_.is_default_conf || is_configless();
+        if (const std::string own = value_in(settings_, "healthcheckprogram");
+            !own.empty() && own != helper) {
+            result_.notes.push_back(
+                fmt::format("So that sick cards drain their node, have {} run: {}{}", own,
+                            helper.string(), finds_conf ? "" : " " + places_.slurm_conf.string()));
+            return;
+        }
+        if (!finds_conf)
+            result_.health_script =
+                fmt::format("#!/bin/sh\n# Written by `mortise render`.\nexec {} {}\n",
+                            helper.string(), plain_path(places_.slurm_conf.string()));
+        wishes.set("HealthCheckProgram", finds_conf ? helper : folder_ / health_script_name,
+                   "FPGA cards");
+        if (parse_count(value_in(settings_, "healthcheckinterval")).value_or(0) == 0)
+            wishes.set("HealthCheckInterval", "30", "FPGA cards");
+    }
+
+    Changes cluster_changes() {
+        Wishes wishes(settings_);
+        if (!needs_.plugins().empty())
+            wishes.add("PluginDir", {places_.plugin_folder}, "Mortise's plugins",
+                       needs_.release().plugin_folder);
+        if (needs_.site().has_fpgas())
+            want_health_check(wishes);
+        Changes changes = wishes.changes();
+        std::ranges::move(needs_.of_cluster(settings_), std::back_inserter(changes));
+        return changes;
+    }
+
+    /// Slurm takes one value for a key, so one that the site sets is changed where it stands.
+    /// Returns the others, as lines.
+    std::string change_settings(const Changes& changes) {
+        std::map<Place, Changes> in_place;
+        std::string others;
+        for (const Change& change : changes)
+            if (const Setting* own = find_setting(settings_, lower_case(change.key)))
+                in_place[own->place].push_back(change);
+            else
+                others += fmt::format("{}={} # for {}\n", change.key, change.whole_value(""),
+                                      change.reason);
+        for (const auto& [place, own] : in_place)
+            draft_.change(*statements_.at(place), own);
+        return others;
+    }
+
+    void add_spank_plugins() {
+        const fs::path plugstack = plugstack_of(places_.slurm_conf, settings_);
+        const auto listed = spank_plugins_in(
+            plugstack, [this](const fs::path& file) { return draft_.texts_of(file); });
+        const bool confined = mentions(settings_, "taskplugin", "cgroup") &&
+                              mentions(cluster_settings(draft_.read(folder_ / "cgroup.conf")),
+                                       "constraindevices", "yes");
+        for (const std::string& plugin : needs_.spank_plugins())
+            if (!listed.contains(plugin))
+                draft_.append(plugstack, fmt::format("required {}{}",
+                                                     (places_.plugin_folder / plugin).string(),
+                                                     confined && plugin == "spank_mortise.so"
+                                                         ? fmt::format(" {}", confined_argument)
+                                                         : ""));
+    }
+
+    void add_notes(const Changes& changes) {
+        const Site& site = needs_.site();
+        std::vector<std::string>& notes = result_.notes;
+        if (std::ranges::count(changes, "SelectType", &Change::key) > 0 &&
+            !mentions(settings_, "selecttype", "cons_res"))
+            notes.emplace_back("Empty the queue first: Slurm loses every job when SelectType "
+                               "changes from select/linear.");
+        if (is_configless() && !needs_.release().fetches_included_files)
+            notes.emplace_back("On this Slurm release, a configless host without a slurmd cannot "
+                               "read an Include: give it a copy of the files first.");
+        if (site.has_blocks() && !mentions(settings_, "taskplugin", "affinity") &&
+            !mentions(settings_, "taskplugin", "cgroup"))
+            notes.emplace_back("Without task/affinity or task/cgroup in TaskPlugin, jobs get "
+                               "blocks but are not pinned to them.");
+        if (site.needs_daemon())
+            notes.emplace_back("Run mortised on the controller's host, as SlurmUser.");
+        if (site.has_budgets() && !site.dry_run)
+            notes.emplace_back("A project without a grant can submit nothing to a pool that "
+                               "refuses: see `mortise grant`.");
+    }
+
+    Needs needs_;
+    Places places_;
+    fs::path folder_;
+    Draft draft_;
+    std::vector<ConfLine> lines_;
+    ConfLine settings_;
+    std::map<Place, const ConfLine*> statements_;
+    Rendering result_;
+};
+
+void require_file(const fs::path& slurm_conf) {
+    if (!fs::is_regular_file(slurm_conf))
+        throw Error("{}: no such file: name the cluster's slurm.conf with --conf",
+                    slurm_conf.string());
+}
+
+/// The lines of a mortise.conf that Slurm itself reads.
+std::vector<std::string_view> settings_in(std::string_view carrier) {
+    auto lines = split(carrier, "\n");
+    std::erase_if(lines, [](std::string_view line) { return line.starts_with('#'); });
+    return lines;
+}
+
+} // namespace
+
+Site deployed(Site site, const fs::path& slurm_conf) {
+    if (site.has_fpgas() && site.fpga.store.empty())
+        site.fpga.store = slurm_conf.parent_path() / "images";
+    return site;
+}
+
+Rendering render(const Site& site, const Release& release, const Places& places) {
+    require_file(places.slurm_conf);
+    Rendering rendering = Renderer(site, release, places).take();
+    const fs::path carrier = places.slurm_conf.parent_path() / carrier_name;
+    const std::string in_force =
+        fs::exists(carrier) ? read_file(carrier, fs::file_size(carrier)) : "";
+    const bool needs_restart =
+        !rendering.revisions.empty() || settings_in(in_force) != settings_in(rendering.carrier);
+    rendering.notes.emplace_back(needs_restart ? restart_note
+                                 : in_force == rendering.carrier
+                                     ? "The cluster's files have all of this already."
+                                     : "Only mortise.conf changes, and no daemon needs a restart. "
+                                       "Configless hosts get it with `scontrol reconfigure`.");
+    return rendering;
+}
+
+Rendering render_removal(const fs::path& slurm_conf) {
+    require_file(slurm_conf);
+    Draft draft;
+    const ConfLine settings = cluster_settings(draft.read(slurm_conf));
+    draft.read(slurm_conf.parent_path() / "gres.conf");
+    const auto listed =
+        spank_plugins_in(plugstack_of(slurm_conf, settings),
+                         [&](const fs::path& file) { return draft.texts_of(file); });
+
+    Rendering rendering{.revisions = draft.revisions()};
+    if (draft.includes_carrier() || mentions(settings, "jobsubmitplugins", "mortise") ||
+        listed.contains("spank_mortise.so") || listed.contains("spank_fpga.so"))
+        rendering.notes.emplace_back("Some lines name Mortise without the comment that render gave "
+                                     "them: take those out by hand.");
+    const ConfLine in_force = cluster_settings(read_conf(slurm_conf));
+    if (value_in(in_force, "selecttype") != value_in(settings, "selecttype") &&
+        !mentions(settings, "selecttype", "cons_res"))
+        rendering.notes.emplace_back("Empty the queue first: Slurm loses every job when SelectType "
+                                     "changes back to select/linear.");
+    rendering.notes.emplace_back(rendering.revisions.empty()
+                                     ? "There is nothing of render's in the cluster's files."
+                                     : restart_note);
+    return rendering;
+}
+
+} // namespace mortise::adopt

@@ -1,0 +1,164 @@
+#include "adopt/render_devices.hpp"
+
+#include "adopt/grouping.hpp"
+#include "adopt/slurm_devices.hpp"
+#include "adopt/terms.hpp"
+#include "site/hostlist.hpp"
+#include "site/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace mortise::adopt {
+namespace {
+
+using Groups = std::unordered_map<std::string, const NodeGroup*>;
+
+Groups groups_by_node(const Site& site) {
+    Groups groups;
+    for (const NodeGroup& group : site.groups)
+        for (const std::string& node : group.names)
+            groups[node] = &group;
+    return groups;
+}
+
+std::string file_of(const Gpu& gpu) {
+    return gpu.file;
+}
+
+std::string file_of(const Fpga& card) {
+    return card.files.empty() ? "" : card.files.front();
+}
+
+/// That of the site's device with this file or, where the site names none, in the same position.
+template <typename Device>
+std::optional<unsigned> socket_of(const std::string& file, const std::vector<Device>& declared,
+                                  const std::vector<Device>& found) {
+    for (const std::vector<Device>* devices : {&declared, &found})
+        for (std::size_t position = 0; position < std::min(devices->size(), declared.size());
+             ++position)
+            if (file_of((*devices)[position]) == file)
+                return declared[position].socket;
+    return std::nullopt;
+}
+
+/// Gives the devices of each line in gres.conf the cores of their sockets.
+class CoreWriter {
+public:
+    CoreWriter(const Needs& needs, const Site& found)
+        : needs_(&needs), all_nodes_(found.node_names()), declared_(groups_by_node(needs.site())),
+          found_(groups_by_node(found)) {}
+
+    void write(const ConfLine& line, Draft& draft) const {
+        const std::string name = lower_case(value_in(line, "name"));
+        const Setting* files = find_either(line, "file", "multiplefiles");
+        if ((name != "gpu" && name != "fpga") || files == nullptr)
+            return;
+        std::vector<std::string> devices = files_in(*files);
+        if (files->key == "multiplefiles")
+            devices.resize(1);
+        const Setting* named = find_setting(line, "nodename");
+        std::map<Cores, std::vector<std::string>> nodes;
+        for (const std::string& node :
+             named != nullptr ? hosts_in(*named, named->value) : all_nodes_)
+            if (found_.contains(node) &&
+                (named != nullptr || !devices_named(found_.at(node)->hardware, name).empty()))
+                nodes[wanted_cores(node, line, devices)].push_back(node);
+        if (nodes.size() == 1 && is_uniform(nodes.begin()->first))
+            draft.change(line, changes_for(line, nodes.begin()->first.front()));
+        else if (!nodes.empty())
+            draft.replace(line.front().place, split_up(line, devices, nodes));
+    }
+
+private:
+    /// For each device of a line. Empty where the line may stay as it is.
+    using Cores = std::vector<std::string>;
+
+    static bool is_uniform(const Cores& cores) {
+        return std::ranges::count(cores, cores.front()) == std::ssize(cores);
+    }
+
+    static Changes changes_for(const ConfLine& line, const std::string& cores) {
+        return cores.empty() ? Changes{} : Changes{{Wishes(line).either("Cores", "CPUs"), cores}};
+    }
+
+    [[nodiscard]] Cores wanted_cores(const std::string& node, const ConfLine& line,
+                                     const std::vector<std::string>& devices) const {
+        Cores wanted(devices.size());
+        if (!needs_->places_jobs_on(node))
+            return wanted;
+        const Hardware& declared = declared_.at(node)->hardware;
+        const Hardware& found = found_.at(node)->hardware;
+        const Setting* cores = find_either(line, "cores", "cpus");
+        for (std::size_t position = 0; position < devices.size(); ++position) {
+            const auto socket = lower_case(value_in(line, "name")) == "gpu"
+                                    ? socket_of(devices[position], declared.gpus, found.gpus)
+                                    : socket_of(devices[position], declared.fpgas, found.fpgas);
+            if (socket && (cores == nullptr || sockets_in(*cores, declared) != std::set{*socket}))
+                wanted[position] = cores_of(declared, *socket);
+        }
+        return wanted;
+    }
+
+    static std::vector<ConfLine> split_up(ConfLine line, const std::vector<std::string>& devices,
+                                          const std::map<Cores, std::vector<std::string>>& nodes) {
+        std::erase_if(line, [](const Setting& setting) {
+            return setting.key == "nodename" || setting.key == "count";
+        });
+        line.insert(line.begin(), {"nodename", "NodeName"});
+        std::vector<ConfLine> lines;
+        for (const auto& [cores, names] : nodes)
+            for (std::size_t position = 0; position < devices.size(); ++position) {
+                Changes changes = changes_for(line, cores[position]);
+                changes.push_back({"NodeName", compress_hosts(names)});
+                if (devices.size() > 1)
+                    changes.push_back({"File", devices[position]});
+                lines.push_back(changed(line, changes));
+            }
+        return lines;
+    }
+
+    const Needs* needs_;
+    std::vector<std::string> all_nodes_;
+    Groups declared_;
+    Groups found_;
+};
+
+/// Those that Slurm does not know of yet.
+void add_cards(const NodeGroup& group, const Groups& found, const std::filesystem::path& gres_conf,
+               Draft& draft, Findings& findings) {
+    std::vector<std::string> nodes;
+    for (const std::string& node : group.names) {
+        const std::vector<Fpga>& known = found.at(node)->hardware.fpgas;
+        if (std::ranges::any_of(known.empty() ? group.hardware.fpgas : known,
+                                [](const Fpga& card) { return card.files.empty(); }))
+            findings.add(
+                node,
+                {Severity::fault, "a card's device files are not known",
+                 known.empty()
+                     ? "copy its `files` from `mortise discover` on the node into the site file"
+                     : "take fpga out of slurm.conf and gres.conf, and render will add it from the "
+                       "site file"});
+        else if (known.empty())
+            nodes.push_back(node);
+    }
+    if (!nodes.empty())
+        for (const Fpga& card : group.hardware.fpgas)
+            draft.append(gres_conf, fmt::format("NodeName={} {}", compress_hosts(nodes),
+                                                card_settings(group.hardware, card)));
+}
+
+} // namespace
+
+void render_devices(const Needs& needs, const Site& found, const std::filesystem::path& gres_conf,
+                    Draft& draft, Findings& findings) {
+    const CoreWriter writer(needs, found);
+    for (const ConfLine& line : draft.read(gres_conf))
+        writer.write(line, draft);
+    const Groups slurms = groups_by_node(found);
+    for (const NodeGroup& group : needs.site().groups)
+        add_cards(group, slurms, gres_conf, draft, findings);
+}
+
+} // namespace mortise::adopt

@@ -1,0 +1,194 @@
+#include "adopt/compare.hpp"
+#include "adopt/live_check.hpp"
+#include "adopt/plugstack.hpp"
+#include "adopt/render.hpp"
+#include "cli/adopt_commands.hpp"
+#include "cli/daemon_client.hpp"
+#include "cli/json.hpp"
+#include "cli/locate.hpp"
+#include "site/error.hpp"
+#include "site/site_file.hpp"
+#include "site/text.hpp"
+#include "slurm/config.hpp"
+#include "slurm/live_conf.hpp"
+#include "slurm/plugin_release.hpp"
+#include "system/heartbeat.hpp"
+
+#include <unistd.h>
+
+namespace mortise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using adopt::Findings;
+using adopt::Needs;
+using adopt::Severity;
+
+constexpr const char* render_again =
+    "run `mortise render`, and put its files and its diff in place on this host";
+
+const char* name_of(Severity severity) {
+    return severity == Severity::fault ? "fault" : "warning";
+}
+
+/// As Slurm looks for a plugin. Empty if it would not find it.
+fs::path in_plugin_folders(const std::string& folders, const fs::path& plugin) {
+    for (const std::string_view folder : split(folders, ":"))
+        if (fs::path file = folder / plugin; fs::exists(file))
+            return file;
+    return {};
+}
+
+/// It reads only files, since libslurm ends the program on some of what this finds.
+void check_plugins(const Needs& needs, const fs::path& conf, Findings& findings) {
+    const adopt::ConfLine settings = adopt::cluster_settings(adopt::read_conf(conf));
+    const std::string own_folders = value_in(settings, "plugindir");
+    const std::string folders =
+        own_folders.empty() ? needs.release().plugin_folder.string() : own_folders;
+    const fs::path plugstack = plugstack_of(conf, settings);
+    const auto listed = adopt::spank_plugins_in(plugstack, adopt::read_lines);
+    std::vector<fs::path> plugins;
+    std::ranges::copy(needs.plugins(), std::back_inserter(plugins));
+    for (const std::string& plugin : needs.spank_plugins())
+        if (listed.contains(plugin))
+            plugins.push_back(listed.at(plugin));
+        else
+            findings.add({Severity::fault,
+                          fmt::format("{} does not load {}", plugstack.string(), plugin),
+                          render_again});
+
+    const fs::path stock = in_plugin_folders(folders, "select_cons_tres.so");
+    const std::string installed = slurm::release_of_plugin(
+        stock.empty() ? needs.release().plugin_folder / "select_cons_tres.so" : stock);
+    for (const fs::path& plugin : plugins) {
+        const fs::path file = in_plugin_folders(folders, plugin);
+        try {
+            if (file.empty())
+                findings.add(
+                    {Severity::fault,
+                     fmt::format("Slurm cannot find {} in PluginDir={}", plugin.string(), folders),
+                     fmt::format("install Mortise's plugins, or {}", render_again)});
+            else if (const std::string built = slurm::release_of_plugin(file); built != installed)
+                findings.add(
+                    {Severity::fault,
+                     fmt::format("{} was built for Slurm {}, but this host has {}", file.string(),
+                                 built, installed),
+                     "build and install Mortise for this Slurm before any daemon restarts"});
+        } catch (const Error& failure) {
+            findings.add({Severity::fault,
+                          fmt::format("{} is damaged: {}", file.string(), failure.what()),
+                          "install Mortise's plugins again"});
+        }
+    }
+}
+
+void check_site_in_force(const Site& site, const fs::path& given, Findings& findings) {
+    const fs::path file = find_site_file();
+    const auto as_text = [&](const Site& one) {
+        return format_site(adopt::deployed(one, fs::absolute(file).lexically_normal()));
+    };
+    if (!fs::exists(file))
+        findings.add({Severity::fault, "the cluster has no site yet", render_again});
+    else if (as_text(load_site(file)) != as_text(site))
+        findings.add({Severity::fault,
+                      fmt::format("{} is not the site that is in force, in {}", given.string(),
+                                  file.string()),
+                      render_again});
+}
+
+void check_hardware(const Needs& needs, const CheckOptions& options, Findings& findings) {
+    std::array<char, HOST_NAME_MAX + 1> host{};
+    gethostname(host.data(), HOST_NAME_MAX);
+    const std::string name = host.data();
+    const std::string node = options.node.empty() ? name.substr(0, name.find('.')) : options.node;
+    if (needs.index().shape_of(node) != nullptr)
+        compare_hardware(needs, node, discover(options.source).hardware, findings);
+    else if (!options.node.empty())
+        throw Error("the site has no node {}; did you mean {}?", quote(node),
+                    quote(nearest(node, needs.site().node_names())));
+}
+
+void check_daemon(const Site& site, Findings& findings) {
+    constexpr const char* start_it = "start mortised on the controller's host, and see its log";
+    if (fs::exists(site.daemon.state) && access(site.daemon.state.c_str(), X_OK) == 0) {
+        if (!Heartbeat(site.daemon.state).is_recent())
+            findings.add({Severity::fault,
+                          fmt::format("mortised shows no sign of life in {}", site.daemon.state),
+                          start_it});
+    } else if (!site.has_budgets()) {
+        findings.add({Severity::warning,
+                      fmt::format("mortised cannot be seen from here, as {} is out of reach",
+                                  site.daemon.state),
+                      "run this on the controller's host, as root"});
+    }
+    try {
+        if (site.has_budgets())
+            DaemonClient().call(budget::BalanceCall{});
+    } catch (const Error& failure) {
+        findings.add({Severity::fault, failure.what(),
+                      fmt::format("{}; open its port to this host", start_it)});
+    }
+}
+
+void check_controller(const Needs& needs, Findings& findings) {
+    if (!controller().answers()) {
+        findings.add({Severity::fault, "slurmctld does not answer", "start it, and see its log"});
+        return;
+    }
+    check_live(needs, slurm::live_conf(controller()), findings);
+    if (needs.site().needs_daemon())
+        check_daemon(needs.site(), findings);
+}
+
+/// Whether libslurm can be set up, which it cannot if a folder of PluginDir is missing.
+bool has_plugin_folders(const fs::path& conf) {
+    const std::string folders =
+        value_in(adopt::cluster_settings(adopt::read_conf(conf)), "plugindir");
+    return std::ranges::all_of(split(folders, ":"),
+                               [](std::string_view folder) { return fs::is_directory(folder); });
+}
+
+} // namespace
+
+void print_findings(std::FILE* stream, const Findings& findings) {
+    for (const adopt::Finding& finding : findings.all())
+        fmt::print(stream, "{}: {}\n  remedy: {}\n", name_of(finding.severity), finding.what,
+                   finding.remedy);
+}
+
+int check_command(const CheckOptions& options) {
+    const fs::path conf = find_slurm_conf();
+    if (options.site.empty() && !fs::exists(find_site_file()))
+        throw Error("the cluster has no site yet: name a site file, or see `mortise render`");
+    const Needs needs(options.site.empty() ? load_site(find_site_file())
+                                           : read_written_site(options.site),
+                      slurm::release());
+    Findings findings;
+    if (!options.site.empty())
+        check_site_in_force(needs.site(), options.site, findings);
+    if (!conf.empty())
+        check_plugins(needs, conf, findings);
+    check_hardware(needs, options, findings);
+    if (conf.empty() || has_plugin_folders(conf))
+        check_controller(needs, findings);
+    else
+        findings.add({Severity::fault,
+                      "a folder of PluginDir is missing, so no Slurm command runs on this host",
+                      "install Mortise's plugins here"});
+
+    if (options.json) {
+        Json list = Json::array();
+        for (const adopt::Finding& finding : findings.all())
+            list.push_back({{"severity", name_of(finding.severity)},
+                            {"what", finding.what},
+                            {"remedy", finding.remedy}});
+        print_json(list);
+    } else {
+        print_findings(stdout, findings);
+        if (!findings.has_fault())
+            fmt::print("No fault found.\n");
+    }
+    return findings.has_fault() ? 1 : 0;
+}
+
+} // namespace mortise::cli

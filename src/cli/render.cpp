@@ -1,0 +1,95 @@
+#include "adopt/render.hpp"
+
+#include "cli/adopt_commands.hpp"
+#include "cli/locate.hpp"
+#include "site/carrier.hpp"
+#include "site/error.hpp"
+#include "site/text.hpp"
+#include "slurm/config.hpp"
+#include "slurm/site_search.hpp"
+#include "system/posix.hpp"
+#include "system/process.hpp"
+
+#include <unistd.h>
+
+namespace mortise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// For `patch -d / -p1`.
+std::string diff_of(const adopt::Revision& revision) {
+    const MemoryFile before(revision.before);
+    const MemoryFile after(revision.after);
+    const MemoryFile output;
+    const auto theirs = [](const MemoryFile& file) {
+        return fmt::format("/proc/{}/fd/{}", getpid(), file.number());
+    };
+    const std::string name = revision.file;
+    const auto status = wait_for_child(
+        spawn({{"diff", "--unified", "--text", "--label", fs::exists(name) ? name : "/dev/null",
+                "--label", revision.after.empty() ? "/dev/null" : name, theirs(before),
+                theirs(after)},
+               current_environment(),
+               output.path()}),
+        std::chrono::minutes(1));
+    if (status != 1) // which says that they differ
+        throw Error("diff could not compare {}: {}", name, trim(output.content()));
+    return output.content();
+}
+
+void write_own(const fs::path& file, const std::string& content, fs::perms permissions) {
+    if (fs::exists(file) &&
+        read_file(file, fs::file_size(file)).find("# Written by `mortise render`") ==
+            std::string::npos)
+        throw Error(
+            "{} was not written by render, and stays as it is: move it, or choose another --out",
+            file.string());
+    write_file(file, content, permissions);
+}
+
+adopt::Rendering write_files(const RenderOptions& options, const fs::path& conf) {
+    const adopt::Places places{
+        conf, plain_path((program_folder().parent_path() / "lib/mortise").string()),
+        conf == slurm::default_conf()};
+    adopt::Rendering rendering =
+        adopt::render(read_written_site(options.site), slurm::release(), places);
+    if (rendering.findings.has_fault())
+        return rendering;
+    fs::create_directories(options.out);
+    std::string written = options.out / carrier_name;
+    write_own(written, rendering.carrier, fs::perms{0644});
+    if (!rendering.health_script.empty()) {
+        write_own(options.out / adopt::health_script_name, rendering.health_script,
+                  fs::perms{0755});
+        written += fmt::format(" and {}", (options.out / adopt::health_script_name).string());
+    }
+    rendering.notes.insert(rendering.notes.begin(),
+                           fmt::format("Wrote {}, for {} on every host that has the configuration.",
+                                       written, conf.parent_path().string()));
+    return rendering;
+}
+
+} // namespace
+
+int render_command(const RenderOptions& options) {
+    if (options.site.empty() && !options.remove)
+        throw Error("name a site file, as `mortise import` writes one, or give --remove");
+    const fs::path conf = fs::absolute(local_slurm_conf(options.slurm_conf)).lexically_normal();
+    const adopt::Rendering rendering =
+        options.remove ? adopt::render_removal(conf) : write_files(options, conf);
+    print_findings(stderr, rendering.findings);
+    if (rendering.findings.has_fault())
+        return 1;
+    for (const adopt::Revision& revision : rendering.revisions)
+        fmt::print("{}", diff_of(revision));
+    std::fflush(stdout);
+    if (!rendering.revisions.empty())
+        fmt::print(stderr,
+                   "mortise: Your own files are unchanged. `patch -d / -p1` applies the diff.\n");
+    for (const std::string& note : rendering.notes)
+        fmt::print(stderr, "mortise: {}\n", printable(note));
+    return 0;
+}
+
+} // namespace mortise::cli

@@ -1,0 +1,43 @@
+#include "site/carrier.hpp"
+
+#include "site/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace mortise {
+namespace {
+
+constexpr std::string_view header = "# Written by `mortise render`, in format 1";
+constexpr std::string_view prefix = "#| ";
+
+} // namespace
+
+std::string make_carrier(std::string_view settings, std::string_view site_text) {
+    std::string text = fmt::format("{}. Change the site file, and render again.\n{}\n"
+                                   "# The site, as Mortise's plugins and commands read it:\n",
+                                   header, settings);
+    for (const std::string_view line : split(site_text, "\n"))
+        text += fmt::format("{}{}\n", prefix, line);
+    return text;
+}
+
+bool is_carrier(std::string_view text) {
+    // Configuration managers put a banner of their own on top.
+    return text.starts_with(header) || text.find(fmt::format("\n{}", header)) != std::string::npos;
+}
+
+std::string site_text_in(std::string_view carrier) {
+    std::string text;
+    while (!carrier.empty()) {
+        const std::string_view line = carrier.substr(0, carrier.find('\n'));
+        if (line.starts_with(prefix))
+            text += line.substr(prefix.size());
+        text += '\n';
+        carrier.remove_prefix(std::min(line.size() + 1, carrier.size()));
+    }
+    return text;
+}
+
+} // namespace mortise

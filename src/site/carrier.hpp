@@ -1,0 +1,20 @@
+// A site as comments in a file that slurm.conf includes. Slurm then takes it to every host that
+// has its configuration, also where that is fetched from the controller.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace mortise {
+
+inline constexpr const char* carrier_name = "mortise.conf";
+
+/// `settings` are lines of slurm.conf.
+std::string make_carrier(std::string_view settings, std::string_view site_text);
+
+bool is_carrier(std::string_view text);
+
+/// Each line keeps its number, for messages.
+std::string site_text_in(std::string_view carrier);
+
+} // namespace mortise

@@ -1,0 +1,130 @@
+"""The pages on adopting and removing Mortise, on a cluster that has never heard of it."""
+
+import json
+
+from harness import wait_until
+from manual import follow
+from stock import COMMON_SETTINGS, needs_namespaces, stock_cluster
+
+pytestmark = needs_namespaces
+NODES = ["gpu1", "gpu2", "mixed1"]
+MEMBER = {"user": "member"}
+
+FILES = {
+    "slurm.conf": f"""# Do not touch without asking.
+ClusterName=old
+{COMMON_SETTINGS}
+selecttype=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory   # since the big upgrade
+DefMemPerCPU=500
+JobSubmitPlugins=lua
+GresTypes=gpu
+Include nodes.conf
+PartitionName=DEFAULT DefaultTime=30 MaxTime=2:00:00
+PartitionName=gpu Nodes=gpu[1-2] \\
+    Default=YES
+PartitionName=mixed Nodes=mixed1
+""",
+    "nodes.conf": """NodeName=DEFAULT Sockets=2 CoresPerSocket=4 RealMemory=8000 Gres=gpu:2
+NodeName=gpu[1-2],mixed1
+""",
+    "gres.conf": "Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n",
+    "job_submit.lua": """
+function slurm_job_submit(job, partitions, uid)
+    if job.name == "forbidden" then return slurm.ERROR end
+    job.comment = "seen by lua"
+    job.admin_comment = "lua=1"
+    return slurm.SUCCESS
+end
+function slurm_job_modify(job, record, partitions, uid) return slurm.SUCCESS end
+""",
+}
+
+EDITOR = r"""#!/bin/sh
+sed -i -e '1i dry_run = true' \
+    -e '/^name = "gpu"/,/^share/s/"cores"/"blocks"/' \
+    -e '/^name = "mixed"/a keep = { cores = 1 }' "$1"
+printf '[pools.cpu]\n[pools.gpu]\n' >> "$1"
+"""
+
+
+def gated(gate):
+    """A script that runs a step once its gate is open."""
+    return f"until [ -e {gate} ]; do sleep 0.1; done; srun echo done"
+
+
+def own_files(head):
+    return {file.name: file.read_text() for file in head.etc.iterdir()}
+
+
+def put_in_force(stock):
+    notes = follow(stock, NODES, "adopting.md", "Put it in force")
+    stock.await_nodes(NODES)
+    # On the nodes it finds this machine's hardware, which is not theirs.
+    wait_until(lambda: "No fault" in follow(stock, NODES, "adopting.md", "Check", slice(1), check=False),
+               lambda: follow(stock, NODES, "adopting.md", "Check", slice(1), check=False))
+    assert "the machine has 0" in follow(stock, NODES, "adopting.md", "Check", slice(1, 2), check=False)
+    return notes
+
+
+def see_a_dry_run(head):
+    job = head.submit("-J rehearsed -c1", "true", **MEMBER)
+    assert head.wait_for(job, "COMPLETED").fields["NumCPUs"] == "1"
+    assert '"rehearsed" of user 64100: would give it 1 block' in (head.logs / "slurmctld.log").read_text()
+
+
+def see_blocks_and_budgets(head):
+    refusal = head.run("sbatch --blocks=1 --gpus=1 -t 60 --wrap true", check=False, **MEMBER).stderr
+    assert "of its gpu budget" in refusal
+    head.shell("mortise grant astro gpu 20; mortise grant astro cpu 100")
+    assert "ask for --blocks=2" in head.run("sbatch --blocks=1 -c5 --wrap true", check=False, **MEMBER).stderr
+    assert head.submit("-J forbidden", check=False, **MEMBER) is None
+
+    jobs = [head.wait_for(head.submit("-w gpu2 -c1 --gpus=1", gated("second"), **MEMBER), "RUNNING")
+            for _ in range(2)]
+    assert sorted((sorted(job.holdings["gpu2"].cpus), job.holdings["gpu2"].gpus) for job in jobs) == [
+        ([0, 1, 2, 3], {0}), ([4, 5, 6, 7], {1})]
+    assert jobs[0].fields["AdminComment"].startswith("lua=1")
+    assert "Comment=seen by lua" in head.run(f"scontrol show job {jobs[0].id}").stdout
+    balance = json.loads(head.run("mortise balance --json", **MEMBER).stdout)
+    assert [line["held"] for line in balance if line["pool"] == "gpu"] == [1]
+    assert "kept for devices" in head.run("sbatch -p mixed -c8 --wrap true", check=False, **MEMBER).stderr
+    return [job.id for job in jobs]
+
+
+def test_from_stock_to_blocks_and_budgets_and_back():
+    with stock_cluster(FILES, NODES) as stock:
+        head = stock["head"]
+        before = own_files(head)
+        old = [head.submit("-w gpu1 -c8", gated("first"), **MEMBER) for _ in range(3)]
+        head.wait_for(old[0], "RUNNING")
+
+        (stock.folder / "editor").write_text(EDITOR)
+        follow(stock, NODES, "adopting.md", "Describe the cluster", extra_env={"EDITOR": "sh editor"})
+        assert "Running and waiting jobs are kept" in put_in_force(stock)
+        see_a_dry_run(head)
+        head.run("sed -i /^dry_run/d site.toml")
+        put_in_force(stock)
+        planned = see_blocks_and_budgets(head)
+        follow(stock, NODES, "upgrading.md")
+        assert (stock.folder / "ledger-backup.db").read_bytes().startswith(b"SQLite")
+
+        planned += [head.submit(options, gated("second"), **MEMBER)
+                    for options in ("-w gpu2 --blocks=2", "-p mixed -c6", "-p mixed -c6")]
+        follow(stock, NODES, "removing.md", "Let its jobs end", slice(1))
+        put_in_force(stock)
+        assert [head.job(job).state for job in old] == ["RUNNING", "PENDING", "PENDING"]
+        head.run("touch first second")
+        follow(stock, NODES, "removing.md", "Let its jobs end", slice(1, 2))
+
+        last = [head.submit("-p mixed -c8", gated("third"), **MEMBER) for _ in range(2)]
+        head.wait_for(last[0], "RUNNING")
+        follow(stock, NODES, "removing.md", "Take it out")
+        assert own_files(head) == before
+        stock.await_nodes(NODES)
+        head.run("test -s /var/lib/mortise/daemon/ledger.db")
+        head.run(f"rm -r {stock.folder}/prefix")
+        head.run("touch third")
+        for job in [*old, *planned, *last]:
+            assert head.output(job) == "done\n"
+            assert head.job(job).fields["Restarts"] == "0"
