@@ -73,6 +73,11 @@ def see_a_dry_run(head):
     assert '"rehearsed" of user 64100: would give it 1 block' in (head.logs / "slurmctld.log").read_text()
 
 
+def gpu_hours_held(head):
+    balance = json.loads(head.run("mortise balance --json", **MEMBER).stdout)
+    return sum(line["held"] for line in balance if line["pool"] == "gpu")
+
+
 def see_blocks_and_budgets(head):
     refusal = head.run("sbatch --blocks=1 --gpus=1 -t 60 --wrap true", check=False, **MEMBER).stderr
     assert "of its gpu budget" in refusal
@@ -80,14 +85,14 @@ def see_blocks_and_budgets(head):
     assert "ask for --blocks=2" in head.run("sbatch --blocks=1 -c5 --wrap true", check=False, **MEMBER).stderr
     assert head.submit("-J forbidden", check=False, **MEMBER) is None
 
+    held = gpu_hours_held(head)
     jobs = [head.wait_for(head.submit("-w gpu2 -c1 --gpus=1", gated("second"), **MEMBER), "RUNNING")
             for _ in range(2)]
     assert sorted((sorted(job.holdings["gpu2"].cpus), job.holdings["gpu2"].gpus) for job in jobs) == [
         ([0, 1, 2, 3], {0}), ([4, 5, 6, 7], {1})]
     assert jobs[0].fields["AdminComment"].startswith("lua=1")
     assert "Comment=seen by lua" in head.run(f"scontrol show job {jobs[0].id}").stdout
-    balance = json.loads(head.run("mortise balance --json", **MEMBER).stdout)
-    assert [line["held"] for line in balance if line["pool"] == "gpu"] == [1]
+    wait_until(lambda: gpu_hours_held(head) == held + 1, "the two half hours are not held")
     assert "kept for devices" in head.run("sbatch -p mixed -c8 --wrap true", check=False, **MEMBER).stderr
     return [job.id for job in jobs]
 

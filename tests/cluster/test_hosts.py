@@ -33,9 +33,10 @@ def site_with_cards(folder):
         cards = [card for card in json.loads(private.run("mortise fpga --json").stdout) if card["node"] == "pac1"]
         for node in NODES:
             shutil.copytree(private.state / "dev" / node, folder / node, symlinks=True)
-            for tool in (folder / node / "bin").iterdir():
-                tool.unlink()
-                tool.symlink_to(folder / "prefix/lib/mortise/emulated-tool")
+            for link in [path for path in (folder / node).rglob("*") if path.is_symlink()]:
+                target = str(link.readlink()).replace(f"{private.state}/dev", str(folder))
+                link.unlink()
+                link.symlink_to(target.replace(f"{private.state}/lib", f"{folder}/prefix/lib/mortise"))
     entries = ", ".join(
         f'{{ type = "arria10", socket = {card["socket"]}, pci = "{card["pci"]}", '
         f'interface_id = "{images.PAC_SHELL}", files = "/run/cards/dev/dfl-port.{card["index"]}" }}'
@@ -74,7 +75,8 @@ def stock():
             stock[node].run("systemctl start slurmd")
         shutil.copytree(stock["head"].etc, stock["login"].etc, dirs_exist_ok=True)
         stock.await_nodes(NODES)
-        stock["login"].await_success("mortise check site.toml")
+        for name in ("head", "login"):
+            stock[name].await_success("mortise check site.toml")
         stock["login"].shell("mortise grant astro cpu 100; mortise grant astro fpga 10")
         yield stock
 
