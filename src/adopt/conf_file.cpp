@@ -1,5 +1,6 @@
 #include "adopt/conf_file.hpp"
 
+#include "site/carrier.hpp"
 #include "site/error.hpp"
 #include "site/text.hpp"
 
@@ -35,6 +36,7 @@ public:
     explicit ConfReader(TextSource source) : source_(std::move(source)) {}
 
     std::vector<ConfLine> take(const fs::path& file) {
+        top_folder_ = file.parent_path();
         read(file, 0);
         return std::move(lines_);
     }
@@ -49,7 +51,7 @@ private:
             }
             const auto words = split(content, blanks);
             if (words.size() == 2 && lower_case(words[0]) == "include")
-                include(file.parent_path() / with_cluster_name(words[1], place), place, depth + 1);
+                include(locate(with_cluster_name(words[1], place), file, place), place, depth + 1);
             else if (!words.empty())
                 lines_.push_back(parse_settings(content, place));
             if (lines_.size() > most_lines)
@@ -58,11 +60,24 @@ private:
         }
     }
 
+    /// Slurm 22.05 looks beside the including file, and later releases beside the first.
+    [[nodiscard]] fs::path locate(const std::string& name, const fs::path& from,
+                                  const Place& place) const {
+        const fs::path near = from.parent_path() / name;
+        const fs::path top = top_folder_ / name;
+        if (fs::exists(near) && fs::exists(top) && !fs::equivalent(near, top))
+            throw Error("{}: Include means {} or {}, by Slurm's release: write the whole path",
+                        place.text(), near.string(), top.string());
+        return fs::exists(top) ? top : near;
+    }
+
     void include(const fs::path& file, const Place& place, unsigned depth) {
         if (depth > deepest_include || ++files_ > most_files)
             throw Error(
                 "{}: Include goes past {} levels or {} files: check that no file includes itself",
                 place.text(), deepest_include, most_files);
+        if (file.filename() == carrier_name && !fs::exists(file))
+            return; // so that render can mend a cluster that has lost it
         if (!fs::is_regular_file(file))
             throw Error("{}: Include names {}, which is no file here: copy it too", place.text(),
                         quote(file.string()));
@@ -81,6 +96,7 @@ private:
     }
 
     TextSource source_;
+    fs::path top_folder_;
     std::vector<ConfLine> lines_;
     std::size_t files_ = 0;
 };
@@ -121,7 +137,7 @@ std::vector<ConfLine> with_defaults(const std::vector<ConfLine>& lines, std::str
         }
         ConfLine& whole = found.emplace_back(ConfLine{line.front()});
         for (const auto& [key, setting] : defaults)
-            if (key != kind)
+            if (key != kind && key != "selecttypeparameters") // which Slurm hands down to none
                 whole.push_back(setting);
         whole.insert(whole.end(), line.begin() + 1, line.end());
     }

@@ -4,12 +4,15 @@
 #include "site/text.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace mortise::adopt {
 namespace {
 
-constexpr std::string_view changed_mark = " #mortise: "; // then "+KEY=ITEMS" or "was:KEY=VALUE"
-constexpr std::string_view was = "was:";
+constexpr std::string_view changed_mark = " #mortise: "; // then any of these three:
+constexpr std::string_view added = "+";                  // KEY=ITEMS
+constexpr std::string_view was = "was:";                 // KEY=OLD>NEW
+constexpr std::string_view copied = "default:";          // KEY=ITEMS, which the line would inherit
 constexpr std::string_view added_mark = " #mortise-added:"; // then a check of the line
 constexpr std::string_view disabled_mark = "#mortise-off: ";
 constexpr std::string_view blanks = " \t";
@@ -84,29 +87,37 @@ private:
     Place place_;
 };
 
+void take_out(Statement& statement, const Setting& setting, std::string_view list) {
+    const char* separator = separator_of(setting.key);
+    const auto ours = split(list, separator);
+    auto items = split(setting.value, separator);
+    std::erase_if(items, [&](std::string_view item) { return std::ranges::count(ours, item) > 0; });
+    if (items.empty())
+        statement.erase(setting);
+    else
+        statement.set(setting, fmt::format("{}", fmt::join(items, separator)));
+}
+
+/// A value that is no longer the one that was written is the administrator's, and stays.
 void take_back(Statement& statement, std::string_view record, const Place& place) {
-    const bool adds = record.starts_with('+');
+    constexpr std::array kinds{added, was, copied};
+    const auto* kind =
+        std::ranges::find_if(kinds, [&](std::string_view one) { return record.starts_with(one); });
     const auto equals = record.find('=');
-    if (equals == std::string_view::npos || !(adds || record.starts_with(was)) ||
-        !statement.is_editable())
+    if (equals == std::string_view::npos || kind == kinds.end() || !statement.is_editable())
         throw Error("{}: {} cannot be taken back: undo it by hand, and delete its comment",
                     place.text(), quote(record));
     const std::string_view value = record.substr(equals + 1);
-    const auto setting = statement.find(record.substr(0, equals).substr(adds ? 1 : was.size()));
+    const auto setting = statement.find(record.substr(0, equals).substr(kind->size()));
     if (!setting)
         return;
-    if (!adds) {
-        statement.set(*setting, value);
-        return;
-    }
-    const char* separator = separator_of(setting->key);
-    const auto ours = split(value, separator);
-    auto items = split(setting->value, separator);
-    std::erase_if(items, [&](std::string_view item) { return std::ranges::count(ours, item) > 0; });
-    if (items.empty())
+    if (*kind == added)
+        take_out(statement, *setting, value);
+    else if (*kind == copied && setting->value == value)
         statement.erase(*setting);
-    else
-        statement.set(*setting, fmt::format("{}", fmt::join(items, separator)));
+    else if (const auto arrow = value.rfind('>');
+             *kind == was && setting->value == value.substr(arrow + 1))
+        statement.set(*setting, value.substr(0, arrow));
 }
 
 Texts without_changes(Texts lines, const Place& place) {
@@ -149,11 +160,14 @@ std::optional<Texts> with_changes(const Texts& statement, const Changes& changes
     for (const Change& change : changes) {
         const auto own = edited.find(change.key);
         const std::string value = change.whole_value(own ? own->value : "");
-        const bool replaces = own && !change.adds;
-        const std::string& recorded = replaces ? own->value : own ? change.value : value;
-        if (recorded.find_first_of(blanks) != std::string::npos)
+        if (own && !change.adds)
+            records.push_back(fmt::format("{}{}={}>{}", was, change.key, own->value, value));
+        else
+            records.push_back(fmt::format("{}{}={}", added, change.key, change.value));
+        if (!own && value != change.value)
+            records.push_back(fmt::format("{}{}={}", copied, change.key, change.inherited));
+        if (records.back().find_first_of(blanks) != std::string::npos)
             return std::nullopt;
-        records.push_back(fmt::format("{}{}={}", replaces ? was : "+", change.key, recorded));
         if (own)
             edited.set(*own, value);
         else

@@ -22,6 +22,8 @@ public:
     Needs(const Site& site, const Release& release);
 
     [[nodiscard]] Changes of_cluster(const ConfLine& settings) const;
+    /// The part of that which a dry run leaves out, and a change of which can cost jobs.
+    void want_selection(Wishes& wishes, const ConfLine& settings) const;
     /// `line` is a node's or partition's, with its defaults.
     [[nodiscard]] Changes of_node(const std::string& node, const ConfLine& line) const;
     [[nodiscard]] Changes of_queue(const ConfLine& line, const ConfLine& settings) const;
@@ -39,7 +41,6 @@ public:
 
 private:
     [[nodiscard]] bool places_jobs() const { return site().has_blocks() || site().has_keep(); }
-    void want_selection(Wishes& wishes, const ConfLine& settings) const;
     void want_gres(Wishes& wishes, const Shape& shape, const ConfLine& line) const;
 
     ShapeIndex index_;

@@ -19,11 +19,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* restart_note =
-    "Restart slurmctld and every slurmd. Running and waiting jobs are kept.";
-
 bool mentions(const ConfLine& settings, const char* key, const char* word) {
     return lower_case(value_in(settings, key)).find(word) != std::string::npos;
+}
+
+/// Of the plugins that SelectType can name, each keeps the jobs of those before it, except
+/// linear's.
+int selector_of(const ConfLine& settings, const Release& release) {
+    if (value_in(settings, "selecttype").empty())
+        return release.shares_nodes_by_default ? 2 : 0;
+    return mentions(settings, "selecttype", "cons_tres")  ? 2
+           : mentions(settings, "selecttype", "cons_res") ? 1
+                                                          : 0;
+}
+
+std::string restart_note(const ConfLine& before, const ConfLine& after, const Release& release) {
+    const int from = selector_of(before, release);
+    const int to = selector_of(after, release);
+    return from == to || (from == 1 && to == 2)
+               ? "Restart slurmctld and every slurmd. Running and waiting jobs are kept."
+               : "Empty the queue first, as SelectType changes and Slurm would lose the jobs. Then "
+                 "restart slurmctld and every slurmd.";
+}
+
+/// The lines of a mortise.conf that Slurm itself reads.
+std::vector<std::string_view> settings_in(std::string_view carrier) {
+    auto lines = split(carrier, "\n");
+    std::erase_if(lines, [](std::string_view line) { return line.starts_with('#'); });
+    return lines;
 }
 
 /// The part of a node line that is about some of its nodes.
@@ -52,7 +75,8 @@ public:
     Renderer(const Site& site, const Release& release, Places places)
         : needs_(site, release), places_(std::move(places)),
           folder_(places_.slurm_conf.parent_path()), lines_(draft_.read(places_.slurm_conf)),
-          settings_(cluster_settings(lines_)) {
+          settings_(cluster_settings(lines_)),
+          in_force_(cluster_settings(read_conf(places_.slurm_conf))) {
         for (const ConfLine& line : lines_)
             statements_[line.front().place] = &line;
     }
@@ -76,7 +100,8 @@ public:
             draft_.append(places_.slurm_conf, fmt::format("Include {}", carrier_name));
         add_spank_plugins();
         result_.revisions = draft_.revisions();
-        add_notes(changes);
+        add_notes();
+        result_.notes.push_back(how_to_apply(changes));
         return result_;
     }
 
@@ -136,6 +161,9 @@ private:
                        needs_.release().plugin_folder);
         if (needs_.site().has_fpgas())
             want_health_check(wishes);
+        if (needs_.site().dry_run &&
+            selector_of(in_force_, needs_.release()) != selector_of(settings_, needs_.release()))
+            needs_.want_selection(wishes, settings_); // going back now would cost the jobs
         Changes changes = wishes.changes();
         std::ranges::move(needs_.of_cluster(settings_), std::back_inserter(changes));
         return changes;
@@ -173,13 +201,25 @@ private:
                                                          : ""));
     }
 
-    void add_notes(const Changes& changes) {
+    [[nodiscard]] std::string how_to_apply(const Changes& changes) const {
+        const fs::path file = folder_ / carrier_name;
+        const std::string carrier = fs::exists(file) ? read_file(file, fs::file_size(file)) : "";
+        if (!result_.revisions.empty() || settings_in(carrier) != settings_in(result_.carrier))
+            return restart_note(in_force_, changed(settings_, changes), needs_.release());
+        return carrier == result_.carrier
+                   ? "The cluster's files have all of this already."
+                   : "Only mortise.conf changes, and no daemon needs a restart. Configless hosts "
+                     "get it with `scontrol reconfigure`.";
+    }
+
+    void add_notes() {
         const Site& site = needs_.site();
         std::vector<std::string>& notes = result_.notes;
-        if (std::ranges::count(changes, "SelectType", &Change::key) > 0 &&
-            !mentions(settings_, "selecttype", "cons_res"))
-            notes.emplace_back("Empty the queue first: Slurm loses every job when SelectType "
-                               "changes from select/linear.");
+        if ((site.has_blocks() || site.has_keep()) &&
+            (mentions(settings_, "preemptmode", "gang") ||
+             mentions(settings_, "preemptmode", "suspend")))
+            notes.emplace_back("Queues with blocks or kept cores get OverSubscribe=NO, which ends "
+                               "time-slicing and preemption by suspension in them.");
         if (is_configless() && !needs_.release().fetches_included_files)
             notes.emplace_back("On this Slurm release, a configless host without a slurmd cannot "
                                "read an Include: give it a copy of the files first.");
@@ -200,6 +240,7 @@ private:
     Draft draft_;
     std::vector<ConfLine> lines_;
     ConfLine settings_;
+    ConfLine in_force_; ///< with what an earlier render has added
     std::map<Place, const ConfLine*> statements_;
     Rendering result_;
 };
@@ -208,13 +249,6 @@ void require_file(const fs::path& slurm_conf) {
     if (!fs::is_regular_file(slurm_conf))
         throw Error("{}: no such file: name the cluster's slurm.conf with --conf",
                     slurm_conf.string());
-}
-
-/// The lines of a mortise.conf that Slurm itself reads.
-std::vector<std::string_view> settings_in(std::string_view carrier) {
-    auto lines = split(carrier, "\n");
-    std::erase_if(lines, [](std::string_view line) { return line.starts_with('#'); });
-    return lines;
 }
 
 } // namespace
@@ -227,21 +261,10 @@ Site deployed(Site site, const fs::path& slurm_conf) {
 
 Rendering render(const Site& site, const Release& release, const Places& places) {
     require_file(places.slurm_conf);
-    Rendering rendering = Renderer(site, release, places).take();
-    const fs::path carrier = places.slurm_conf.parent_path() / carrier_name;
-    const std::string in_force =
-        fs::exists(carrier) ? read_file(carrier, fs::file_size(carrier)) : "";
-    const bool needs_restart =
-        !rendering.revisions.empty() || settings_in(in_force) != settings_in(rendering.carrier);
-    rendering.notes.emplace_back(needs_restart ? restart_note
-                                 : in_force == rendering.carrier
-                                     ? "The cluster's files have all of this already."
-                                     : "Only mortise.conf changes, and no daemon needs a restart. "
-                                       "Configless hosts get it with `scontrol reconfigure`.");
-    return rendering;
+    return Renderer(site, release, places).take();
 }
 
-Rendering render_removal(const fs::path& slurm_conf) {
+Rendering render_removal(const Release& release, const fs::path& slurm_conf) {
     require_file(slurm_conf);
     Draft draft;
     const ConfLine settings = cluster_settings(draft.read(slurm_conf));
@@ -255,14 +278,10 @@ Rendering render_removal(const fs::path& slurm_conf) {
         listed.contains("spank_mortise.so") || listed.contains("spank_fpga.so"))
         rendering.notes.emplace_back("Some lines name Mortise without the comment that render gave "
                                      "them: take those out by hand.");
-    const ConfLine in_force = cluster_settings(read_conf(slurm_conf));
-    if (value_in(in_force, "selecttype") != value_in(settings, "selecttype") &&
-        !mentions(settings, "selecttype", "cons_res"))
-        rendering.notes.emplace_back("Empty the queue first: Slurm loses every job when SelectType "
-                                     "changes back to select/linear.");
-    rendering.notes.emplace_back(rendering.revisions.empty()
-                                     ? "There is nothing of render's in the cluster's files."
-                                     : restart_note);
+    rendering.notes.push_back(
+        rendering.revisions.empty()
+            ? "There is nothing of render's in the cluster's files."
+            : restart_note(cluster_settings(read_conf(slurm_conf)), settings, release));
     return rendering;
 }
 

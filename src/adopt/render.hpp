@@ -27,6 +27,6 @@ struct Rendering {
 Site deployed(Site site, const std::filesystem::path& slurm_conf);
 
 Rendering render(const Site& site, const Release& release, const Places& places);
-Rendering render_removal(const std::filesystem::path& slurm_conf);
+Rendering render_removal(const Release& release, const std::filesystem::path& slurm_conf);
 
 } // namespace mortise::adopt

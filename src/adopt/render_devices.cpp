@@ -154,8 +154,21 @@ void add_cards(const NodeGroup& group, const Groups& found, const std::filesyste
 void render_devices(const Needs& needs, const Site& found, const std::filesystem::path& gres_conf,
                     Draft& draft, Findings& findings) {
     const CoreWriter writer(needs, found);
-    for (const ConfLine& line : draft.read(gres_conf))
-        writer.write(line, draft);
+    const std::vector<ConfLine> lines = draft.read(gres_conf);
+    // slurmd drops a GPU whose Cores are not exactly those that its driver reports.
+    const auto detects = [](const ConfLine& line) {
+        return !value_in(line, "autodetect").empty() &&
+               lower_case(value_in(line, "autodetect")) != "off";
+    };
+    const bool detects_by_default = std::ranges::any_of(lines, [&](const ConfLine& line) {
+        return detects(line) && value_in(line, "name").empty();
+    });
+    for (const ConfLine& line : lines) {
+        const bool is_detected =
+            value_in(line, "autodetect").empty() ? detects_by_default : detects(line);
+        if (!needs.site().dry_run && !(is_detected && lower_case(value_in(line, "name")) == "gpu"))
+            writer.write(line, draft);
+    }
     const Groups slurms = groups_by_node(found);
     for (const NodeGroup& group : needs.site().groups)
         add_cards(group, slurms, gres_conf, draft, findings);

@@ -6,7 +6,9 @@
 #include "cli/daemon_client.hpp"
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
+#include "site/carrier.hpp"
 #include "site/error.hpp"
+#include "site/hostlist.hpp"
 #include "site/site_file.hpp"
 #include "site/text.hpp"
 #include "slurm/config.hpp"
@@ -82,6 +84,22 @@ void check_plugins(const Needs& needs, const fs::path& conf, Findings& findings)
     }
 }
 
+/// Slurm takes the later of two values, and only logs it.
+void check_repeats(const fs::path& conf, Findings& findings) {
+    const adopt::ConfLine settings = adopt::cluster_settings(adopt::read_conf(conf));
+    const auto is_ours = [](const adopt::Setting& setting) {
+        return fs::path(setting.place.file).filename() == carrier_name;
+    };
+    for (const adopt::Setting& ours : settings)
+        for (const adopt::Setting& other : settings)
+            if (other.key == ours.key && is_ours(ours) && !is_ours(other))
+                findings.add(
+                    {Severity::fault,
+                     fmt::format("{} is set both in {} and in {}, and only the later counts",
+                                 other.spelling, other.place.text(), carrier_name),
+                     render_again});
+}
+
 void check_site_in_force(const Site& site, const fs::path& given, Findings& findings) {
     const fs::path file = find_site_file();
     const auto as_text = [&](const Site& one) {
@@ -96,14 +114,33 @@ void check_site_in_force(const Site& site, const fs::path& given, Findings& find
                       render_again});
 }
 
-void check_hardware(const Needs& needs, const CheckOptions& options, Findings& findings) {
-    std::array<char, HOST_NAME_MAX + 1> host{};
-    gethostname(host.data(), HOST_NAME_MAX);
-    const std::string name = host.data();
-    const std::string node = options.node.empty() ? name.substr(0, name.find('.')) : options.node;
+/// As slurmd would name this host.
+std::string own_node(const Needs& needs, const fs::path& conf) {
+    std::array<char, HOST_NAME_MAX + 1> buffer{};
+    gethostname(buffer.data(), HOST_NAME_MAX);
+    const std::string host = buffer.data();
+    const std::string brief = host.substr(0, host.find('.'));
+    for (const adopt::ConfLine& line : conf.empty()
+                                           ? std::vector<adopt::ConfLine>{}
+                                           : with_defaults(adopt::read_conf(conf), "nodename")) {
+        const auto nodes = expand_hosts(line.front().value);
+        const auto hosts = expand_hosts(value_in(line, "nodehostname"));
+        for (std::size_t at = 0; at < std::min(nodes.size(), hosts.size()); ++at)
+            if (hosts[at] != "localhost" && (hosts[at] == host || hosts[at] == brief))
+                return nodes[at];
+    }
+    return needs.index().shape_of(host) != nullptr ? host : brief;
+}
+
+void check_hardware(const Needs& needs, const CheckOptions& options, const fs::path& conf,
+                    Findings& findings) {
+    const std::string node = options.node.empty() ? own_node(needs, conf) : options.node;
     if (needs.index().shape_of(node) != nullptr)
         compare_hardware(needs, node, discover(options.source).hardware, findings);
-    else if (!options.node.empty())
+    else if (options.node.empty())
+        fmt::print(stderr, "mortise: {} is no node of the site, so no hardware is compared\n",
+                   node);
+    else
         throw Error("the site has no node {}; did you mean {}?", quote(node),
                     quote(nearest(node, needs.site().node_names())));
 }
@@ -166,9 +203,11 @@ int check_command(const CheckOptions& options) {
     Findings findings;
     if (!options.site.empty())
         check_site_in_force(needs.site(), options.site, findings);
-    if (!conf.empty())
+    if (!conf.empty()) {
         check_plugins(needs, conf, findings);
-    check_hardware(needs, options, findings);
+        check_repeats(conf, findings);
+    }
+    check_hardware(needs, options, conf, findings);
     if (conf.empty() || has_plugin_folders(conf))
         check_controller(needs, findings);
     else

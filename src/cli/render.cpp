@@ -49,6 +49,11 @@ void write_own(const fs::path& file, const std::string& content, fs::perms permi
 }
 
 adopt::Rendering write_files(const RenderOptions& options, const fs::path& conf) {
+    if (fs::weakly_canonical(fs::absolute(options.out) / "") ==
+        fs::weakly_canonical(conf.parent_path() / ""))
+        throw Error("what is written in {} is in force at once: name another folder with --out, "
+                    "and copy it with the diff",
+                    conf.parent_path().string());
     const adopt::Places places{
         conf, plain_path((program_folder().parent_path() / "lib/mortise").string()),
         conf == slurm::default_conf()};
@@ -77,7 +82,7 @@ int render_command(const RenderOptions& options) {
         throw Error("name a site file, as `mortise import` writes one, or give --remove");
     const fs::path conf = fs::absolute(local_slurm_conf(options.slurm_conf)).lexically_normal();
     const adopt::Rendering rendering =
-        options.remove ? adopt::render_removal(conf) : write_files(options, conf);
+        options.remove ? adopt::render_removal(slurm::release(), conf) : write_files(options, conf);
     print_findings(stderr, rendering.findings);
     if (rendering.findings.has_fault())
         return 1;

@@ -210,6 +210,8 @@ void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& jo
     add_gres(job.tres_per_task, plan.gres_per_task);
     if (task_gres_needs_cpu_limit && !plan.gres_per_task.empty())
         job.max_cpus = NO_VAL - 1;
+    if (spreading_gres_crashes && (job.tres_per_job != nullptr || job.tres_per_task != nullptr))
+        job.bitflags &= ~std::uint64_t{SPREAD_JOB};
 }
 
 void set_site_factor(job_desc_msg_t& job, std::uint32_t factor) {

@@ -31,6 +31,9 @@ inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 /// Whether it has RestrictedCoresPerGPU.
 inline constexpr bool can_keep_cores = release_at_least(24, 5);
 
+/// Whether slurmctld crashes on --spread-job with a GRES that is counted by the job or the task.
+inline constexpr bool spreading_gres_crashes = release_at_least(24, 5) && !release_at_least(25, 5);
+
 /// Whether SelectType is select/cons_tres unless it is set.
 inline constexpr bool shares_nodes_by_default = release_at_least(23, 11);
 

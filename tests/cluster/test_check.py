@@ -100,3 +100,12 @@ def test_a_gpu_that_the_machine_has_on_another_socket(lab):
 
     assert machine(0) == ""
     assert machine(1) == "a: GPU 0 is on socket 1, but the site has it on socket 0"
+
+
+def test_a_setting_that_mortise_conf_would_override(lab):
+    etc = lab.state / "etc"
+    (etc / "mortise.conf").write_text("KillWait=7\n" + "# Written by `mortise render`, in format 1\n" + "".join(
+        f"#| {line}" for line in (etc / "mortise.toml").read_text().splitlines(keepends=True)))
+    with open(etc / "slurm.conf", "a") as conf:
+        conf.write("Include mortise.conf\n")
+    assert "KillWait is set both in" in faults(lab)

@@ -168,3 +168,35 @@ def test_it_overwrites_no_file_but_its_own(folder):
     (folder / "mortise.conf").write_text("mine")
     assert "was not written by render" in files.refusal()
     assert (folder / "mortise.conf").read_text() == "mine"
+
+
+def test_going_back_to_a_dry_run_keeps_the_selector_and_removal_warns(folder):
+    files = Files(folder, PLAIN.replace("cons_tres", "linear"))
+    files.edit(*BLOCKS)
+    files.apply()
+    files.edit('name = "lab"', "dry_run = true")
+    assert "jobs are kept" in files.render().stderr
+    assert "SelectType=select/cons_tres" in active(files.apply()["slurm.conf"])
+    notes = files.render("--remove").stderr
+    assert "Empty the queue first" in notes and "jobs are kept" not in notes
+
+
+def test_detected_gpus_get_no_cores(folder):
+    gres = "AutoDetect=nvml\nName=gpu Type=k40 File=/dev/nvidia[0-1]\n"
+    files = Files(folder, gres=gres)
+    files.edit(*BLOCKS)
+    assert files.apply()["gres.conf"] == gres
+
+
+def test_a_partition_does_not_inherit_its_selection(folder):
+    files = Files(folder, "PartitionName=DEFAULT SelectTypeParameters=CR_Socket_Memory\n" + PLAIN)
+    files.edit(*BLOCKS)
+    assert "YES SelectTypeParameters=CR_Socket_Memory" in files.apply()["slurm.conf"]
+
+
+def test_removal_needs_no_mortise_conf_and_render_never_writes_the_one_in_force(folder):
+    files = Files(folder)
+    files.apply()
+    assert "in force at once" in files.render(files.site, "--out", files.etc, check=False).stderr
+    (files.etc / "mortise.conf").unlink()
+    assert "-Include mortise.conf" in files.render("--remove").stdout

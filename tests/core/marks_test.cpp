@@ -31,15 +31,21 @@ TEST(Marks, ChangeOnlyTheValueAndSayHow) {
               Texts{"PluginDir=/a:/b #mortise: +PluginDir=/b"});
     EXPECT_EQ(
         with_changes({"NodeName=n1 \\", "  Weight=2"}, {addition("Gres", "x:1", "gpu:2")}, here),
-        (Texts{"NodeName=n1 \\", "  Weight=2 Gres=gpu:2,x:1 #mortise: +Gres=gpu:2,x:1"}));
+        (Texts{"NodeName=n1 \\",
+               "  Weight=2 Gres=gpu:2,x:1 #mortise: +Gres=x:1 default:Gres=gpu:2"}));
 }
 
 TEST(Marks, KeepWhatTheAdministratorHasChangedSince) {
     EXPECT_EQ(restored({"NodeName=n1 Features=ib,mortise_n1,new Weight=9 #mortise: "
                         "+Features=mortise_n1 # why"}),
               Texts{"NodeName=n1 Features=ib,new Weight=9 # why"});
-    EXPECT_EQ(restored({"PartitionName=a Shared=NO MaxTime=5 #mortise: was:Shared=FORCE:2"}),
+    EXPECT_EQ(restored({"PartitionName=a Shared=NO MaxTime=5 #mortise: was:Shared=FORCE:2>NO"}),
               Texts{"PartitionName=a Shared=FORCE:2 MaxTime=5"});
+    EXPECT_EQ(restored({"PartitionName=a Shared=EXCLUSIVE #mortise: was:Shared=YES>NO"}),
+              Texts{"PartitionName=a Shared=EXCLUSIVE"});
+    EXPECT_EQ(
+        restored({"NodeName=n1 Gres=gpu:2,x:1,nvme:1 #mortise: +Gres=x:1 default:Gres=gpu:2"}),
+        Texts{"NodeName=n1 Gres=gpu:2,nvme:1"});
 }
 
 TEST(Marks, AnEditedLineOfRendersIsNeverDropped) {
