@@ -80,7 +80,10 @@ private:
     }
 
     static Changes changes_for(const ConfLine& line, const std::string& cores) {
-        return cores.empty() ? Changes{} : Changes{{Wishes(line).either("Cores", "CPUs"), cores}};
+        Wishes wishes(line);
+        if (!cores.empty())
+            wishes.set(wishes.either("Cores", "CPUs"), cores, "");
+        return wishes.changes();
     }
 
     [[nodiscard]] Cores wanted_cores(const std::string& node, const ConfLine& line,

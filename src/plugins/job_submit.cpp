@@ -36,6 +36,11 @@ auto refuse_with(int status, char** message) {
     };
 }
 
+KeepPlan plan_beside_kept(const ShapeIndex& site, const Request& request) {
+    return plan_keep(site, Currency(site, slurm::can_keep_cores, slurm::task_gres_confines),
+                     request);
+}
+
 /// Returns the shapes on which a job with an image could run.
 std::vector<const Shape*> place(const ShapeIndex& site, const Request& request, bool in_blocks,
                                 job_desc_msg_t& job) {
@@ -47,8 +52,7 @@ std::vector<const Shape*> place(const ShapeIndex& site, const Request& request, 
     }
     slurm::exclude_nodes(job, wrong_shell);
     if (runs_beside_kept(site, request.queues))
-        slurm::apply_plan(plan_keep(site, Currency(site, slurm::can_keep_cores), request), request,
-                          job);
+        slurm::apply_plan(plan_beside_kept(site, request), request, job);
     return request.image ? shapes_that_hold(site, request) : std::vector<const Shape*>{};
 }
 
@@ -137,7 +141,7 @@ void rehearse_submission(const ShapeIndex& site, const job_desc_msg_t& job) {
         if (needs_blocks(site, request))
             return describe(plan_blocks(site, request));
         if (runs_beside_kept(site, request.queues))
-            return describe(plan_keep(site, Currency(site, slurm::can_keep_cores), request));
+            return describe(plan_beside_kept(site, request));
         return "";
     });
     if (site.site().has_budgets())

@@ -5,6 +5,7 @@
 #include "slurm/host.hpp"
 #include "slurm/site_search.hpp"
 
+#include <cerrno>
 #include <exception>
 
 namespace mortise::plugin {
@@ -19,7 +20,9 @@ inline int log_failure(const char* message) noexcept {
 template <typename Work, typename OnFailure = decltype(&log_failure)>
 int guarded(Work work, OnFailure on_failure = &log_failure) noexcept {
     try {
+        const int before = errno;
         work();
+        errno = before; // in places, Slurm takes a stale one for its own result
         return SLURM_SUCCESS;
     } catch (const std::exception& failure) {
         return on_failure(failure.what());

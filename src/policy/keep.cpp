@@ -84,6 +84,8 @@ public:
         if (!appetite_.request().shuts_out.empty())
             return off_idle_devices();
         const TokenBill as_asked(appetite_, candidates_, currency_, TokenBill::Terms::shared);
+        if (auto unconfined = beyond_gpu_sockets(as_asked))
+            return *unconfined;
         const bool can_run = admits(appetite_, as_asked);
         if (can_run && as_asked.is_exact() && loses_no_room(as_asked))
             return plan_of(as_asked);
@@ -166,6 +168,22 @@ private:
             return plan;
         }
         return std::nullopt;
+    }
+
+    /// A price by the node, for a job that a price for each task would confine to too few cores.
+    [[nodiscard]] std::optional<KeepPlan> beyond_gpu_sockets(const TokenBill& as_asked) const {
+        const std::uint64_t gpus = devices_in(appetite_.request().gres_per_node, "gpu");
+        const auto is_on_their_sockets = [&](const Shape& shape, Portion portion) {
+            return leaves_kept(appetite_, shape, portion) &&
+                   appetite_.use(shape.hardware, portion).cores <= shape.hardware.cores_per_socket;
+        };
+        if (!currency_.task_tokens_confine() || gpus == 0 || as_asked.per_task().empty() ||
+            reach(appetite_, candidates_, is_on_their_sockets).suffices)
+            return std::nullopt;
+        if (auto even = evenly(true))
+            return even;
+        const TokenBill flat(appetite_, candidates_, currency_, TokenBill::Terms::flat);
+        return admits(appetite_, flat) ? std::optional(plan_of(flat)) : std::nullopt;
     }
 
     /// Nodes that can hold no part of the job still raise its price, unless it is kept off them.

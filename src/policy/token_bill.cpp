@@ -67,7 +67,7 @@ TokenBill::TokenBill(const Appetite& appetite, const Candidates& candidates,
                 shapes.push_back(candidate.shape);
         for (const Meter meter : currency.meters()) {
             Price price{meter, threads, 0, terms == Terms::alone};
-            if (terms == Terms::shared)
+            if (terms != Terms::alone)
                 price_shared(price, appetite, shapes);
             else
                 for (const Shape* shape : shapes)
@@ -102,7 +102,7 @@ void TokenBill::price_shared(Price& price, const Appetite& appetite,
             if (portion.tasks == appetite.tasks_on_node().least)
                 dearest_of_fewest = std::max(dearest_of_fewest, cost);
         }
-    price.for_each_task = dearest > dearest_of_fewest;
+    price.for_each_task = terms_ == Terms::shared && dearest > dearest_of_fewest;
     price.tokens = price.for_each_task ? dearest_task : dearest;
     exact_ = exact_ && beyond(price.of(largest), cost_of_largest) < std::max(unit, largest.tasks);
 }

@@ -9,6 +9,7 @@ class TokenBill {
 public:
     enum class Terms {
         shared, ///< at least what any portion costs
+        flat,   ///< on each node, what the dearest portion costs
         alone   ///< just enough to stop a portion that is too large; no other job has tokens there
     };
 

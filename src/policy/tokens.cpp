@@ -55,7 +55,8 @@ std::vector<Gres> without_tokens(std::vector<Gres> list) {
     return list;
 }
 
-Currency::Currency(const ShapeIndex& index, bool slurm_can_keep) {
+Currency::Currency(const ShapeIndex& index, bool slurm_can_keep, bool task_tokens_confine)
+    : task_tokens_confine_(task_tokens_confine) {
     for (const Shape& shape : index.shapes())
         if (shape.keep) {
             classes_.insert(shape.hardware.threads_per_core);

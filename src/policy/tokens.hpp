@@ -35,7 +35,10 @@ std::vector<Gres> without_tokens(std::vector<Gres> list);
 class Currency {
 public:
     /// `slurm_can_keep`: the release has RestrictedCoresPerGPU.
-    Currency(const ShapeIndex& index, bool slurm_can_keep);
+    Currency(const ShapeIndex& index, bool slurm_can_keep, bool task_tokens_confine = false);
+
+    /// Whether a price for each task keeps a job across nodes to the sockets of its GPUs.
+    [[nodiscard]] bool task_tokens_confine() const { return task_tokens_confine_; }
 
     [[nodiscard]] bool slurm_keeps_cores() const { return meters_.size() == 1; }
     [[nodiscard]] const std::vector<Meter>& meters() const { return meters_; }
@@ -50,6 +53,7 @@ public:
 private:
     std::vector<Meter> meters_{Meter::memory};
     std::set<unsigned> classes_;
+    bool task_tokens_confine_;
 };
 
 } // namespace mortise

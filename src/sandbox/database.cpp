@@ -35,6 +35,9 @@ void prepare_database(const StateDirectory& directory,
     fs::remove_all(draft);
     run(command("mariadb-install-db", draft,
                 {"--skip-test-db", "--auth-root-authentication-method=normal"}));
+    // Some MariaDB clients are unusable after the failed login with which slurmdbd finds it
+    // missing.
+    fs::create_directory(draft / "slurm_acct_db");
     fs::rename(draft, directory.database() / "data");
 }
 

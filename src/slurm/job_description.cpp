@@ -115,6 +115,12 @@ Request read_request(const job_desc_msg_t& job) {
     request.overcommit = given(job.overcommit) > 0;
     request.lists_tasks = lists_tasks(job);
     read_request_fields(job, request);
+    // Given both, Slurm goes by the count for each task, and later releases of srun do give both.
+    std::erase_if(request.gres_per_job, [&](const Gres& total) {
+        return request.tasks > 0 &&
+               std::ranges::any_of(request.gres_per_task,
+                                   [&](const Gres& each) { return each.is_like(total); });
+    });
     if (const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable))
         request.image = decode_image_request(*image);
     return request;
@@ -171,9 +177,14 @@ void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& j
 void count_bare_cpus_as_tasks(job_desc_msg_t& job) {
     const std::uint64_t nodes = or_one(given(job.min_nodes));
     const std::uint64_t each = or_one(given(job.cpus_per_task));
+    const auto gpus_in = [](const char* list) {
+        return devices_in(parse_gres(text_of(list)), "gpu");
+    };
+    const std::uint64_t gpus =
+        std::max(gpus_in(job.tres_per_job), times(nodes, gpus_in(job.tres_per_node)));
     const std::uint64_t explained =
         std::max({given(job.num_tasks) * each, nodes * or_one(given(job.ntasks_per_node)) * each,
-                  nodes * given(job.pn_min_cpus)});
+                  nodes * given(job.pn_min_cpus), times(gpus, per_gpu(job.cpus_per_tres))});
     if (given(job.min_cpus) > explained)
         job.num_tasks = static_cast<std::uint32_t>(divide_up(job.min_cpus, each));
     if (given(job.overcommit) > 0 && given(job.min_cpus) > 0)

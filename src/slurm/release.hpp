@@ -31,6 +31,10 @@ inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 /// Whether it has RestrictedCoresPerGPU.
 inline constexpr bool can_keep_cores = release_at_least(24, 5);
 
+/// Whether a job with a GRES for each task can get only the cores beside the GPUs of each node:
+/// Slurm's second attempt, with all cores, starts from what the first has left.
+inline constexpr bool task_gres_confines = release_at_least(24, 5);
+
 /// Whether slurmctld crashes on --spread-job with a GRES that is counted by the job or the task.
 inline constexpr bool spreading_gres_crashes = release_at_least(24, 5) && !release_at_least(25, 5);
 
