@@ -53,8 +53,8 @@ copy_project() {
     mkdir -p "$target"
     find "$target" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
     git -c safe.directory="$PWD" ls-files -z --cached --others --exclude-standard |
-        tar --create --null --files-from=- --ignore-failed-read --format=posix |
-        tar --extract --no-same-owner --directory="$target"
+        tar --create --null --files-from=- --ignore-failed-read |
+        tar --extract --touch --no-same-owner --directory="$target" # or an edit could seem older than its object
 }
 
 # The first process of the namespaces. It stays, to reap the daemons that the command detaches.

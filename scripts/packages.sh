@@ -3,10 +3,10 @@
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache lowdown pkgconf libcli11-dev libfmt-dev libhwloc-dev
     libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev
-    libcpp-httplib-dev libcsv-dev libmunge-dev libsqlite3-dev libsqlitecpp-dev)
+    libcpp-httplib-dev libcsv-dev libmunge-dev libsqlite3-dev libsqlitecpp-dev esbuild node-chart.js)
 test_packages=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-pytest
     python3-pytest-xdist bsdutils hwloc-nox hostname iproute2 patch procps python3-ipyparallel
-    snakemake strace tcsh)
+    snakemake strace tcsh chromium chromium-driver fonts-dejavu-core python3-selenium prometheus)
 lint_packages=(clang-format clang-tidy-22 flake8 git mypy shellcheck)
 
 has_package() {
@@ -53,7 +53,7 @@ install_without_services() {
         printf '#!/bin/sh\nexit 101\n' >$policy
         chmod +x $policy
     fi
-    for unit in munge slurmctld slurmd slurmdbd; do
+    for unit in munge prometheus slurmctld slurmd slurmdbd; do
         [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
     done
     export DEBIAN_FRONTEND=noninteractive

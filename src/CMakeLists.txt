@@ -69,6 +69,11 @@ add_library(mortise_adopt STATIC
   adopt/slurm_import.cpp adopt/terms.cpp adopt/torque_import.cpp)
 target_link_libraries(mortise_adopt PUBLIC mortise_policy)
 
+add_library(mortise_view STATIC
+  view/failure_mark.cpp view/metrics.cpp view/obstacles.cpp view/occupancy.cpp view/prospect.cpp
+  view/remedy.cpp view/scene.cpp view/why.cpp view/wording.cpp)
+target_link_libraries(mortise_view PUBLIC mortise_budget mortise_fpga)
+
 # Slurm's daemons are not built with the sanitizers, and so could not load the rest.
 if(MORTISE_SANITIZE)
   return()
@@ -82,12 +87,13 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_library(mortise_slurm STATIC
   slurm/accounting.cpp slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp
-  slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_order.cpp
+  slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_listing.cpp
+  slurm/job_order.cpp
   slurm/job_record.cpp slurm/live_conf.cpp slurm/live_jobs.cpp slurm/pbs_errors.cpp
   slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/plugin_release.cpp
   slurm/queue_watch.cpp slurm/site_search.cpp)
 target_link_libraries(mortise_slurm
-  PUBLIC mortise_adopt mortise_budget mortise_fpga mortise_pbs Slurm::headers)
+  PUBLIC mortise_adopt mortise_pbs mortise_view Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
@@ -96,6 +102,10 @@ add_library(mortise_sandbox STATIC
   sandbox/cluster.cpp sandbox/configure.cpp sandbox/daemons.cpp sandbox/database.cpp
   sandbox/sockets.cpp sandbox/state_directory.cpp sandbox/supervisor.cpp)
 target_link_libraries(mortise_sandbox PUBLIC mortise_slurm)
+
+add_library(mortise_web STATIC web/page_data.cpp web/server.cpp web/watch.cpp)
+target_link_libraries(mortise_web PUBLIC mortise_view PRIVATE OpenSSL::Crypto PkgConfig::httplib)
+add_subdirectory(web/front)
 
 add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
 
@@ -127,13 +137,16 @@ set_target_properties(fpga-health describe-image emulated-tool
 add_executable(mortise
   cli/balance.cpp cli/cards.cpp cli/check.cpp cli/cluster.cpp cli/daemon_client.cpp cli/discover.cpp
   cli/entries.cpp cli/estimate.cpp cli/images.cpp cli/import.cpp cli/locate.cpp cli/main.cpp
-  cli/nodes.cpp cli/occupancy.cpp cli/render.cpp cli/statement.cpp cli/table.cpp cli/upkeep.cpp)
-target_link_libraries(mortise PRIVATE mortise_sandbox CLI11::CLI11 PkgConfig::httplib Slurm::library)
+  cli/nodes.cpp cli/render.cpp cli/statement.cpp cli/table.cpp cli/upkeep.cpp cli/web.cpp
+  cli/why.cpp)
+target_link_libraries(mortise
+  PRIVATE mortise_sandbox mortise_web CLI11::CLI11 PkgConfig::httplib Slurm::library)
 target_compile_definitions(mortise PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 
 add_executable(mortised
   daemon/access.cpp daemon/budgets.cpp daemon/call_server.cpp daemon/daemon.cpp
-  daemon/hold_server.cpp daemon/main.cpp daemon/ranking.cpp daemon/settler.cpp daemon/teller.cpp)
+  daemon/hold_server.cpp daemon/main.cpp daemon/metrics_server.cpp daemon/ranking.cpp
+  daemon/settler.cpp daemon/teller.cpp)
 target_link_libraries(mortised
   PRIVATE mortise_slurm CLI11::CLI11 PkgConfig::httplib spdlog::spdlog Slurm::full_library)
 target_compile_definitions(mortised PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")

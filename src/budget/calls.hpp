@@ -55,6 +55,14 @@ struct BalanceCall {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BalanceCall, project)
 
+/// The users of each project, as far as the caller may know them.
+struct MembersCall {
+    static constexpr const char* path = "/v1/members";
+    using Reply = std::map<std::string, std::set<std::string>>;
+    std::string project; ///< empty for all
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MembersCall, project)
+
 struct StatementCall {
     static constexpr const char* path = "/v1/statement";
     using Reply = ledger::Report;

@@ -1,7 +1,9 @@
 #include "cli/budget_commands.hpp"
-#include "cli/daemon_client.hpp"
-#include "cli/json.hpp"
+#include "cli/reports.hpp"
 #include "cli/table.hpp"
+#include "site/error.hpp"
+#include "site/text.hpp"
+#include "system/posix.hpp"
 
 #include <cmath>
 
@@ -64,14 +66,51 @@ Json json_of(const BalanceLine& line) {
             {"expires", text_or_null(day_or_nothing(line.expires))}};
 }
 
+/// Version 1 of what Open OnDemand's balance warnings read, which has one unit for the whole file.
+void write_for_ondemand(const DaemonClient& daemon, const BudgetOptions& options) {
+    const std::string pool = lower_case(trim(options.pool));
+    if (daemon.unit_of(pool).empty())
+        throw Error("there is no pool {}: see `mortise balance` for the site's",
+                    quote(options.pool));
+    std::map<std::string, Amount> available;
+    for (const BalanceLine& line : daemon.call(budget::BalanceCall{options.project}))
+        if (line.budget.pool == pool &&
+            (line.balance.granted > 0 ||
+             line.balance.available() < 0)) // or all who never use the pool are warned
+            available[line.budget.project] = line.balance.available();
+    Json balances = Json::array();
+    for (const auto& [project, users] : daemon.call(budget::MembersCall{options.project}))
+        for (const std::string& user :
+             available.contains(project) ? users : std::set<std::string>{})
+            balances.push_back({{"user", user},
+                                {"project", project},
+                                {"value", available.at(project) / one_unit}});
+    write_file(options.file,
+               Json{{"version", 1},
+                    {"timestamp", ledger::now()},
+                    {"config", {{"unit", daemon.unit_of(pool)}, {"project_type", "project"}}},
+                    {"balances", balances}}
+                       .dump(2) +
+                   "\n");
+}
+
 } // namespace
 
+Json balances_as_json(const std::vector<BalanceLine>& lines) {
+    Json list = Json::array();
+    std::ranges::transform(lines, std::back_inserter(list), json_of);
+    return list;
+}
+
 void balance_command(const BudgetOptions& options) {
-    const auto lines = DaemonClient().call(budget::BalanceCall{options.project});
+    const DaemonClient daemon;
+    if (!options.file.empty()) {
+        write_for_ondemand(daemon, options);
+        return;
+    }
+    const auto lines = daemon.call(budget::BalanceCall{options.project});
     if (options.json) {
-        Json list = Json::array();
-        std::ranges::transform(lines, std::back_inserter(list), json_of);
-        print_json(list);
+        print_json(balances_as_json(lines));
     } else if (lines.empty()) {
         fmt::print(stderr, "mortise: no project of yours has a budget: an operator gives one with "
                            "`mortise grant`\n");

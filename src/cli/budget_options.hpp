@@ -20,6 +20,12 @@ inline void add_budget_reports(CLI::App& app, BudgetOptions& options) {
     auto* balance = app.add_subcommand("balance", "Show what projects have in each pool");
     balance->add_option("project", options.project, "Default: all that you may see");
     balance->add_flag("--json", options.json, "Print JSON");
+    auto* pool = balance->add_option("--pool", options.pool, "The pool for --ondemand");
+    pool->needs(balance
+                    ->add_option("--ondemand", options.file,
+                                 "Write the file of Open OnDemand's balance warnings")
+                    ->type_name("FILE")
+                    ->needs(pool));
     balance->callback([&] { balance_command(options); });
 
     auto* statement = app.add_subcommand("statement", "Show what has been charged");

@@ -6,37 +6,13 @@
 #include "fpga/emulation.hpp"
 #include "fpga/keeper.hpp"
 #include "site/site_file.hpp"
-#include "slurm/controller.hpp"
 
 #include <algorithm>
 
 namespace mortise::cli {
 namespace {
 
-struct CardUse {
-    std::string node;
-    unsigned index = 0;
-    fpga::CardReport report;
-    const slurm::ActiveJob* holder = nullptr;
-};
-
-std::vector<CardUse> cards_in_use(const slurm::Controller& controller,
-                                  const std::vector<slurm::ActiveJob>& jobs) {
-    std::map<std::pair<std::string, unsigned>, const slurm::ActiveJob*> holders;
-    for (const slurm::ActiveJob& job : jobs)
-        for (const slurm::Holding& holding : job.holdings)
-            for (const unsigned index : holding.fpgas)
-                holders[{holding.node, index}] = &job;
-    std::vector<CardUse> cards;
-    for (const slurm::NodeStatus& node : controller.nodes()) {
-        unsigned index = 0;
-        for (const fpga::CardReport& report : fpga::decode_report(node.extra)) {
-            cards.push_back({node.name, index, report, holders[{node.name, index}]});
-            ++index;
-        }
-    }
-    return cards;
-}
+using view::CardUse;
 
 Json as_json(const std::vector<CardUse>& cards) {
     Json list = Json::array();
@@ -77,9 +53,8 @@ Row row_for(const CardUse& use) {
 } // namespace
 
 void cards_command(bool json) {
-    const slurm::Controller& controller = cli::controller();
-    const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
-    const std::vector<CardUse> cards = cards_in_use(controller, jobs);
+    const auto scene = look_at_cluster();
+    const std::vector<CardUse> cards = scene->cards();
     if (json) {
         print_json(as_json(cards));
         return;
@@ -100,16 +75,16 @@ void job_cards_command(std::string job, bool json) {
         job = own_job;
         node = own_node != nullptr ? own_node : "";
     }
-    const slurm::Controller& controller = cli::controller();
-    std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
-    std::erase_if(jobs, [&](const slurm::ActiveJob& other) {
-        return other.label != job && std::to_string(other.id) != job;
-    });
-    if (jobs.empty())
+    const auto scene = look_at_cluster();
+    const auto is_wanted = [&](const view::Job& other) {
+        return other.is_active() && (other.label == job || std::to_string(other.id) == job);
+    };
+    if (std::ranges::none_of(scene->snapshot().jobs, is_wanted))
         throw Error("job {} is not running: see squeue", quote(job));
-    std::vector<CardUse> cards = cards_in_use(controller, jobs);
+    std::vector<CardUse> cards = scene->cards();
     std::erase_if(cards, [&](const CardUse& card) {
-        return card.holder == nullptr || (!node.empty() && card.node != node);
+        return card.holder == nullptr || !is_wanted(*card.holder) ||
+               (!node.empty() && card.node != node);
     });
     if (json)
         print_json(as_json(cards));

@@ -18,6 +18,10 @@ void env_command(const ClusterOptions& options);
 void down_command(const ClusterOptions& options);
 
 void nodes_command(bool json);
+void why_command(const std::string& job, bool json);
+
+/// Port 0 is any that is free. `hosts` are the names that a proxy may give for it.
+void web_command(unsigned port, const std::vector<std::string>& hosts);
 
 void cards_command(bool json);
 /// An empty `job` is the one that this runs in.

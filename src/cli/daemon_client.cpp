@@ -86,4 +86,13 @@ std::string DaemonClient::describe(Amount amount, const std::string& pool) const
     return fmt::format("{} {}", format_amount(amount), unit_of(pool));
 }
 
+std::vector<std::string> DaemonClient::overdrafts(const std::string& project) const {
+    std::vector<std::string> phrases;
+    for (const budget::BalanceLine& line : call(budget::BalanceCall{project}))
+        if (line.balance.available() < 0)
+            phrases.push_back(fmt::format("its {} budget is {} short", line.budget.pool,
+                                          describe(-line.balance.available(), line.budget.pool)));
+    return phrases;
+}
+
 } // namespace mortise::cli

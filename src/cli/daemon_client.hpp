@@ -28,6 +28,8 @@ public:
     [[nodiscard]] std::string unit_of(const std::string& pool) const;
     /// "2.5 GPU-hours".
     [[nodiscard]] std::string describe(Amount amount, const std::string& pool) const;
+    /// A phrase for each of the project's pools that has less than its jobs hold.
+    [[nodiscard]] std::vector<std::string> overdrafts(const std::string& project) const;
     [[nodiscard]] const std::filesystem::path& slurm_conf() const { return conf_; }
 
 private:

@@ -46,6 +46,12 @@ fs::path find_site_file() {
     return slurm::find_site();
 }
 
+std::shared_ptr<const view::Scene> look_at_cluster() {
+    const slurm::Controller& cluster = controller();
+    const Site site = load_site(slurm::find_site());
+    return std::make_shared<const view::Scene>(site, cluster.snapshot());
+}
+
 Site read_written_site(const fs::path& file) {
     return load_site(
         file, [](const fs::path& topology) { return discover({.topology = topology}).hardware; });

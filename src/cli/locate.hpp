@@ -1,8 +1,10 @@
 // Which cluster a command is about.
 #pragma once
 
-#include "site/site.hpp"
 #include "slurm/controller.hpp"
+#include "view/scene.hpp"
+
+#include <memory>
 
 namespace mortise::cli {
 
@@ -18,6 +20,9 @@ const slurm::Controller& controller();
 
 /// The file that holds the site in force.
 std::filesystem::path find_site_file();
+
+/// As it is now.
+std::shared_ptr<const view::Scene> look_at_cluster();
 
 /// A site file as an administrator writes it, which may name topologies.
 Site read_written_site(const std::filesystem::path& file);

@@ -169,6 +169,19 @@ int dispatch(int count, char** arguments) {
     nodes->add_flag("--json", json, "Print JSON");
     nodes->callback([&] { cli::nodes_command(json); });
 
+    std::string job;
+    auto* why = app.add_subcommand("why", "Say why a job waits, and what would start it");
+    why->add_option("job", job, "Slurm's id or PBS's")->required();
+    why->add_flag("--json", json, "Print JSON");
+    why->callback([&] { cli::why_command(job, json); });
+
+    unsigned port = 0;
+    std::vector<std::string> hosts;
+    auto* web = app.add_subcommand("web", "Serve a live page of the cluster, on loopback");
+    web->add_option("--port", port, "Default: any that is free")->check(CLI::Range(1, UINT16_MAX));
+    web->add_option("--allow-host", hosts, "A name by which a proxy reaches it")->type_name("NAME");
+    web->callback([&] { cli::web_command(port, hosts); });
+
     auto* discover = app.add_subcommand("discover", "Print this machine as a site-file entry");
     add_source_options(discover, source);
     discover->add_flag("--json", json, "Print JSON");

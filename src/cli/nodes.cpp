@@ -1,11 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
-#include "cli/occupancy.hpp"
 #include "cli/table.hpp"
 #include "policy/demand.hpp"
+#include "site/error.hpp"
 #include "site/hostlist.hpp"
-#include "site/site_file.hpp"
 #include "site/text.hpp"
 
 #include <set>
@@ -13,21 +12,10 @@
 namespace mortise::cli {
 namespace {
 
-bool takes_jobs(const NodeUse& node) {
-    const std::string& state = node.status.state;
-    return state == "idle" || state == "mixed" || state == "allocated";
-}
-
-/// A device that its block's holder did not ask for is idle, but nobody else can have it.
-std::string_view state_of(const NodeUse& node, const BlockUse& block, const DeviceUse& device) {
-    if (device.holder != nullptr)
-        return "held";
-    if (!takes_jobs(node))
-        return "unavailable";
-    if (node.share == Share::blocks && !block.holders.empty())
-        return "unused";
-    return device.stranded ? "stranded" : "free";
-}
+using view::BlockUse;
+using view::DeviceUse;
+using view::Holder;
+using view::NodeUse;
 
 Json as_json(const NodeUse& node, const BlockUse& block, const std::vector<DeviceUse>& devices) {
     Json list = Json::array();
@@ -35,7 +23,7 @@ Json as_json(const NodeUse& node, const BlockUse& block, const std::vector<Devic
         list.push_back({{"index", device.index},
                         {"type", device.type},
                         {"vendor", name_of(device.vendor)},
-                        {"state", state_of(node, block, device)},
+                        {"state", node.state_of(block, device)},
                         {"job", device.holder != nullptr ? Json(device.holder->id) : Json()}});
     return list;
 }
@@ -71,17 +59,17 @@ Json as_json(const NodeUse& node) {
 
 Row block_row(const NodeUse& node, std::size_t socket) {
     const BlockUse& block = node.blocks[socket];
-    const Tone idle = takes_jobs(node) ? Tone::free : Tone::fault;
+    const Tone idle = node.takes_jobs() ? Tone::free : Tone::fault;
     std::vector<std::string> devices;
     std::set<std::string_view> states;
     for (const auto* kind : {&block.gpus, &block.fpgas})
         for (auto first = kind->begin(); first != kind->end();) {
-            const std::string_view state = state_of(node, block, *first);
+            const std::string_view state = node.state_of(block, *first);
             states.insert(state);
             std::vector<unsigned> alike;
             const std::string& type = first->type;
             for (; first != kind->end() && first->type == type &&
-                   state_of(node, block, *first) == state;
+                   node.state_of(block, *first) == state;
                  ++first)
                 alike.push_back(first->index);
             devices.push_back(fmt::format("{}:{} {}", fmt::join(alike, ","), type, state));
@@ -94,7 +82,7 @@ Row block_row(const NodeUse& node, std::size_t socket) {
     const bool first = socket == 0;
     const Tone use = block.holders.empty() ? idle : Tone::held;
     return {{first ? node.status.name : ""},
-            {first ? node.status.state : "", takes_jobs(node) ? Tone::plain : Tone::fault},
+            {first ? node.status.state : "", node.takes_jobs() ? Tone::plain : Tone::fault},
             {std::to_string(socket)},
             {fmt::format("{}/{}", block.cores_held, node.hardware->cores_per_socket), use},
             {devices.empty() ? "-" : fmt::format("{}", fmt::join(devices, ", ")),
@@ -143,12 +131,12 @@ void print_nodes(const std::vector<NodeUse>& nodes, bool with_kept) {
 } // namespace
 
 void nodes_command(bool json) {
-    const slurm::Controller& controller = cli::controller();
-    const Site site = in_force(load_site(find_site_file()));
-    const std::vector<slurm::ActiveJob> jobs = controller.active_jobs();
-    const std::vector<NodeUse> nodes = occupancy(site, controller.nodes(), jobs);
+    const auto scene = look_at_cluster();
+    if (scene->snapshot().hides_nodes)
+        throw Error("you may not see this cluster's nodes: Slurm's PrivateData hides them");
+    const std::vector<NodeUse>& nodes = scene->nodes();
     if (!json) {
-        print_nodes(nodes, site.has_keep());
+        print_nodes(nodes, scene->site().has_keep());
         return;
     }
     Json list = Json::array();

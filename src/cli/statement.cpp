@@ -1,6 +1,5 @@
 #include "cli/budget_commands.hpp"
-#include "cli/daemon_client.hpp"
-#include "cli/json.hpp"
+#include "cli/reports.hpp"
 #include "cli/table.hpp"
 #include "ledger/csv.hpp"
 #include "site/text.hpp"
@@ -13,15 +12,6 @@ using ledger::ReportLine;
 
 constexpr int decimals_in_csv = 6;
 
-/// Gives each line its pool's unit.
-void add_units(Report& report, const DaemonClient& daemon) {
-    const auto pool = static_cast<std::size_t>(std::ranges::find(report.columns, "pool") -
-                                               report.columns.begin());
-    report.columns.emplace_back("unit");
-    for (ReportLine& line : report.lines)
-        line.cells.push_back(daemon.unit_of(line.cells.at(pool)));
-}
-
 /// The amount stands before the unit.
 template <typename Value>
 std::vector<Value> with_amount(std::vector<Value> cells, Value amount) {
@@ -29,33 +19,11 @@ std::vector<Value> with_amount(std::vector<Value> cells, Value amount) {
     return cells;
 }
 
-void print_csv(const Report& report) {
-    fmt::print("{}\n", fmt::join(with_amount(report.columns, report.amount_column), ","));
-    for (const ReportLine& line : report.lines) {
-        std::vector<std::string> cells;
-        std::ranges::transform(line.cells, std::back_inserter(cells), ledger::csv_text);
-        fmt::print("{}\n",
-                   fmt::join(with_amount(cells, format_amount(line.amount, decimals_in_csv)), ","));
-    }
-}
-
 Json value_in(std::string_view column, const std::string& cell) {
     if (column == "carry_over")
         return !cell.empty();
     const auto number = column == "seconds" ? parse_count(cell) : std::nullopt;
     return number ? Json(*number) : text_or_null(cell);
-}
-
-void print_as_json(const Report& report) {
-    Json list = Json::array();
-    for (const ReportLine& line : report.lines) {
-        Json& object = list.emplace_back();
-        for (std::size_t column = 0; column < report.columns.size(); ++column)
-            object[report.columns[column]] =
-                value_in(report.columns[column], line.cells.at(column));
-        object[report.amount_column] = in_units(line.amount);
-    }
-    print_json(list);
 }
 
 void print_as_table(const Report& report) {
@@ -80,6 +48,41 @@ void print_as_table(const Report& report) {
 
 } // namespace
 
+Report fetch_statement(const DaemonClient& daemon, const ledger::Selection& selection) {
+    Report report = daemon.call(budget::StatementCall{selection});
+    const auto pool = static_cast<std::size_t>(std::ranges::find(report.columns, "pool") -
+                                               report.columns.begin());
+    report.columns.emplace_back("unit");
+    for (ReportLine& line : report.lines)
+        line.cells.push_back(daemon.unit_of(line.cells.at(pool)));
+    return report;
+}
+
+std::string statement_as_csv(const Report& report) {
+    std::string text =
+        fmt::format("{}\n", fmt::join(with_amount(report.columns, report.amount_column), ","));
+    for (const ReportLine& line : report.lines) {
+        std::vector<std::string> cells;
+        std::ranges::transform(line.cells, std::back_inserter(cells), ledger::csv_text);
+        text += fmt::format(
+            "{}\n",
+            fmt::join(with_amount(cells, format_amount(line.amount, decimals_in_csv)), ","));
+    }
+    return text;
+}
+
+Json statement_as_json(const Report& report) {
+    Json list = Json::array();
+    for (const ReportLine& line : report.lines) {
+        Json& object = list.emplace_back();
+        for (std::size_t column = 0; column < report.columns.size(); ++column)
+            object[report.columns[column]] =
+                value_in(report.columns[column], line.cells.at(column));
+        object[report.amount_column] = in_units(line.amount);
+    }
+    return list;
+}
+
 void statement_command(const BudgetOptions& options) {
     const std::string usual = options.job.empty() ? "project" : "job";
     const ledger::Selection selection{
@@ -89,13 +92,11 @@ void statement_command(const BudgetOptions& options) {
         .pool = options.pool,
         .user = options.user,
         .job = options.job};
-    const DaemonClient daemon;
-    Report report = daemon.call(budget::StatementCall{selection});
-    add_units(report, daemon);
+    const Report report = fetch_statement(DaemonClient(), selection);
     if (options.csv)
-        print_csv(report);
+        fmt::print("{}", statement_as_csv(report));
     else if (options.json)
-        print_as_json(report);
+        print_json(statement_as_json(report));
     else
         print_as_table(report);
 }

@@ -80,4 +80,19 @@ void print_table(const std::vector<Row>& rows) {
     }
 }
 
+void print_paragraph(const std::string& text, Tone tone, const std::string& lead) {
+    const std::string safe = printable(text);
+    const std::size_t room =
+        std::max(screen_width(), lead.size() + narrowest_last_column) - lead.size();
+    std::vector<std::string> lines;
+    for (const std::string_view word : split(safe, " "))
+        if (lines.empty() || lines.back().size() + 1 + word.size() > room)
+            lines.emplace_back(word);
+        else
+            lines.back().append(" ").append(word);
+    for (const std::string& line : lines)
+        fmt::print("{:{}}{}\n", &line == &lines.front() ? lead : "", lead.size(),
+                   wants_colour() ? painted(line, tone) : line);
+}
+
 } // namespace mortise::cli

@@ -21,4 +21,8 @@ Row heading(std::initializer_list<const char*> titles);
 /// Prints to stdout. On a terminal, the last column is cut to fit.
 void print_table(const std::vector<Row>& rows);
 
+/// Prints to stdout. On a terminal it is wrapped, with its later lines indented as far as `lead`.
+void print_paragraph(const std::string& text, Tone tone = Tone::plain,
+                     const std::string& lead = "");
+
 } // namespace mortise::cli

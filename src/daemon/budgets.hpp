@@ -22,6 +22,8 @@ public:
     /// Empty until slurmdbd has answered.
     std::optional<Standings> review(slurm::QueueWatch& watch);
 
+    [[nodiscard]] const budget::Treasury& treasury() const { return treasury_; }
+
 private:
     std::filesystem::path state_;
     budget::Treasury treasury_;

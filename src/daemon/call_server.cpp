@@ -4,8 +4,8 @@
 #include "site/error.hpp"
 #include "slurm/controller.hpp"
 #include "system/credential.hpp"
+#include "system/http_listener.hpp"
 
-#include <httplib.h>
 #include <spdlog/spdlog.h>
 
 namespace mortise::mortised {
@@ -35,34 +35,16 @@ class CallServer::Routes {
 public:
     Routes(const DaemonSettings& settings, Books& books, const Treasury& treasury)
         : books_(&books), treasury_(&treasury) {
-        add<BalanceCall, StatementCall, EstimateCall, GrantCall, TransferCall, RefundCall,
-            CorrectCall, SurveyCall, SettleCall, AuditCall>();
+        add<BalanceCall, MembersCall, StatementCall, EstimateCall, GrantCall, TransferCall,
+            RefundCall, CorrectCall, SurveyCall, SettleCall, AuditCall>();
         route(backup_path,
               [](Teller& teller, const std::string& /*body*/, httplib::Response& response) {
                   send_file(teller.backup(), response);
               });
         server_.set_payload_max_length(largest_call);
-        server_.set_keep_alive_max_count(1);
-        server_.set_keep_alive_timeout(1);
-        // The library's own choice would let a second daemon share the port.
-        server_.set_socket_options([this](int socket) {
-            listener_ = socket;
-            const int enable = 1;
-            setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &enable, sizeof enable);
-        });
-        const std::string host = settings.host.empty() ? "0.0.0.0" : settings.host;
-        if (!server_.bind_to_port(host, static_cast<int>(settings.port)))
-            throw Error("cannot listen on port {} of {}: set another port or host in [daemon]",
-                        settings.port, host);
-        listen(listener_, SOMAXCONN); // the library leaves room for five to wait
-        thread_ = std::jthread([this] { server_.listen_after_bind(); });
-        wait_until([&] { return server_.is_running(); },
-                   std::chrono::seconds(5)); // or stop() does nothing
+        listener_.emplace(server_, settings.host.empty() ? "0.0.0.0" : settings.host, settings.port,
+                          "set another port or host in [daemon]");
     }
-
-    ~Routes() { server_.stop(); }
-    Routes(const Routes&) = delete;
-    Routes& operator=(const Routes&) = delete;
 
 private:
     using Handler = std::function<void(Teller&, const std::string& body, httplib::Response&)>;
@@ -99,10 +81,9 @@ private:
     Books* books_;
     const Treasury* treasury_;
     std::string munge_socket_ = slurm::Controller().configuration().munge_socket;
-    int listener_ = -1;
     Access access_;
     httplib::Server server_;
-    std::jthread thread_;
+    std::optional<HttpListener> listener_;
 };
 
 CallServer::CallServer(const DaemonSettings& settings, Books& books, const Treasury& treasury)

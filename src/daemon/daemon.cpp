@@ -37,12 +37,14 @@ fs::file_time_type changed_at(const fs::path& file) {
 
 } // namespace
 
-Daemon::Daemon(const fs::path& conf)
+Daemon::Daemon(const fs::path& conf, const std::string& metrics_address)
     : controller_(conf), site_file_(slurm::find_site()), site_read_at_(changed_at(site_file_)),
       index_(std::make_shared<const ShapeIndex>(load_site(site_file_))),
       lock_(claim_state(index_->site().daemon.state)), heartbeat_(index_->site().daemon.state) {
     if (index_->site().has_budgets())
         budgets_.emplace(index_);
+    if (!metrics_address.empty())
+        metrics_.emplace(metrics_address, index_);
 }
 
 void Daemon::run() {
@@ -51,6 +53,9 @@ void Daemon::run() {
         auto pause = pause_after_failure;
         if (!trouble_.attempt([&] { pause = round(); }))
             watch_.forget();
+        if (metrics_)
+            metrics_->update(index_, budgets_ ? budget_metrics(index_->site(), budgets_->treasury())
+                                              : view::Exposition{});
         wait_for_input({&signals_.descriptor()}, pause);
         const auto signal = signals_.take_stop();
         if (signal && signal->ssi_signo != SIGHUP)
@@ -70,7 +75,8 @@ std::chrono::milliseconds Daemon::round() {
     const auto waited = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start);
     auto standings = budgets_ ? budgets_->review(watch_) : Standings{};
     if (standings) {
-        ranking_.update(*index_, watch_.state(), changed, std::move(*standings));
+        if (index_->site().needs_daemon()) // or it runs for its metrics alone
+            ranking_.update(*index_, watch_.state(), changed, std::move(*standings));
         heartbeat_.beat();
     }
     // One slow answer may be a burst of job starts, after which devices are most in need of work.

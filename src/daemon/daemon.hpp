@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/budgets.hpp"
+#include "daemon/metrics_server.hpp"
 #include "daemon/ranking.hpp"
 #include "daemon/trouble.hpp"
 #include "slurm/controller.hpp"
@@ -11,7 +12,8 @@ namespace mortise::mortised {
 
 class Daemon {
 public:
-    explicit Daemon(const std::filesystem::path& conf);
+    /// Without a `metrics_address` it serves none.
+    Daemon(const std::filesystem::path& conf, const std::string& metrics_address);
 
     /// Until a signal asks it to stop.
     void run();
@@ -31,6 +33,7 @@ private:
     slurm::QueueWatch watch_;
     Ranking ranking_;
     std::optional<Budgets> budgets_;
+    std::optional<MetricsServer> metrics_;
     Trouble trouble_;
     std::chrono::milliseconds last_wait_{};
     std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();

@@ -76,6 +76,20 @@ BalanceCall::Reply Teller::serve(const BalanceCall& call) {
     return lines;
 }
 
+MembersCall::Reply Teller::serve(const MembersCall& call) {
+    MembersCall::Reply members;
+    if (caller_.is_operator)
+        members = slurm::Accounting().members();
+    else
+        for (const std::string& project : caller_.projects)
+            members[project] = {caller_.name};
+    if (!call.project.empty())
+        std::erase_if(members, [chosen = projects_.find(call.project)](const auto& entry) {
+            return entry.first != chosen;
+        });
+    return members;
+}
+
 StatementCall::Reply Teller::serve(StatementCall call) {
     ledger::Selection& selection = call.selection;
     if (!selection.project.empty())

@@ -13,6 +13,7 @@ public:
     Teller(budget::Books& books, const budget::Treasury& treasury, Caller caller);
 
     budget::BalanceCall::Reply serve(const budget::BalanceCall& call);
+    budget::MembersCall::Reply serve(const budget::MembersCall& call);
     budget::StatementCall::Reply serve(budget::StatementCall call);
     [[nodiscard]] budget::EstimateCall::Reply serve(const budget::EstimateCall& call) const;
 

@@ -10,7 +10,8 @@ namespace mortise::fpga {
 
 using Json = nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Memory, image, digest, loaded_id, job, uid, last_used, too_hot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Memory, image, digest, loaded_id, job, uid, last_used, too_hot,
+                                   loads, skips)
 
 CardMemory::CardMemory(const std::filesystem::path& spool, const std::string& pci)
     : file_(spool / (pci + ".json")) {

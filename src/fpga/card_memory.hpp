@@ -14,6 +14,8 @@ struct Memory {
     std::uint32_t uid = 0; ///< its user
     std::uint64_t last_used = 0;
     bool too_hot = false;
+    unsigned loads = 0;
+    unsigned skips = 0; ///< of a load, since the card had the image
 
     void forget_image() {
         image = digest = loaded_id = "";

@@ -87,6 +87,9 @@ void Keeper::provide(const Card& card, const std::vector<Build>& builds, const S
             throw Error("after loading, card {} reports the id {}, and not {}", card.fpga.pci,
                         reported.empty() ? "of a blank card" : reported, build.image.id);
         memory.loaded_id = reported;
+        ++memory.loads;
+    } else {
+        ++memory.skips;
     }
     memory.image = step.image;
     memory.digest = build.digest;
@@ -184,6 +187,8 @@ CardReport Keeper::examine(Fpga declared, const std::vector<Card>& present) cons
         names_a_file(memory.image) ? fs::path(memory.image).filename().string() : memory.image;
     report.digest = memory.digest;
     report.last_used = memory.last_used;
+    report.loads = memory.loads;
+    report.skips = memory.skips;
     return report;
 }
 

@@ -30,6 +30,8 @@ std::string encode(const NodeReport& report) {
                          {"digest", entry.digest},
                          {"last_used", entry.last_used},
                          {"temperature", entry.temperature ? Json(*entry.temperature) : Json()},
+                         {"loads", entry.loads},
+                         {"skips", entry.skips},
                          {"fault", entry.fault}});
     return Json{{report_key, cards}}.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
@@ -51,6 +53,8 @@ NodeReport decode_report(std::string_view text) try {
              .last_used = entry.at("last_used"),
              .temperature =
                  temperature.is_null() ? std::nullopt : std::optional(temperature.get<unsigned>()),
+             .loads = entry.value("loads", 0U),
+             .skips = entry.value("skips", 0U),
              .fault = entry.at("fault")});
     }
     return report;

@@ -14,6 +14,8 @@ struct CardReport {
     std::string digest;    ///< of that image
     std::uint64_t last_used = 0;
     std::optional<unsigned> temperature;
+    unsigned loads = 0;
+    unsigned skips = 0;
     std::string fault; ///< why it should get no work; empty if it is well
 };
 

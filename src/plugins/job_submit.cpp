@@ -10,6 +10,7 @@
 #include "slurm/job_order.hpp"
 #include "slurm/job_record.hpp"
 #include "system/heartbeat.hpp"
+#include "system/refusals.hpp"
 
 using namespace mortise;
 
@@ -39,6 +40,22 @@ auto refuse_with(int status, char** message) {
 KeepPlan plan_beside_kept(const ShapeIndex& site, const Request& request) {
     return plan_keep(site, Currency(site, slurm::can_keep_cores, slurm::task_gres_confines),
                      request);
+}
+
+/// Passes on `status`.
+int counting(int status, const ShapeIndex* site,
+             const std::function<const char*()>& reason) noexcept {
+    if (status != SLURM_SUCCESS && site != nullptr)
+        plugin::guarded([&] { report_refusal(site->site().daemon.state, reason()); });
+    return status;
+}
+
+const char* policy_of(const ShapeIndex& site, const job_desc_msg_t& job) {
+    if (runs_beside_kept(site, slurm::text_of(job.partition)))
+        return "keep";
+    return slurm::names_image(job) && !runs_in_blocks(site, slurm::text_of(job.partition))
+               ? "image"
+               : "blocks";
 }
 
 /// Returns the shapes on which a job with an image could run.
@@ -174,8 +191,8 @@ int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message
         },
         refuse_with(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, message));
     if (status != SLURM_SUCCESS || site->site().dry_run || !site->site().needs_daemon())
-        return status;
-    return plugin::guarded(
+        return counting(status, site.get(), [&] { return policy_of(*site, *job); });
+    const int admission = plugin::guarded(
         [&] {
             const Standing standing =
                 site->site().has_budgets() ? admit(*site, *job, message) : Standing{};
@@ -184,6 +201,9 @@ int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message
                                    factor_of(first_tier(*site, request, daemon_is_up), standing));
         },
         refuse_with(ESLURM_ACCOUNTING_POLICY, message));
+    const bool is_estimate =
+        admission != SLURM_SUCCESS && job->alloc_sid == NO_VAL; // as is any --test-only
+    return counting(admission, is_estimate ? nullptr : site.get(), [] { return "budget"; });
 }
 
 int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char** fourth) {
@@ -200,10 +220,12 @@ int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char
         },
         refuse_with(ESLURM_NOT_SUPPORTED, message));
     if (status != SLURM_SUCCESS || !site)
-        return status;
+        return counting(status, site.get(), [] { return "update"; });
     if (!site->site().dry_run)
-        return plugin::guarded([&] { guard_budget(site->site(), *changes, record, caller); },
-                               refuse_with(ESLURM_ACCOUNTING_POLICY, message));
+        return counting(
+            plugin::guarded([&] { guard_budget(site->site(), *changes, record, caller); },
+                            refuse_with(ESLURM_ACCOUNTING_POLICY, message)),
+            site.get(), [] { return "budget"; });
     plugin::guarded([&] {
         rehearse(fmt::format("a change by user {}", caller), [&] {
             guard_layout(*site, *changes, record);

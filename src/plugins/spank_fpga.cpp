@@ -81,6 +81,12 @@ void prepare_cards(spank_t spank) {
         plugin::guarded([&] { slurm::publish_cards(slurm::Controller(), keeper, node); });
 }
 
+void keep_failure(spank_t spank, const char* reason) {
+    state().failure = reason;
+    if (std::uint32_t job = 0; spank_get_item(spank, S_JOB_ID, &job) == ESPANK_SUCCESS)
+        slurm::Controller().note_failure(job, reason);
+}
+
 void stop_task(const slurm::TaskEnvironment& environment, const std::string& reason) {
     if (environment.get(pbs::shepherd_variable)) {
         environment.apply({{pbs::failure_variable, reason}});
@@ -142,8 +148,8 @@ int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char** /*arguments*/
     if (spank_context() != S_CTX_REMOTE)
         return plugin::guarded([&] { submit_image(spank); });
     return plugin::guarded([&] { prepare_cards(spank); },
-                           [](const char* reason) noexcept {
-                               plugin::guarded([&] { state().failure = reason; });
+                           [&](const char* reason) noexcept {
+                               plugin::guarded([&] { keep_failure(spank, reason); });
                                return SLURM_SUCCESS;
                            });
 }

@@ -74,7 +74,7 @@ Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
               {"munged", "--foreground", "--force", "--key-file", directory_.munge_key(),
                "--socket", directory_.munge_socket(), "--pid-file", directory_.run() / "munged.pid",
                "--seed-file", directory_.run() / "munged.seed", "--origin", "127.0.0.1"}};
-    if (blueprint.site.needs_daemon())
+    if (blueprint.site.needs_daemon() || std::getenv("MORTISE_METRICS") != nullptr)
         mortised_ = {"mortised", {program_folder() / "mortised"}};
     if (blueprint.site.has_budgets()) {
         database_ = {"mariadbd", database_server(directory_)};
@@ -214,7 +214,7 @@ void Daemons::evict_jobs() {
     if (!client_ || !munge_.is_running() || !controller_.is_running())
         return;
     client_->stop_queues();
-    for (const slurm::ActiveJob& job : client_->active_jobs())
+    for (const view::Job& job : client_->active_jobs())
         if (!job.ending)
             client_->evict(job.id);
     if (std::ranges::all_of(nodes_, [](const auto& node) { return node.second.is_running(); }))

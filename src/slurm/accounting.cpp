@@ -166,6 +166,19 @@ std::set<std::string> Accounting::projects() const {
     return names;
 }
 
+std::map<std::string, std::set<std::string>> Accounting::members() const {
+    const OwnedList clusters = list_of({text_of(slurm_conf.cluster_name)});
+    slurmdb_assoc_cond_t wanted{};
+    wanted.cluster_list = clusters.get();
+    const OwnedList list =
+        answer(slurmdb_associations_get(connection_, &wanted), "list its associations");
+    std::map<std::string, std::set<std::string>> found;
+    for (const auto* association : items<slurmdb_assoc_rec_t>(list.get()))
+        if (!text_of(association->user).empty())
+            found[text_of(association->acct)].insert(association->user);
+    return found;
+}
+
 void check_accounting(const Site& site) {
     if (!text_of(slurm_conf.accounting_storage_type).ends_with("slurmdbd"))
         throw Error("budgets need slurmdbd: set AccountingStorageType=accounting_storage/slurmdbd");

@@ -24,6 +24,8 @@ public:
     [[nodiscard]] std::vector<ledger::Run> runs(ledger::Time first, ledger::Time last) const;
     [[nodiscard]] Member member(const std::string& user) const;
     [[nodiscard]] std::set<std::string> projects() const;
+    /// By project.
+    [[nodiscard]] std::map<std::string, std::set<std::string>> members() const;
 
 private:
     void* connection_;

@@ -1,10 +1,15 @@
 #include "slurm/controller.hpp"
 
+#include "policy/tokens.hpp"
 #include "site/error.hpp"
 #include "site/text.hpp"
 #include "slurm/holdings.hpp"
+#include "slurm/job_listing.hpp"
 #include "slurm/replies.hpp"
 #include "slurm/request_fields.hpp"
+#include "view/failure_mark.hpp"
+
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -41,6 +46,18 @@ std::string munge_socket_in(std::string_view options) {
     return options.find('=') == std::string_view::npos ? std::string(options) : "";
 }
 
+/// Of "gpu:k40:1(IDX:0),keep_mem:100" or, in later releases, "keep_mem:(null):100(IDX:N/A)".
+std::vector<Gres> tokens_in(std::string_view used) {
+    std::vector<Gres> tokens;
+    for (const std::string_view entry : split(used, ",")) {
+        const auto fields = split(entry.substr(0, entry.find("(IDX")), ":");
+        if (fields.size() > 1 && is_token({std::string(fields.front())}))
+            tokens.push_back(
+                {std::string(fields.front()), "", parse_count(fields.back()).value_or(0)});
+    }
+    return tokens;
+}
+
 std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
     const NodeList reply(raw);
     std::vector<NodeStatus> nodes;
@@ -51,10 +68,45 @@ std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
                              .reason = text_of(node.reason),
                              .extra = text_of(node.extra),
                              .cores = static_cast<unsigned>(node.sockets * node.cores),
+                             .cpus_held = allocated_on(node).cpus,
                              .memory_held = allocated_on(node).memory,
+                             .gpus_held = device_indices(text_of(node.gres_used), "gpu"),
+                             .fpgas_held = device_indices(text_of(node.gres_used), "fpga"),
+                             .tokens_held = tokens_in(text_of(node.gres_used)),
                              .registered = node.slurmd_start_time != 0,
                              .draining = (node.node_state & NODE_STATE_DRAIN) != 0});
     return nodes;
+}
+
+/// False if PrivateData keeps the list from the caller.
+bool is_granted(int status, std::string_view action) {
+    if (status != SLURM_SUCCESS && errno == ESLURM_ACCESS_DENIED)
+        return false;
+    check(status, action);
+    return true;
+}
+
+std::vector<view::QueueStatus> list_queues() {
+    std::vector<view::QueueStatus> queues;
+    if (partition_info_msg_t* raw = nullptr;
+        is_granted(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues")) {
+        const QueueList reply(raw);
+        for (const partition_info_t& queue : records(reply))
+            queues.push_back({text_of(queue.name), given(queue.max_time)});
+    }
+    return queues;
+}
+
+std::vector<view::Reservation> list_reservations() {
+    std::vector<view::Reservation> reservations;
+    if (reserve_info_msg_t* raw = nullptr;
+        is_granted(slurm_load_reservations(0, &raw), "list its reservations")) {
+        const Owned<reserve_info_msg_t, slurm_free_reservation_info_msg> reply(raw);
+        for (const reserve_info_t& one : std::span(reply->reservation_array, reply->record_count))
+            reservations.push_back(
+                {text_of(one.name), text_of(one.node_list), one.start_time, one.end_time});
+    }
+    return reservations;
 }
 
 } // namespace
@@ -133,31 +185,50 @@ void Controller::set_drain(const std::string& node, const std::string& reason) c
     check(slurm_update_node(&update), "change the state of node " + node);
 }
 
-std::vector<ActiveJob> Controller::active_jobs() const {
-    std::map<std::string, unsigned> cores_of;
-    for (const NodeStatus& node : nodes())
-        cores_of[node.name] = node.cores;
-    const auto cores_on = [&](const std::string& node) { return cores_of.at(node); };
-    job_info_msg_t* raw = nullptr;
-    check(slurm_load_jobs(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its jobs");
-    const JobList reply(raw);
-    std::vector<ActiveJob> jobs;
-    for (const job_info_t& job : records(reply)) {
-        const auto base = job.job_state & JOB_STATE_BASE;
-        const bool ending = (job.job_state & JOB_COMPLETING) != 0;
-        if (base != JOB_RUNNING && base != JOB_SUSPENDED && !ending)
-            continue;
-        jobs.push_back({.id = job_id_of(job),
-                        .label = job.array_task_id != NO_VAL
-                                     ? fmt::format("{}_{}", job.array_job_id, job.array_task_id)
-                                     : std::to_string(job_id_of(job)),
-                        .user = user_name(job.user_id),
-                        .name = text_of(job.name),
-                        .ending = ending,
-                        // Slurm frees a job's cores as soon as it starts to end.
-                        .holdings = ending ? std::vector<Holding>{} : holdings_of(job, cores_on)});
-    }
+std::vector<view::Job> Controller::active_jobs() const {
+    std::vector<view::Job> jobs = list_jobs(nodes());
+    std::erase_if(jobs, [](const view::Job& job) { return !job.is_active(); });
     return jobs;
+}
+
+view::Snapshot Controller::snapshot() const {
+    view::Snapshot snapshot{.now = std::time(nullptr),
+                            .can_keep_cores = can_keep_cores,
+                            .task_tokens_confine = task_gres_confines};
+    node_info_msg_t* raw = nullptr;
+    snapshot.hides_nodes =
+        !is_granted(slurm_load_node(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes");
+    if (!snapshot.hides_nodes)
+        snapshot.nodes = statuses_in(raw);
+    snapshot.jobs = list_jobs(snapshot.nodes);
+    snapshot.queues = list_queues();
+    snapshot.reservations = list_reservations();
+    snapshot.hides_jobs = (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0 && getuid() != 0 &&
+                          getuid() != slurm_conf.slurm_user_id;
+    return snapshot;
+}
+
+void Controller::note_failure(std::uint32_t job_id, const std::string& failure) const {
+    job_info_msg_t* raw = nullptr;
+    check(load_job(&raw, job_id, SHOW_ALL), fmt::format("report on job {}", job_id));
+    const JobList reply(raw);
+    for (const job_info_t& job : records(reply))
+        if (job_id_of(job) == job_id) {
+            std::string comment =
+                view::with_failure(text_of(job.admin_comment), job.restart_cnt, failure);
+            // The number alone would mean the whole array, if this member has the array's.
+            std::string id = job.array_task_id != NO_VAL
+                                 ? fmt::format("{}_{}", job.array_job_id, job.array_task_id)
+                                 : std::to_string(job_id);
+            job_desc_msg_t update;
+            slurm_init_job_desc_msg(&update);
+            update.job_id_str = id.data();
+            update.admin_comment = comment.data();
+            job_array_resp_msg_t* answer = nullptr;
+            const int status = slurm_update_job2(&update, &answer);
+            const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
+            check(status, fmt::format("take a note on job {}", job_id));
+        }
 }
 
 Request Controller::request_of(std::uint32_t job_id) const {

@@ -1,7 +1,7 @@
 // A running slurmctld, through libslurm.
 #pragma once
 
-#include "policy/request.hpp"
+#include "view/records.hpp"
 
 #include <sys/types.h>
 
@@ -13,34 +13,7 @@
 
 namespace mortise::slurm {
 
-struct NodeStatus {
-    std::string name;
-    std::string state; ///< "idle", "mixed", "allocated", "draining", "drained", "down", "unknown"
-    std::string reason;
-    std::string extra; ///< free text, in which a node reports on its cards
-    unsigned cores = 0;
-    std::uint64_t memory_held = 0; ///< in MiB
-    bool registered = false;       ///< its slurmd has reported to this controller
-    bool draining = false;
-};
-
-/// What a job holds on one node.
-struct Holding {
-    std::string node;
-    std::vector<unsigned> cores; ///< counted socket by socket
-    std::vector<unsigned> gpus;  ///< Slurm's indices
-    std::vector<unsigned> fpgas;
-};
-
-/// A job that is running, suspended or being cleaned up.
-struct ActiveJob {
-    std::uint32_t id = 0;
-    std::string label; ///< "12", or "12_3" for a member of an array
-    std::string user;
-    std::string name;
-    bool ending = false;
-    std::vector<Holding> holdings;
-};
+using view::NodeStatus;
 
 struct Configuration {
     std::filesystem::path file;
@@ -66,11 +39,14 @@ public:
     [[nodiscard]] bool answers() const;
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
-    [[nodiscard]] std::vector<ActiveJob> active_jobs() const;
+    [[nodiscard]] std::vector<view::Job> active_jobs() const;
+    [[nodiscard]] view::Snapshot snapshot() const;
 
     [[nodiscard]] NodeStatus node(const std::string& name) const;
     [[nodiscard]] Request request_of(std::uint32_t job_id) const;
 
+    /// Keeps it with the job, for `mortise why`.
+    void note_failure(std::uint32_t job_id, const std::string& failure) const;
     void set_extra(const std::string& node, const std::string& text) const;
     void set_comment(const std::string& node, const std::string& text) const;
     /// Keeps new jobs off a node. An empty reason lets them back on.

@@ -22,7 +22,8 @@ std::vector<unsigned> numbers_in(std::string_view ranges) {
     return numbers;
 }
 
-/// The API gives a job's devices only as text: "gpu:k40:2(IDX:0,2),gpu:p100:1(IDX:1)".
+} // namespace
+
 std::vector<unsigned> device_indices(std::string_view detail, std::string_view name) {
     constexpr std::string_view marker = "(IDX:";
     std::vector<unsigned> indices;
@@ -36,16 +37,14 @@ std::vector<unsigned> device_indices(std::string_view detail, std::string_view n
     return indices;
 }
 
-} // namespace
-
-std::vector<Holding> holdings_of(const job_info_t& job, const CoreCounter& cores_on) {
-    std::vector<Holding> holdings;
+std::vector<view::Holding> holdings_of(const job_info_t& job, const CoreCounter& cores_on) {
+    std::vector<view::Holding> holdings;
     bitstr_t* cores = allocated_cores(job);
     if (cores == nullptr)
         return holdings;
     std::int64_t bit = 0;
     for (const std::string& node : expand_hosts(text_of(job.nodes))) {
-        Holding holding{.node = node};
+        view::Holding holding{.node = node};
         const unsigned count = cores_on(node);
         for (unsigned core = 0; core < count && bit < slurm_bit_size(cores); ++core)
             if (slurm_bit_test(cores, bit++) != 0)

@@ -12,7 +12,10 @@ namespace mortise::slurm {
 using CoreCounter = std::function<unsigned(const std::string& node)>;
 
 /// Empty unless the record was loaded with SHOW_DETAIL.
-std::vector<Holding> holdings_of(const job_info_t& job, const CoreCounter& cores_on);
+std::vector<view::Holding> holdings_of(const job_info_t& job, const CoreCounter& cores_on);
+
+/// The API gives devices only as text: "gpu:k40:2(IDX:0,2),gpu:p100:1(IDX:1)".
+std::vector<unsigned> device_indices(std::string_view detail, std::string_view name);
 
 std::string user_name(uid_t uid);
 

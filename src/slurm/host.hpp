@@ -14,6 +14,8 @@ void slurm_error(const char* format, ...) __attribute__((format(printf, 1, 2)));
 std::int64_t slurm_bit_size(bitstr_t* bitmap);
 int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
 std::int32_t slurm_bit_set_count(bitstr_t* bitmap);
+char* slurm_bit_fmt_full(bitstr_t* bitmap);
+const char* slurm_job_state_string(std::uint32_t state);
 
 void slurm_free_stats_response_msg(stats_info_response_msg_t* message);
 

@@ -180,7 +180,7 @@ private:
         const std::vector<std::string> names = expand_hosts(text_of(record.nodes));
         // Slurm lists the cores of all of a job's nodes in one row.
         const bool is_spread = names.size() > 1 && base_state(record) <= JOB_SUSPENDED;
-        const std::vector<Holding> holdings = holdings_of(
+        const std::vector<view::Holding> holdings = holdings_of(
             record, [&](const std::string& node) { return is_spread ? size_of(node).cores : 0; });
         for (std::size_t at = 0; at < names.size(); ++at) {
             pbs::Host host{names[at], record.het_job_id != 0 ? record.het_job_offset : 0,

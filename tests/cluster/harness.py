@@ -221,7 +221,7 @@ def scratch_folder():
 
 
 @contextlib.contextmanager
-def running_cluster(site):
+def running_cluster(site, **variables):
     """`site` is a site file or its text."""
     with scratch_folder() as folder:
         cluster = Cluster(folder)
@@ -229,7 +229,7 @@ def running_cluster(site):
             (folder / "site.toml").write_text(site)
             site = folder / "site.toml"
         try:
-            cluster.run(["mortise", "up", "--site", site])
+            cluster.run(["mortise", "up", "--site", site], variables)
             yield cluster
         finally:
             cluster.run("mortise down")

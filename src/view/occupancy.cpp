@@ -1,4 +1,4 @@
-#include "cli/occupancy.hpp"
+#include "view/occupancy.hpp"
 
 #include "policy/arithmetic.hpp"
 #include "policy/gpu_numbering.hpp"
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace mortise::cli {
+namespace mortise::view {
 namespace {
 
 NodeUse idle_node(const std::string& name, const Hardware& hardware) {
@@ -23,7 +23,7 @@ NodeUse idle_node(const std::string& name, const Hardware& hardware) {
     return node;
 }
 
-void add_holding(NodeUse& node, const slurm::ActiveJob& job, const slurm::Holding& holding) {
+void add_holding(NodeUse& node, const Job& job, const Holding& holding) {
     for (unsigned socket = 0; socket < node.blocks.size(); ++socket) {
         BlockUse& block = node.blocks[socket];
         const auto cores =
@@ -34,7 +34,7 @@ void add_holding(NodeUse& node, const slurm::ActiveJob& job, const slurm::Holdin
         for (const auto& [devices, held] :
              {std::pair(&block.gpus, &holding.gpus), std::pair(&block.fpgas, &holding.fpgas)})
             for (DeviceUse& device : *devices)
-                if (std::ranges::count(*held, device.index) > 0) {
+                if (device.holder == nullptr && std::ranges::count(*held, device.index) > 0) {
                     device.holder = &job;
                     holds_device = true;
                 }
@@ -42,6 +42,48 @@ void add_holding(NodeUse& node, const slurm::ActiveJob& job, const slurm::Holdin
         if (cores > 0 || holds_device)
             block.holders.push_back({&job, cores});
     }
+}
+
+/// A node says how many cores are held, but not which, so those beside held devices are taken
+/// first.
+void add_unseen(NodeUse& node) {
+    add_holding(node, unseen_job(),
+                {.gpus = node.status.gpus_held, .fpgas = node.status.fpgas_held});
+    std::uint64_t cores = divide_up(node.status.cpus_held, node.hardware->threads_per_core);
+    std::vector<BlockUse*> blocks;
+    for (BlockUse& block : node.blocks) {
+        cores = beyond(cores, block.cores_held);
+        blocks.push_back(&block);
+    }
+    const auto has_unseen = [](const BlockUse* block) {
+        return !block->holders.empty() && block->holders.back().job == &unseen_job();
+    };
+    std::ranges::stable_partition(blocks, has_unseen);
+    for (BlockUse* block : blocks) {
+        const auto taken = static_cast<unsigned>(
+            std::min(cores, beyond(node.hardware->cores_per_socket, block->cores_held)));
+        if (taken > 0 && !has_unseen(block))
+            block->holders.push_back({&unseen_job()});
+        if (taken > 0)
+            block->holders.back().cores = taken;
+        block->cores_held += taken;
+        cores -= taken;
+    }
+}
+
+void place_kept_cores(NodeUse& node, unsigned for_each) {
+    unsigned left = node.kept->cores;
+    for (const bool anywhere : {false, true})
+        for (BlockUse& block : node.blocks) {
+            const auto idle = std::ranges::count(block.gpus, nullptr, &DeviceUse::holder) +
+                              std::ranges::count(block.fpgas, nullptr, &DeviceUse::holder);
+            const auto room = static_cast<unsigned>(
+                beyond(node.hardware->cores_per_socket, block.cores_held + block.cores_kept));
+            const unsigned kept =
+                std::min({left, room, anywhere ? left : for_each * static_cast<unsigned>(idle)});
+            block.cores_kept += kept;
+            left -= kept;
+        }
 }
 
 /// Turns `kept` from the amount for one device into that for all the idle ones.
@@ -60,15 +102,40 @@ void judge_idle_devices(NodeUse& node) {
         std::min<std::uint64_t>(cores, memory / (node.kept ? node.kept->memory : 1));
     for (std::size_t position = usable; position < idle.size(); ++position)
         idle[position]->stranded = true;
-    if (node.kept)
-        node.kept = {node.kept->cores * static_cast<unsigned>(idle.size()),
-                     node.kept->memory * idle.size()};
+    if (const auto each = node.kept) {
+        node.kept = {each->cores * static_cast<unsigned>(idle.size()), each->memory * idle.size()};
+        place_kept_cores(node, each->cores);
+    }
 }
 
 } // namespace
 
-std::vector<NodeUse> occupancy(const Site& site, const std::vector<slurm::NodeStatus>& nodes,
-                               const std::vector<slurm::ActiveJob>& jobs) {
+bool NodeUse::takes_jobs() const {
+    return status.state == "idle" || status.state == "mixed" || status.state == "allocated";
+}
+
+bool NodeUse::is_empty() const {
+    return std::ranges::all_of(blocks, [](const BlockUse& block) { return block.holders.empty(); });
+}
+
+std::string_view NodeUse::state_of(const BlockUse& block, const DeviceUse& device) const {
+    if (device.holder != nullptr)
+        return "held";
+    if (!takes_jobs())
+        return "unavailable";
+    if (share == Share::blocks && !block.holders.empty())
+        return "unused";
+    return device.stranded ? "stranded" : "free";
+}
+
+const Job& unseen_job() {
+    static const Job job{.label = "?", .user = "another user", .state = "running"};
+    return job;
+}
+
+std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
+    if (snapshot.hides_nodes)
+        return {};
     std::vector<NodeUse> result;
     for (const NodeGroup& group : site.groups)
         for (const std::string& name : group.names)
@@ -82,14 +149,16 @@ std::vector<NodeUse> occupancy(const Site& site, const std::vector<slurm::NodeSt
             by_name.at(name)->share = queue.share;
             by_name.at(name)->kept = queue.keep;
         }
-    for (const slurm::NodeStatus& status : nodes)
+    for (const NodeStatus& status : snapshot.nodes)
         if (by_name.contains(status.name))
             by_name.at(status.name)->status = status;
-    for (const slurm::ActiveJob& job : jobs)
-        for (const slurm::Holding& holding : job.holdings)
+    for (const Job& job : snapshot.jobs)
+        for (const Holding& holding : job.holdings)
             if (by_name.contains(holding.node))
                 add_holding(*by_name.at(holding.node), job, holding);
 
+    if (snapshot.hides_jobs)
+        std::ranges::for_each(result, add_unseen);
     std::ranges::for_each(result, judge_idle_devices);
 
     // Releases differ in whether the controller tells a part-used node from a full one.
@@ -102,4 +171,4 @@ std::vector<NodeUse> occupancy(const Site& site, const std::vector<slurm::NodeSt
     return result;
 }
 
-} // namespace mortise::cli
+} // namespace mortise::view

@@ -1,0 +1,152 @@
+#include "daemon/metrics_server.hpp"
+
+#include "site/text.hpp"
+#include "slurm/controller.hpp"
+#include "system/http_listener.hpp"
+#include "system/refusals.hpp"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+namespace mortise::mortised {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// However many ask, slurmctld is asked no more often than this.
+constexpr auto shortest_interval = 2s;
+constexpr int pause_for_each_wait = 10;
+
+} // namespace
+
+view::Exposition budget_metrics(const Site& site, const budget::Treasury& treasury) {
+    view::Exposition metrics;
+    if (!treasury.is_ready())
+        return metrics;
+    metrics.add("mortise_settlement_lag_seconds", "How far the ledger may be behind slurmdbd.", {},
+                static_cast<double>(ledger::now() - treasury.settled_until()));
+    for (const std::string& project : treasury.projects())
+        for (const Pool& pool : site.pools) {
+            const budget::Balance balance = treasury.position({project, pool.name}).second;
+            const view::Labels labels{{"project", project}, {"pool", pool.name}};
+            metrics.add("mortise_budget_granted", "The grants in force, in the pool's unit.",
+                        labels, in_units(balance.granted));
+            metrics.add("mortise_budget_used", "What has been charged against them.", labels,
+                        in_units(balance.used));
+            metrics.add("mortise_budget_held", "What jobs hold.", labels, in_units(balance.held));
+            metrics.add("mortise_budget_available", "What is left for new jobs.", labels,
+                        in_units(balance.available()));
+        }
+    return metrics;
+}
+
+class MetricsServer::Routes {
+public:
+    Routes(const std::string& address, std::shared_ptr<const ShapeIndex> index)
+        : index_(std::move(index)) {
+        const auto colon = address.rfind(':');
+        const auto port = parse_count(address.substr(colon + 1));
+        if (!port || *port == 0 || *port > UINT16_MAX)
+            throw Error("--metrics: {} is not PORT or HOST:PORT, such as 9821", quote(address));
+        for (const char* reason : refusal_reasons)
+            refusals_[reason] = 0;
+        const std::filesystem::path socket = refusal_socket(index_->site().daemon.state);
+        refusal_listener_ = listen_on(socket);
+        checked(lchown(socket.c_str(), controller_.configuration().user, static_cast<gid_t>(-1)),
+                "give " + socket.string() + " to SlurmUser");
+        refusal_thread_ = std::jthread([this](const std::stop_token& stop) {
+            while (!stop.stop_requested())
+                count_refusal();
+        });
+        server_.set_payload_max_length(0);
+        server_.Get(
+            "/metrics", [this](const httplib::Request& /*request*/, httplib::Response& response) {
+                send_text(response, cluster_text() + own_text(), "text/plain; version=0.0.4");
+            });
+        listener_.emplace(server_,
+                          colon == std::string::npos ? "127.0.0.1" : address.substr(0, colon),
+                          static_cast<unsigned>(*port), "give --metrics another");
+    }
+
+    void update(std::shared_ptr<const ShapeIndex> index, view::Exposition budgets) {
+        const std::scoped_lock lock(mutex_);
+        index_ = std::move(index);
+        budgets_ = std::move(budgets);
+    }
+
+private:
+    void count_refusal() try {
+        const Descriptor connection = wait_for_input({&refusal_listener_}, 200ms) != nullptr
+                                          ? accept_from(refusal_listener_)
+                                          : Descriptor();
+        if (!connection || wait_for_input({&connection}, 50ms) == nullptr)
+            return;
+        const std::string reason = receive_message(connection);
+        const std::scoped_lock lock(mutex_);
+        if (refusals_.contains(reason))
+            ++refusals_[reason];
+    } catch (const Error& failure) {
+        spdlog::debug("a refusal is not counted: {}", failure.what());
+    }
+
+    std::string own_text() {
+        const std::scoped_lock lock(mutex_);
+        view::Exposition metrics = budgets_;
+        for (const auto& [reason, count] : refusals_)
+            metrics.add("mortise_refusals_total",
+                        "Submissions and changes that a policy has refused.", {{"reason", reason}},
+                        count);
+        return metrics.text();
+    }
+
+    std::string cluster_text() {
+        const std::scoped_lock lock(cluster_mutex_);
+        const auto start = Clock::now();
+        if (start < next_reading_)
+            return cluster_text_;
+        view::Exposition metrics;
+        bool answers = true;
+        try {
+            const auto index = [&] {
+                const std::scoped_lock inner(mutex_);
+                return index_;
+            }();
+            add_cluster_metrics(view::Scene(index->site(), controller_.snapshot()), metrics);
+        } catch (const Error&) {
+            answers = false;
+        }
+        metrics.add("mortise_controller_up", "Whether slurmctld answers.", {}, answers ? 1 : 0);
+        const auto pause =
+            answers ? pause_for_each_wait * (Clock::now() - start) : Clock::duration{};
+        next_reading_ = Clock::now() + std::clamp<Clock::duration>(pause, shortest_interval, 1min);
+        return cluster_text_ = metrics.text();
+    }
+
+    const slurm::Controller controller_;
+
+    std::mutex mutex_;
+    std::shared_ptr<const ShapeIndex> index_;
+    view::Exposition budgets_;
+    std::map<std::string, double> refusals_;
+
+    std::mutex cluster_mutex_; ///< apart, so that the main loop never waits for a scrape
+    std::string cluster_text_;
+    Clock::time_point next_reading_;
+
+    Descriptor refusal_listener_;
+    std::jthread refusal_thread_;
+    httplib::Server server_;
+    std::optional<HttpListener> listener_;
+};
+
+MetricsServer::MetricsServer(const std::string& address, std::shared_ptr<const ShapeIndex> index)
+    : routes_(std::make_unique<Routes>(address, std::move(index))) {}
+
+MetricsServer::~MetricsServer() = default;
+
+void MetricsServer::update(std::shared_ptr<const ShapeIndex> index, view::Exposition budgets) {
+    routes_->update(std::move(index), std::move(budgets));
+}
+
+} // namespace mortise::mortised

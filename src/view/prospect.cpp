@@ -1,0 +1,273 @@
+#include "view/prospect.hpp"
+
+#include "policy/arithmetic.hpp"
+#include "policy/blocks.hpp"
+#include "policy/ceiling.hpp"
+#include "policy/demand.hpp"
+#include "policy/keep.hpp"
+#include "policy/reach.hpp"
+#include "site/error.hpp"
+#include "site/hostlist.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace mortise::view {
+namespace {
+
+/// Backfill rounds both ends of a gap to whole minutes.
+constexpr Time backfill_margin = 120;
+constexpr std::size_t most_rivals = 100;
+
+std::set<std::string> hosts_of(const std::string& ranges) {
+    const auto hosts = expand_hosts(ranges);
+    return {hosts.begin(), hosts.end()};
+}
+
+/// Undoes what plan_blocks made of it, as far as that can be known.
+Request in_blocks(Request laid_out) {
+    const std::uint64_t nodes = or_one(laid_out.min_nodes);
+    laid_out.sockets_per_node = divide_up(laid_out.tasks_per_node, laid_out.tasks_per_socket);
+    return {.queues = laid_out.queues,
+            .blocks = laid_out.sockets_per_node,
+            .min_nodes = nodes,
+            .max_nodes = nodes,
+            .required_nodes = laid_out.required_nodes,
+            .excluded_nodes = laid_out.excluded_nodes,
+            .constraint = laid_out.constraint,
+            .gres_per_node = demand_on(laid_out, nodes).gres};
+}
+
+std::vector<Gres> tokens_among(std::vector<Gres> list) {
+    std::erase_if(list, std::not_fn(is_token));
+    return list;
+}
+
+NodeLoad load_of(const NodeUse& node) {
+    NodeLoad load{.name = node.status.name, .memory = node.status.memory_held};
+    for (const BlockUse& block : node.blocks) {
+        load.cpus += std::uint64_t{block.cores_held} * node.hardware->threads_per_core;
+        for (const auto& [name, devices] :
+             {std::pair("gpu", &block.gpus), std::pair("fpga", &block.fpgas)})
+            for (const DeviceUse& device : *devices)
+                if (device.holder != nullptr)
+                    load.devices.push_back({name, device.type});
+    }
+    return load;
+}
+
+} // namespace
+
+Wish wish_of(const Scene& scene, const Job& job) {
+    Wish wish{job.request, job.minutes, false, tokens_among(job.request.gres_per_node),
+              tokens_among(job.request.gres_per_task)};
+    Request& request = wish.request;
+    for (auto* list : {&request.gres_per_job, &request.gres_per_node, &request.gres_per_socket,
+                       &request.gres_per_task})
+        *list = without_tokens(*list);
+    if (request.min_cpus_per_node <=
+        times(or_one(request.cpus_per_task), or_one(request.tasks_per_node)))
+        request.min_cpus_per_node = 0; // which Slurm has only derived
+    if (runs_in_blocks(scene.index(), request.queues) && request.tasks_per_socket > 0 &&
+        request.tasks_per_node > 0)
+        request = in_blocks(request);
+    for (const QueueStatus& queue : scene.snapshot().queues)
+        if (wish.minutes == 0 && queue.name == request.queues)
+            wish.minutes = queue.max_minutes;
+    wish.minutes = wish.minutes > 0 ? wish.minutes : longest_limit.count();
+    return wish;
+}
+
+bool is_in_line(const Job& job) {
+    constexpr std::array reasons{"None", "Priority", "Resources", "ReqNodeNotAvail", "NodeDown"};
+    return job.waits() && job.priority > 0 && std::ranges::count(reasons, job.reason) > 0;
+}
+
+bool has_free_blocks(const NodeUse& node, const Request& request,
+                     const std::vector<Gres>& on_each_block) {
+    std::vector<std::size_t> free;
+    for (std::size_t socket = 0; socket < node.blocks.size(); ++socket)
+        if (node.blocks[socket].holders.empty() &&
+            std::ranges::all_of(on_each_block, [&](const Gres& gres) {
+                return devices_by_socket(*node.hardware, gres)[socket] >= gres.count;
+            }))
+            free.push_back(socket);
+    return free.size() >= request.blocks &&
+           std::ranges::all_of(request.gres_per_node, [&](const Gres& gres) {
+               const std::vector<unsigned> by_socket = devices_by_socket(*node.hardware, gres);
+               std::vector<unsigned> counts(free.size());
+               std::ranges::transform(free, counts.begin(),
+                                      [&](std::size_t socket) { return by_socket[socket]; });
+               std::ranges::sort(counts, std::greater{});
+               return !gres.is_device() ||
+                      std::accumulate(counts.begin(),
+                                      counts.begin() + static_cast<long>(request.blocks),
+                                      0U) >= gres.count;
+           });
+}
+
+Prospect::Prospect(const Scene& scene, const Job& job)
+    : scene_(&scene), job_(&job), currency_(scene.index(), scene.snapshot().can_keep_cores,
+                                            scene.snapshot().task_tokens_confine) {
+    const Snapshot& snapshot = scene.snapshot();
+    for (const Reservation& reservation : snapshot.reservations)
+        if (reservation.name == job.reservation)
+            reserved_for_it_ = hosts_of(reservation.nodes);
+        else if (reservation.end > snapshot.now)
+            claim(reservation.nodes, {reservation.start, &reservation});
+    const Job* behind = nullptr;
+    for (const Job& other : snapshot.jobs)
+        if (&other != &job && is_in_line(other)) {
+            claim(other.nodes, {other.start, nullptr, &other});
+            behind = other.priority <= job.priority ? &other : behind;
+        }
+    if (behind == nullptr)
+        return;
+    // If it is cancelled, another job may get its place, and may need less to end before it starts.
+    const std::set<std::string> planned = hosts_of(job.nodes);
+    for (const Job& running : snapshot.jobs)
+        for (const Holding& holding : running.holdings)
+            if (running.end > 0 && planned.contains(holding.node))
+                claims_[holding.node].push_back({running.end});
+    claim(job.nodes, {job.start});
+}
+
+void Prospect::claim(const std::string& nodes, const Claim& claim) {
+    for (const std::string& node : expand_hosts(nodes))
+        claims_[node].push_back(claim);
+}
+
+const Claim* Prospect::claim_on(const NodeUse& node, const Wish& wish) const {
+    const auto known = claims_.find(node.status.name);
+    if (known == claims_.end())
+        return nullptr;
+    const Time end =
+        scene_->snapshot().now + static_cast<Time>(wish.minutes) * 60 + backfill_margin;
+    const Claim* first = nullptr;
+    for (const Claim& claim : known->second) {
+        const bool is_ahead = claim.job != nullptr && std::pair(claim.job->priority, job_->id) >
+                                                          std::pair(job_->priority, claim.job->id);
+        if ((claim.reservation != nullptr || is_ahead || wish.is_new) && claim.from < end &&
+            (first == nullptr || claim.from < first->from))
+            first = &claim;
+    }
+    return first;
+}
+
+std::vector<const NodeUse*> Prospect::nodes_for(const Request& request) const {
+    const Candidates candidates = scene_->index().candidates(request);
+    const Appetite appetite(request, candidates.named_nodes);
+    std::set<const Shape*> shapes;
+    for (const Candidate& candidate : candidates.shapes)
+        if (candidate.nodes > 0 && request.blocks <= candidate.shape->hardware.sockets &&
+            capacity(appetite, *candidate.shape, [&](const Shape& shape, Portion portion) {
+                return appetite.fits(shape.hardware, portion) &&
+                       leaves_kept(appetite, shape, portion);
+            }).tasks > 0)
+            shapes.insert(candidate.shape);
+
+    const std::set<std::string> excluded = hosts_of(request.excluded_nodes);
+    const std::set<std::string> named = hosts_of(request.required_nodes);
+    const bool only_named =
+        !named.empty() && (named.size() >= appetite.nodes().most || candidates.named_nodes == 0);
+    std::vector<const NodeUse*> nodes;
+    for (const NodeUse& node : scene_->nodes())
+        if (const std::string& name = node.status.name;
+            shapes.contains(scene_->index().shape_of(name)) && !excluded.contains(name) &&
+            (!only_named || named.contains(name)) &&
+            (!reserved_for_it_ || reserved_for_it_->contains(name)))
+            nodes.push_back(&node);
+    return nodes;
+}
+
+bool Prospect::needs_whole_node(const Request& request, const NodeUse& node) const {
+    return !request.shuts_out.empty() || node.share == Share::nodes ||
+           (node.share == Share::blocks && request.blocks == 0);
+}
+
+std::uint64_t Prospect::affordable_tasks(const NodeUse& node, const Wish& wish) const {
+    std::uint64_t tasks = node.hardware->cpus();
+    for (const Gres& supply : currency_.held_by(*scene_->index().shape_of(node.status.name))) {
+        const std::uint64_t spoken_for = devices_in(node.status.tokens_held, supply.name) +
+                                         devices_in(wish.tokens_per_node, supply.name);
+        if (spoken_for > supply.count)
+            return 0;
+        if (const std::uint64_t each = devices_in(wish.tokens_per_task, supply.name); each > 0)
+            tasks = std::min(tasks, (supply.count - spoken_for) / each);
+    }
+    return tasks;
+}
+
+bool Prospect::has_room(const Wish& wish, const std::vector<const NodeUse*>& open) const {
+    const Request& request = wish.request;
+    const Candidates candidates = scene_->index().candidates(request);
+    const auto has_all_named = [&](const std::vector<const NodeUse*>& nodes) {
+        const std::set<std::string> named = hosts_of(request.required_nodes);
+        return static_cast<std::uint64_t>(std::ranges::count_if(nodes, [&](const NodeUse* node) {
+                   return named.contains(node->status.name);
+               })) >= candidates.named_nodes;
+    };
+    if (request.blocks == 0) {
+        const Appetite appetite(request, candidates.named_nodes);
+        std::vector<NodeLoad> loads;
+        for (const NodeUse* node : open) {
+            NodeLoad& load = loads.emplace_back(load_of(*node));
+            if (wish.tokens_per_task.empty() || !node->kept)
+                continue;
+            // Cores that it has no tokens for are as good as held.
+            const Use use = appetite.use(*node->hardware, {affordable_tasks(*node, wish), 1});
+            const std::uint64_t still_kept = beyond(
+                node->kept->cores,
+                scene_->index().shape_of(load.name)->keep.value_or(Keep{}).cores * use.devices);
+            load.cpus =
+                std::max(load.cpus, beyond(node->hardware->cores(), use.cores + still_kept) *
+                                        node->hardware->threads_per_core);
+        }
+        return has_all_named(open) && Vacancies(scene_->index(), loads).claim(appetite, candidates);
+    }
+    const BlockPlan plan = plan_blocks(scene_->index(), request);
+    std::vector<const NodeUse*> able;
+    std::ranges::copy_if(open, std::back_inserter(able), [&](const NodeUse* node) {
+        return std::ranges::count(plan.shapes, scene_->index().shape_of(node->status.name)) > 0 &&
+               has_free_blocks(*node, request, plan.gres_per_socket);
+    });
+    return able.size() >= request.min_nodes && has_all_named(able);
+}
+
+bool Prospect::starts(Wish wish) const try {
+    Request& request = wish.request;
+    if (const ShapeIndex& index = scene_->index();
+        wish.is_new && runs_beside_kept(index, request.queues)) {
+        const KeepPlan plan = plan_keep(index, currency_, request);
+        wish.tokens_per_node = tokens_among(plan.gres_per_node);
+        wish.tokens_per_task = tokens_among(plan.gres_per_task);
+        request.excluded_nodes += fmt::format(",{}", plan.excluded_nodes);
+        if (plan.nodes > 0)
+            request.min_nodes = request.max_nodes = plan.nodes;
+        request.tasks_per_node =
+            plan.tasks_per_node > 0 ? plan.tasks_per_node : request.tasks_per_node;
+    }
+    std::vector<const NodeUse*> open = nodes_for(request);
+    std::erase_if(open, [&](const NodeUse* node) {
+        return !node->takes_jobs() || claim_on(*node, wish) != nullptr ||
+               affordable_tasks(*node, wish) == 0 ||
+               (needs_whole_node(request, *node) && !node->is_empty());
+    });
+    return has_room(wish, open);
+} catch (const Error&) {
+    return false; // a policy would refuse it
+}
+
+const Job* Prospect::rival() const {
+    std::vector<const Job*> others;
+    for (const Job& other : scene_->snapshot().jobs)
+        if (&other != job_ && is_in_line(other) && other.reservation == job_->reservation)
+            others.push_back(&other);
+    std::ranges::stable_sort(others, std::greater{}, &Job::priority);
+    others.resize(std::min(others.size(), most_rivals));
+    const auto found = std::ranges::find_if(
+        others, [&](const Job* other) { return starts(wish_of(*scene_, *other)); });
+    return found == others.end() ? nullptr : *found;
+}
+
+} // namespace mortise::view

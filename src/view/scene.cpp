@@ -1,0 +1,53 @@
+#include "view/scene.hpp"
+
+#include "policy/array_indices.hpp"
+#include "site/error.hpp"
+#include "site/text.hpp"
+
+namespace mortise::view {
+
+Scene::Scene(const Site& site, Snapshot snapshot)
+    : index_(in_force(site)), snapshot_(std::move(snapshot)),
+      nodes_(occupancy(index_.site(), snapshot_)) {}
+
+std::vector<CardUse> Scene::cards() const {
+    std::vector<CardUse> cards;
+    for (const NodeUse& node : nodes_) {
+        const std::size_t first = cards.size();
+        for (fpga::CardReport& report : node.hardware->fpgas.empty()
+                                            ? fpga::NodeReport{}
+                                            : fpga::decode_report(node.status.extra))
+            cards.push_back(
+                {node.status.name, static_cast<unsigned>(cards.size() - first), std::move(report)});
+        for (const BlockUse& block : node.blocks)
+            for (const DeviceUse& card : block.fpgas)
+                if (first + card.index < cards.size())
+                    cards[first + card.index].holder = card.holder;
+    }
+    return cards;
+}
+
+const Job& Scene::find_job(std::string_view text) const {
+    const std::string_view bare = trim(text.substr(0, text.find('.')));
+    const auto parts = split(bare, "_[]");
+    const auto id = parts.empty() ? std::nullopt : parse_count(parts.front());
+    if (!id || parts.size() > 2)
+        throw Error("{} is no job id: write it like 12, 12_3 or 12[3].head", quote(text));
+    const auto member = parts.size() == 2 ? parse_count(parts.back()) : std::nullopt;
+
+    const Job* found = nullptr;
+    for (const Job& job : snapshot_.jobs) {
+        const bool matches = member ? job.array == id && ArrayIndices(job.members).contains(*member)
+                                    : job.id == id || job.array == id;
+        if (matches &&
+            (found == nullptr || job.waits())) // of an array, it is the waiting that matter
+            found = &job;
+    }
+    if (found == nullptr)
+        throw Error("slurmctld has no job {}{}. It forgets a job some minutes after its end: see "
+                    "`sacct -j {}`",
+                    quote(bare), snapshot_.hides_jobs ? " that you may see" : "", *id);
+    return *found;
+}
+
+} // namespace mortise::view

@@ -1,0 +1,32 @@
+// What the page draws. front/api.ts has the same types. It is no public interface.
+#pragma once
+
+#include "view/scene.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace mortise::web {
+
+using Json = nlohmann::ordered_json;
+
+/// Users may name a job in bytes that are not UTF-8.
+inline std::string text_of(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// The nodes, the jobs on them, and the cards.
+Json map_of(const view::Scene& scene);
+
+/// What is empty selects all.
+struct JobFilter {
+    std::string search; ///< words, each of which a job must have somewhere
+    std::string state;  ///< "waiting", "running" or "ended"
+    std::string queue;
+    std::string user;
+    std::size_t offset = 0;
+};
+
+/// One page of those that match, and their number.
+Json jobs_of(const view::Scene& scene, const JobFilter& filter);
+
+} // namespace mortise::web
