@@ -9,6 +9,13 @@ groups:
         annotations:
           summary: mortised does not answer, so pools that refuse admit no job.
 
+      - alert: MortiseControllerDown
+        expr: mortise_controller_up == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: slurmctld does not answer mortised.
+
       - alert: MortiseDeviceStranded
         expr: mortise_devices{state="stranded"} > 0
         for: 30m

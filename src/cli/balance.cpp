@@ -72,11 +72,17 @@ void write_for_ondemand(const DaemonClient& daemon, const BudgetOptions& options
     if (daemon.unit_of(pool).empty())
         throw Error("there is no pool {}: see `mortise balance` for the site's",
                     quote(options.pool));
+    const ledger::Report entries = daemon.call(
+        budget::StatementCall{{.by = "entry", .project = options.project, .pool = pool}});
+    const auto project_column = static_cast<std::size_t>(
+        std::ranges::find(entries.columns, "project") - entries.columns.begin());
+    std::set<std::string> ever_granted; // or all who never use the pool would be warned
+    for (const ledger::ReportLine& entry : entries.lines)
+        ever_granted.insert(entry.cells.at(project_column));
     std::map<std::string, Amount> available;
     for (const BalanceLine& line : daemon.call(budget::BalanceCall{options.project}))
         if (line.budget.pool == pool &&
-            (line.balance.granted > 0 ||
-             line.balance.available() < 0)) // or all who never use the pool are warned
+            (ever_granted.contains(line.budget.project) || line.balance.available() < 0))
             available[line.budget.project] = line.balance.available();
     Json balances = Json::array();
     for (const auto& [project, users] : daemon.call(budget::MembersCall{options.project}))
@@ -118,7 +124,7 @@ void balance_command(const BudgetOptions& options) {
         std::vector<Row> rows{heading({"PROJECT", "POOL", "GRANTED", "USED", "HELD", "AVAILABLE",
                                        "UNIT", "", "A DAY", "RUNS OUT"})};
         std::ranges::transform(lines, std::back_inserter(rows), row_of);
-        print_table(rows);
+        print_table(rows, {"", "A DAY", "UNIT"});
     }
 }
 

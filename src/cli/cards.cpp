@@ -14,6 +14,12 @@ namespace {
 
 using view::CardUse;
 
+std::vector<CardUse> cards_of(const view::Scene& scene) {
+    if (scene.snapshot().hides_nodes)
+        throw Error("you may not see this cluster's cards: Slurm's PrivateData hides their nodes");
+    return scene.cards();
+}
+
 Json as_json(const std::vector<CardUse>& cards) {
     Json list = Json::array();
     for (const auto& [node, index, report, holder] : cards)
@@ -54,7 +60,7 @@ Row row_for(const CardUse& use) {
 
 void cards_command(bool json) {
     const auto scene = look_at_cluster();
-    const std::vector<CardUse> cards = scene->cards();
+    const std::vector<CardUse> cards = cards_of(*scene);
     if (json) {
         print_json(as_json(cards));
         return;
@@ -62,7 +68,7 @@ void cards_command(bool json) {
     std::vector<Row> rows{
         heading({"NODE", "CARD", "PCI", "TYPE", "SHELL", "IMAGE", "TEMP", "STATE"})};
     std::ranges::transform(cards, std::back_inserter(rows), row_for);
-    print_table(rows);
+    print_table(rows, {"SHELL", "PCI", "TYPE"});
 }
 
 void job_cards_command(std::string job, bool json) {
@@ -81,7 +87,7 @@ void job_cards_command(std::string job, bool json) {
     };
     if (std::ranges::none_of(scene->snapshot().jobs, is_wanted))
         throw Error("job {} is not running: see squeue", quote(job));
-    std::vector<CardUse> cards = scene->cards();
+    std::vector<CardUse> cards = cards_of(*scene);
     std::erase_if(cards, [&](const CardUse& card) {
         return card.holder == nullptr || !is_wanted(*card.holder) ||
                (!node.empty() && card.node != node);

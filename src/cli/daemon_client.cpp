@@ -16,14 +16,10 @@ using namespace std::chrono_literals;
 
 constexpr int success = 200;
 
-/// Copying or checking a large ledger takes long, and a balance never does.
-std::chrono::seconds patience_for(std::string_view path) {
-    return path == budget::backup_path || path == budget::SurveyCall::path ? 1h : 120s;
-}
-
 } // namespace
 
-DaemonClient::DaemonClient() : conf_(find_slurm_conf()) {
+DaemonClient::DaemonClient(std::chrono::seconds patience)
+    : patience_(patience), conf_(find_slurm_conf()) {
     const slurm::Configuration configuration = controller().configuration();
     site_ = load_site(find_site_file());
     if (!site_.has_budgets())
@@ -58,7 +54,7 @@ void DaemonClient::post(const std::string& path, const std::string& body,
 
     httplib::Client client(host_, static_cast<int>(site_.daemon.port));
     client.set_connection_timeout(10s);
-    client.set_read_timeout(patience_for(path));
+    client.set_read_timeout(patience_);
     const httplib::Result result = client.send(request);
     const std::string daemon = fmt::format("mortised, on port {} of {},", site_.daemon.port, host_);
     if (result.error() == httplib::Error::Read || result.error() == httplib::Error::Write)

@@ -10,7 +10,7 @@ namespace mortise::cli {
 class DaemonClient {
 public:
     /// Finds the cluster. Throws if it has no budgets.
-    DaemonClient();
+    explicit DaemonClient(std::chrono::seconds patience = std::chrono::minutes(2));
 
     template <typename Call>
     // NOLINTNEXTLINE(modernize-use-nodiscard): a change may have nothing to report
@@ -33,6 +33,7 @@ public:
     [[nodiscard]] const std::filesystem::path& slurm_conf() const { return conf_; }
 
 private:
+    std::chrono::seconds patience_;
     std::filesystem::path conf_;
     Site site_;
     std::string host_;

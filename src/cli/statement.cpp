@@ -37,13 +37,13 @@ void print_as_table(const Report& report) {
     for (const ReportLine& line : report.lines)
         rows.push_back(with_amount(row_of(line.cells, Tone::plain),
                                    {format_amount(line.amount), Tone::plain, true}));
-    // A note can be long, and only the last column is cut to fit.
+    // A note can be long, and would part the amount from the rest.
     if (const auto note = std::ranges::find(report.columns, "note"); note != report.columns.end())
         for (Row& row : rows) {
             const auto cell = row.begin() + (note - report.columns.begin());
             std::rotate(cell, cell + 1, row.end());
         }
-    print_table(rows);
+    print_table(rows, {"START", "QUEUE", "SECONDS", "CARRY_OVER", "CHANGES", "AUTHOR"});
 }
 
 } // namespace

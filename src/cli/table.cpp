@@ -9,13 +9,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <set>
+#include <numeric>
 
 namespace mortise::cli {
 namespace {
 
 constexpr std::size_t gap = 2;
-constexpr std::size_t narrowest_last_column = 12;
+constexpr std::size_t narrowest_text = 6;
+constexpr std::size_t narrowest_paragraph = 12;
 
 bool wants_colour() {
     const char* no_colour = std::getenv("NO_COLOR");
@@ -37,6 +38,46 @@ std::string painted(const std::string& text, Tone tone) {
                : fmt::format("\033[{}m{}\033[0m", codes.at(static_cast<std::size_t>(tone)), text);
 }
 
+struct Column {
+    std::size_t position = 0;
+    std::size_t width = 0;
+    bool of_numbers = false;
+};
+
+std::vector<Column> columns_of(const std::vector<Row>& rows) {
+    std::vector<Column> columns;
+    for (const Row& row : rows)
+        for (std::size_t position = 0; position < row.size(); ++position) {
+            Column& column = position < columns.size() ? columns[position]
+                                                       : columns.emplace_back(Column{position});
+            column.width = std::max(column.width, printable(row[position].text).size());
+            column.of_numbers |= row[position].is_number;
+        }
+    return columns;
+}
+
+void fit_to_screen(std::vector<Column>& columns, const Row& titles,
+                   const std::vector<std::string>& dispensable) {
+    const auto is_too_wide = [&, screen = screen_width()] {
+        return std::accumulate(columns.begin(), columns.end(), gap * (columns.size() - 1),
+                               [](std::size_t sum, const Column& column) {
+                                   return sum + column.width;
+                               }) > screen;
+    };
+    for (const std::string& title : dispensable)
+        if (is_too_wide())
+            std::erase_if(columns, [&](const Column& column) {
+                return titles.at(column.position).text == title;
+            });
+    while (is_too_wide()) {
+        Column& widest = *std::ranges::max_element(
+            columns, {}, [](const Column& column) { return column.of_numbers ? 0 : column.width; });
+        if (widest.of_numbers || widest.width <= narrowest_text)
+            return;
+        --widest.width;
+    }
+}
+
 } // namespace
 
 Row heading(std::initializer_list<const char*> titles) {
@@ -46,35 +87,26 @@ Row heading(std::initializer_list<const char*> titles) {
     return row;
 }
 
-void print_table(const std::vector<Row>& rows) {
-    std::vector<std::size_t> widths;
-    std::set<std::size_t> of_numbers;
-    for (const Row& row : rows) {
-        widths.resize(std::max(widths.size(), row.size()));
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            widths[column] = std::max(widths[column], row[column].text.size());
-            if (row[column].is_number)
-                of_numbers.insert(column);
-        }
-    }
+void print_table(const std::vector<Row>& rows, const std::vector<std::string>& dispensable) {
+    if (rows.empty())
+        return;
+    std::vector<Column> columns = columns_of(rows);
+    fit_to_screen(columns, rows.front(), dispensable);
     const bool colour = wants_colour();
-    const std::size_t screen = screen_width();
     for (const Row& row : rows) {
         std::string line;
-        std::size_t start = 0;  // of this column
-        std::size_t filled = 0; // where the text so far ends
-        for (std::size_t column = 0; column < row.size(); start += widths[column++] + gap) {
-            std::string text = printable(row[column].text);
-            if (of_numbers.contains(column))
-                text.insert(0, widths[column] - text.size(), ' ');
-            const std::size_t room = std::max(screen, start + narrowest_last_column) - start;
-            if (column + 1 == widths.size() && text.size() > room)
-                text = fmt::format("{:.{}}...", text, room - 3);
-            if (text.empty())
-                continue;
-            line += std::string(start - filled, ' ') +
-                    (colour ? painted(text, row[column].tone) : text);
-            filled = start + text.size();
+        std::size_t blanks = 0; // which are owed only if more text follows
+        for (const auto& [position, width, of_numbers] : columns) {
+            std::string text = position < row.size() ? printable(row[position].text) : "";
+            if (text.size() > width)
+                text = fmt::format("{:.{}}...", text, width - 3);
+            const std::size_t spare = width - std::min(width, text.size());
+            if (!text.empty()) {
+                line.append(blanks + (of_numbers ? spare : 0), ' ');
+                line += colour ? painted(text, row[position].tone) : text;
+                blanks = 0;
+            }
+            blanks += gap + (of_numbers && !text.empty() ? 0 : spare);
         }
         fmt::print("{}\n", line);
     }
@@ -83,7 +115,7 @@ void print_table(const std::vector<Row>& rows) {
 void print_paragraph(const std::string& text, Tone tone, const std::string& lead) {
     const std::string safe = printable(text);
     const std::size_t room =
-        std::max(screen_width(), lead.size() + narrowest_last_column) - lead.size();
+        std::max(screen_width(), lead.size() + narrowest_paragraph) - lead.size();
     std::vector<std::string> lines;
     for (const std::string_view word : split(safe, " "))
         if (lines.empty() || lines.back().size() + 1 + word.size() > room)

@@ -18,8 +18,9 @@ using Row = std::vector<Cell>;
 
 Row heading(std::initializer_list<const char*> titles);
 
-/// Prints to stdout. On a terminal, the last column is cut to fit.
-void print_table(const std::vector<Row>& rows);
+/// Prints to stdout. To fit a terminal it leaves out the columns titled `dispensable`, in that
+/// order, and then cuts the widest texts.
+void print_table(const std::vector<Row>& rows, const std::vector<std::string>& dispensable = {});
 
 /// Prints to stdout. On a terminal it is wrapped, with its later lines indented as far as `lead`.
 void print_paragraph(const std::string& text, Tone tone = Tone::plain,

@@ -15,18 +15,26 @@ namespace {
 namespace fs = std::filesystem;
 using ledger::Day;
 
-/// Shows how far it has come, on a terminal. Returns the first day.
+constexpr std::chrono::hours patience{1}; // copying or checking a large ledger takes long
+
+/// On a terminal, in place of what it showed last.
+void show_progress(const std::string& text) {
+    if (isatty(STDERR_FILENO) != 0)
+        fmt::print(stderr, "{:<24}\r", text);
+}
+
+/// Returns the first day.
 Day for_each_day(const budget::Survey& survey, const std::string& since,
                  const std::function<void(Day)>& work) {
     const Day first = since.empty() ? survey.first : ledger::parse_period(since).first;
     if (first > survey.today)
         throw Error("{} is in the future: give a day that has come", ledger::format_day(first));
-    const bool shows_progress = isatty(STDERR_FILENO) != 0;
+
     for (Day day = first; day <= survey.today; day += std::chrono::days(1)) {
-        if (shows_progress)
-            fmt::print(stderr, "{}\r", ledger::format_day(day));
+        show_progress(ledger::format_day(day));
         work(day);
     }
+    show_progress("");
     return first;
 }
 
@@ -35,13 +43,18 @@ Day for_each_day(const budget::Survey& survey, const std::string& since,
 void backup_command(const BudgetOptions& options) {
     if (fs::exists(options.file))
         throw Error("{} is there already: choose a new name", options.file.string());
-    const DaemonClient daemon;
+    const DaemonClient daemon(patience);
     std::string draft = options.file.string() + ".XXXXXX";
     const Descriptor file(
         checked(mkostemp(draft.data(), O_CLOEXEC), "write beside " + options.file.string()));
     try {
-        daemon.post(budget::backup_path, "{}",
-                    [&](std::string_view piece) { write_all(file.number(), piece); });
+        show_progress("Taking a copy");
+        std::size_t received = 0;
+        daemon.post(budget::backup_path, "{}", [&](std::string_view piece) {
+            write_all(file.number(), piece);
+            received += piece.size();
+            show_progress(fmt::format("{} MiB", received >> 20U));
+        });
         checked(fsync(file.number()), "write " + draft);
         fs::rename(draft, options.file);
     } catch (...) {
@@ -52,7 +65,7 @@ void backup_command(const BudgetOptions& options) {
 }
 
 void settle_command(const BudgetOptions& options) {
-    const DaemonClient daemon;
+    const DaemonClient daemon(patience);
     std::size_t charged = 0;
     const Day first = for_each_day(daemon.call(budget::SurveyCall{}), options.from, [&](Day day) {
         charged += daemon.call(budget::SettleCall{day, !options.from.empty()});
@@ -62,7 +75,8 @@ void settle_command(const BudgetOptions& options) {
 }
 
 int audit_command(const BudgetOptions& options) {
-    const DaemonClient daemon;
+    const DaemonClient daemon(patience);
+    show_progress("Checking the file");
     const budget::Survey survey = daemon.call(budget::SurveyCall{.check_file = true});
     budget::Audit all{.findings = survey.findings};
     const Day first = for_each_day(survey, options.from, [&](Day day) {

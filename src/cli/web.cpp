@@ -13,6 +13,7 @@ namespace mortise::cli {
 namespace {
 
 constexpr std::chrono::days plotted_days{366};
+constexpr std::chrono::seconds patience{10}; // a hung daemon must not tie up the server's threads
 
 web::Books books_of(const std::shared_ptr<const DaemonClient>& client) {
     const auto daemon = [client]() -> const DaemonClient& {
@@ -41,7 +42,7 @@ void web_command(unsigned port, const std::vector<std::string>& hosts) {
     const Signals signals; // first, so that every thread inherits the mask
     controller();
     const auto daemon = load_site(find_site_file()).has_budgets()
-                            ? std::make_shared<const DaemonClient>()
+                            ? std::make_shared<const DaemonClient>(patience)
                             : nullptr;
     const web::Server server(
         {port, hosts, program_folder().parent_path() / "share/mortise/web", sandbox::owner_name()},

@@ -6,6 +6,9 @@
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
 #include "site/text.hpp"
+#include "view/wording.hpp"
+
+#include <fmt/ranges.h>
 
 namespace mortise::cli {
 
@@ -32,6 +35,12 @@ void why_command(const std::string& job_id, bool json) {
         print_paragraph(why.remedy->text, Tone::free);
     if (why.remedy && !why.remedy->command.empty())
         fmt::print("    {}\n", printable(why.remedy->command));
+    if (why.remedy && !why.remedy->options.empty()) {
+        std::vector<std::string> words;
+        std::ranges::transform(why.remedy->options, std::back_inserter(words), view::shell_word);
+        print_paragraph("Its whole request would be this, beside its other options:");
+        print_paragraph(fmt::format("{}", fmt::join(words, " ")), Tone::plain, "    ");
+    }
 }
 
 } // namespace mortise::cli

@@ -54,8 +54,11 @@ void Daemon::run() {
         if (!trouble_.attempt([&] { pause = round(); }))
             watch_.forget();
         if (metrics_)
-            metrics_->update(index_, budgets_ ? budget_metrics(index_->site(), budgets_->treasury())
-                                              : view::Exposition{});
+            metrics_->update(index_, budgets_
+                                         ? budget_metrics(index_->site(), budgets_->treasury(),
+                                                          std::chrono::floor<std::chrono::seconds>(
+                                                              Clock::now() - started_))
+                                         : view::Exposition{});
         wait_for_input({&signals_.descriptor()}, pause);
         const auto signal = signals_.take_stop();
         if (signal && signal->ssi_signo != SIGHUP)

@@ -8,6 +8,8 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <future>
+
 namespace mortise::mortised {
 namespace {
 
@@ -17,15 +19,29 @@ using Clock = std::chrono::steady_clock;
 /// However many ask, slurmctld is asked no more often than this.
 constexpr auto shortest_interval = 2s;
 constexpr int pause_for_each_wait = 10;
+/// libslurm waits as long for a dead controller as Prometheus does for a scrape.
+constexpr auto patience = 3s;
+
+struct Reading {
+    std::string text;
+    Clock::time_point good_until;
+};
+
+std::string text_with_controller(view::Exposition metrics, bool answers) {
+    metrics.add("mortise_controller_up", "Whether slurmctld answers.", {}, answers ? 1 : 0);
+    return metrics.text();
+}
 
 } // namespace
 
-view::Exposition budget_metrics(const Site& site, const budget::Treasury& treasury) {
+view::Exposition budget_metrics(const Site& site, const budget::Treasury& treasury,
+                                std::chrono::seconds uptime) {
     view::Exposition metrics;
+    metrics.add("mortise_settlement_lag_seconds", "How far the ledger may be behind slurmdbd.", {},
+                static_cast<double>(treasury.is_ready() ? ledger::now() - treasury.settled_until()
+                                                        : uptime.count()));
     if (!treasury.is_ready())
         return metrics;
-    metrics.add("mortise_settlement_lag_seconds", "How far the ledger may be behind slurmdbd.", {},
-                static_cast<double>(ledger::now() - treasury.settled_until()));
     for (const std::string& project : treasury.projects())
         for (const Pool& pool : site.pools) {
             const budget::Balance balance = treasury.position({project, pool.name}).second;
@@ -102,25 +118,29 @@ private:
 
     std::string cluster_text() {
         const std::scoped_lock lock(cluster_mutex_);
-        const auto start = Clock::now();
-        if (start < next_reading_)
-            return cluster_text_;
-        view::Exposition metrics;
-        bool answers = true;
-        try {
-            const auto index = [&] {
-                const std::scoped_lock inner(mutex_);
-                return index_;
-            }();
-            add_cluster_metrics(view::Scene(index->site(), controller_.snapshot()), metrics);
-        } catch (const Error&) {
-            answers = false;
+        if (!reading_.valid() && Clock::now() >= last_.good_until)
+            reading_ = std::async(std::launch::async, [this] { return read_cluster(); });
+        if (reading_.valid()) {
+            if (reading_.wait_for(patience) != std::future_status::ready)
+                return text_with_controller({}, false);
+            last_ = reading_.get();
         }
-        metrics.add("mortise_controller_up", "Whether slurmctld answers.", {}, answers ? 1 : 0);
-        const auto pause =
-            answers ? pause_for_each_wait * (Clock::now() - start) : Clock::duration{};
-        next_reading_ = Clock::now() + std::clamp<Clock::duration>(pause, shortest_interval, 1min);
-        return cluster_text_ = metrics.text();
+        return last_.text;
+    }
+
+    Reading read_cluster() try {
+        const auto start = Clock::now();
+        const auto index = [&] {
+            const std::scoped_lock lock(mutex_);
+            return index_;
+        }();
+        view::Exposition metrics;
+        add_cluster_metrics(view::Scene(index->site(), controller_.snapshot()), metrics);
+        const auto pause = pause_for_each_wait * (Clock::now() - start);
+        return {text_with_controller(std::move(metrics), true),
+                Clock::now() + std::clamp<Clock::duration>(pause, shortest_interval, 1min)};
+    } catch (const Error&) {
+        return {text_with_controller({}, false), Clock::now() + shortest_interval};
     }
 
     const slurm::Controller controller_;
@@ -131,8 +151,8 @@ private:
     std::map<std::string, double> refusals_;
 
     std::mutex cluster_mutex_; ///< apart, so that the main loop never waits for a scrape
-    std::string cluster_text_;
-    Clock::time_point next_reading_;
+    Reading last_;
+    std::future<Reading> reading_;
 
     Descriptor refusal_listener_;
     std::jthread refusal_thread_;

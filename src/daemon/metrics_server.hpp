@@ -8,7 +8,8 @@
 
 namespace mortise::mortised {
 
-view::Exposition budget_metrics(const Site& site, const budget::Treasury& treasury);
+view::Exposition budget_metrics(const Site& site, const budget::Treasury& treasury,
+                                std::chrono::seconds uptime);
 
 class MetricsServer {
 public:

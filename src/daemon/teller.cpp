@@ -5,6 +5,7 @@
 #include "ledger/statement.hpp"
 #include "site/error.hpp"
 #include "site/text.hpp"
+#include "slurm/controller.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -96,6 +97,14 @@ StatementCall::Reply Teller::serve(StatementCall call) {
         selection.project = projects_.find(selection.project);
     if (!selection.pool.empty())
         selection.pool = find_pool(selection.pool);
+    const bool tells_of_users = selection.by == "user" || selection.by == "job" ||
+                                !selection.user.empty() || !selection.job.empty();
+    if (tells_of_users && !caller_.is_operator && slurm::Controller().configuration().hides_usage) {
+        if (!selection.user.empty() && selection.user != caller_.name)
+            throw Error("Slurm's PrivateData hides the usage of {} from you: leave out --user",
+                        quote(selection.user));
+        selection.user = caller_.name;
+    }
     return statement(books_->open(), selection,
                      caller_.is_operator ? std::nullopt : std::optional(caller_.projects));
 }

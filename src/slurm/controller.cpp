@@ -23,7 +23,7 @@ std::string state_of(const node_info_t& node) {
     const auto base = node.node_state & NODE_STATE_BASE;
     if (base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_NO_RESPOND) != 0)
         return "down";
-    if ((node.node_state & NODE_STATE_DRAIN) != 0)
+    if ((node.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) != 0)
         return base == NODE_STATE_IDLE ? "drained" : "draining";
     switch (base) {
     case NODE_STATE_IDLE:
@@ -134,7 +134,8 @@ Configuration Controller::configuration() const {
             std::chrono::seconds(slurm_conf.kill_wait),
             slurm_conf.slurm_user_id,
             slurm_conf.control_cnt > 0 ? text_of(slurm_conf.control_addr[0]) : "",
-            munge_socket_in(text_of(slurm_conf.authinfo))};
+            munge_socket_in(text_of(slurm_conf.authinfo)),
+            (slurm_conf.private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0};
 }
 
 bool Controller::answers() const {
@@ -203,8 +204,10 @@ view::Snapshot Controller::snapshot() const {
     snapshot.jobs = list_jobs(snapshot.nodes);
     snapshot.queues = list_queues();
     snapshot.reservations = list_reservations();
-    snapshot.hides_jobs = (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0 && getuid() != 0 &&
-                          getuid() != slurm_conf.slurm_user_id;
+    const bool is_admin = getuid() == 0 || getuid() == slurm_conf.slurm_user_id;
+    snapshot.hides_jobs = !is_admin && (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0;
+    snapshot.hides_reservations =
+        !is_admin && (slurm_conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0;
     return snapshot;
 }
 

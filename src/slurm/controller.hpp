@@ -22,6 +22,7 @@ struct Configuration {
     uid_t user = 0;
     std::string address;      ///< of the first controller
     std::string munge_socket; ///< empty for munge's usual one
+    bool hides_usage = false; ///< PrivateData keeps users from each other's jobs or usage
 };
 
 /// libslurm keeps its configuration in globals, so a process can have only one at a time.

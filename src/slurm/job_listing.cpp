@@ -99,6 +99,9 @@ std::vector<view::Job> list_jobs(const std::vector<view::NodeStatus>& nodes) {
         if (job.is_active() && !job.ending && !nodes.empty())
             job.holdings =
                 holdings_of(record, [&](const std::string& node) { return cores[node]; });
+        if (job.state == "suspended") // which keeps its devices and memory
+            for (view::Holding& holding : job.holdings)
+                holding.cores.clear();
     }
     return jobs;
 }

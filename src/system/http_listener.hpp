@@ -55,7 +55,9 @@ inline void send_text(httplib::Response& response, std::string text, const char*
     response.set_content_provider(
         size, type,
         [text = std::move(text)](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
-            return sink.write(text.data() + offset, length);
+            // The library passes on a request's Range unchecked.
+            return offset <= text.size() && length <= text.size() - offset &&
+                   sink.write(text.data() + offset, length);
         });
 }
 

@@ -11,7 +11,7 @@ std::string escaped(std::string_view text) {
     for (const char letter : text)
         if (letter == '"' || letter == '\\')
             result += {'\\', letter};
-        else if (letter >= ' ' && letter <= '~')
+        else if (letter >= ' ' && letter <= '~' && letter != '%')
             result += letter;
         else
             result += fmt::format("%{:02X}", static_cast<unsigned char>(letter));

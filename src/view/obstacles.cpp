@@ -112,10 +112,16 @@ private:
             if (const auto& holders = node_->blocks[socket].holders; !holders.empty())
                 held[holders.front().job].push_back(std::to_string(socket));
         for (const auto& [job, sockets] : held)
-            add("block",
-                fmt::format("{} {} {} held by ", sockets.size() > 1 ? "blocks" : "block",
-                            listed(sockets, sockets.size()), sockets.size() > 1 ? "are" : "is"),
-                {job});
+            if (job == &unseen_job()) // whose sockets are a guess
+                add("block",
+                    fmt::format("{} {} held by ", counted(sockets.size(), "block"),
+                                sockets.size() > 1 ? "are" : "is"),
+                    {job});
+            else
+                add("block",
+                    fmt::format("{} {} {} held by ", sockets.size() > 1 ? "blocks" : "block",
+                                listed(sockets, sockets.size()), sockets.size() > 1 ? "are" : "is"),
+                    {job});
     }
 
     void add_devices(const Gres& wanted) {

@@ -234,6 +234,22 @@ bool Prospect::has_room(const Wish& wish, const std::vector<const NodeUse*>& ope
     return able.size() >= request.min_nodes && has_all_named(able);
 }
 
+Wish Prospect::as_submitted(Wish wish) const try {
+    const ShapeIndex& index = scene_->index();
+    Request open = wish.request;
+    open.excluded_nodes.clear();
+    const std::set<std::string> unfit = hosts_of(
+        open.blocks > 0                        ? plan_blocks(index, open).excluded_nodes
+        : runs_beside_kept(index, open.queues) ? plan_keep(index, currency_, open).excluded_nodes
+                                               : "");
+    std::vector<std::string> own = expand_hosts(wish.request.excluded_nodes);
+    std::erase_if(own, [&](const std::string& node) { return unfit.contains(node); });
+    wish.request.excluded_nodes = compress_hosts(own);
+    return wish;
+} catch (const Error&) {
+    return wish;
+}
+
 bool Prospect::starts(Wish wish) const try {
     Request& request = wish.request;
     if (const ShapeIndex& index = scene_->index();

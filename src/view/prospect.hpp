@@ -43,6 +43,9 @@ public:
     /// takes.
     [[nodiscard]] std::uint64_t affordable_tasks(const NodeUse& node, const Wish& wish) const;
 
+    /// Without the nodes that a policy has excluded, which may suit a smaller request.
+    [[nodiscard]] Wish as_submitted(Wish wish) const;
+
     [[nodiscard]] bool starts(Wish wish) const;
     /// Another waiting job that has room now, and so may come first; null if there is none.
     [[nodiscard]] const Job* rival() const;

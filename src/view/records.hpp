@@ -92,6 +92,7 @@ struct Snapshot {
     std::vector<Reservation> reservations;
     bool hides_jobs = false; ///< PrivateData may have left out those of other users
     bool hides_nodes = false;
+    bool hides_reservations = false;
     bool can_keep_cores = false; ///< these two are of the release, as a Currency takes them
     bool task_tokens_confine = false;
 };

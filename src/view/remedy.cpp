@@ -109,7 +109,8 @@ std::vector<Knob> knobs_of(const Wish& wish) {
 class Search {
 public:
     Search(const Prospect& prospect, Wish wish)
-        : prospect_(&prospect), wish_(std::move(wish)), knobs_(knobs_of(wish_)) {
+        : prospect_(&prospect), wish_(prospect.as_submitted(std::move(wish))),
+          knobs_(knobs_of(wish_)) {
         wish_.is_new = true;
         std::ranges::transform(knobs_, std::back_inserter(asked_), &Knob::asked);
     }
@@ -175,8 +176,12 @@ private:
             if (values[knob] != asked_[knob])
                 changes.push_back(knobs_[knob].describe(values[knob]));
         const Wish wish = with(values);
-        Remedy remedy{.text = fmt::format("Submitted again with {}, it would start now.",
-                                          listed(changes, changes.size())),
+        // Slurm's record of a block job no longer says how many CPUs its user asked for.
+        const char* proviso = wish.request.blocks < wish_.request.blocks
+                                  ? " Its CPUs and memory must then fit the fewer blocks."
+                                  : "";
+        Remedy remedy{.text = fmt::format("Submitted again with {}, it would start now.{}",
+                                          listed(changes, changes.size()), proviso),
                       .options = request_options(wish.request)};
         if (wish.minutes < static_cast<std::uint64_t>(longest_limit.count()))
             remedy.options.push_back("--time=" + duration_text(wish.minutes));
@@ -202,7 +207,8 @@ std::optional<Remedy> smallest_change(const Prospect& prospect, const Job& job, 
     if (minutes > 0)
         return Remedy{
             fmt::format("With a time limit of {}, it would start now.", duration_text(minutes)),
-            fmt::format("scontrol update job={} TimeLimit={}", job.id, duration_text(minutes))};
+            fmt::format("scontrol update job={} TimeLimit={}", scontrol_name(job),
+                        duration_text(minutes))};
     std::optional<Remedy> remedy = Search(prospect, wish).best();
     if (remedy && !job.reservation.empty())
         remedy->options.push_back("--reservation=" + job.reservation);

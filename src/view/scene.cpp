@@ -23,17 +23,25 @@ std::vector<CardUse> Scene::cards() const {
             for (const DeviceUse& card : block.fpgas)
                 if (first + card.index < cards.size())
                     cards[first + card.index].holder = card.holder;
+        for (std::size_t card = first; card < cards.size() && node.status.state == "down"; ++card) {
+            cards[card].report.fault = "its node is down";
+            cards[card].report.temperature.reset();
+        }
     }
     return cards;
 }
 
 const Job& Scene::find_job(std::string_view text) const {
     const std::string_view bare = trim(text.substr(0, text.find('.')));
-    const auto parts = split(bare, "_[]");
-    const auto id = parts.empty() ? std::nullopt : parse_count(parts.front());
-    if (!id || parts.size() > 2)
+    const auto parts = split(bare, "_[]+");
+    auto id = parts.empty() ? std::nullopt : parse_count(parts.front());
+    auto member = parts.size() == 2 ? parse_count(parts.back()) : std::nullopt;
+    // A range, as in the label of an array's waiting members, means the array.
+    if (!id || parts.size() > 2 ||
+        parts.back().find_first_not_of("0123456789-,:%*") != std::string_view::npos)
         throw Error("{} is no job id: write it like 12, 12_3 or 12[3].head", quote(text));
-    const auto member = parts.size() == 2 ? parse_count(parts.back()) : std::nullopt;
+    if (member && bare.find('+') != std::string_view::npos) // components are numbered in a row
+        *id += *std::exchange(member, std::nullopt);
 
     const Job* found = nullptr;
     for (const Job& job : snapshot_.jobs) {

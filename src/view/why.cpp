@@ -45,11 +45,7 @@ private:
     }
 
     bool suggest(const char* text, const std::string& verb, const std::string& change = "") {
-        result_.remedy = {
-            text,
-            fmt::format("scontrol {}{}{}", verb,
-                        job_->array > 0 && !parse_count(job_->members) ? job_->array : job_->id,
-                        change)};
+        result_.remedy = {text, fmt::format("scontrol {}{}{}", verb, scontrol_name(*job_), change)};
         return true;
     }
 
@@ -71,7 +67,7 @@ private:
             {"node_fail", "A node failed under it"}, {"out_of_memory", "It ran out of memory"},
             {"preempted", "It was preempted"}};
         const std::string failure = failure_in(job.admin_comment, job.restarts);
-        if (!failure.empty())
+        if (!failure.empty() && job.state == "failed")
             say("image", "Its image did not load: " + failure);
         else if (job.state == "running" || job.state == "suspended")
             say("running", fmt::format("It does not wait: it has had {} since {}{}", job.nodes,
@@ -85,6 +81,8 @@ private:
         if (failure.empty() && job.state == "failed")
             result_.notes.emplace_back(
                 "Mortise has noted no failure of its own. The job's output may say more.");
+        if (!failure.empty() && job.state != "failed")
+            result_.notes.push_back(fmt::format("An image did not load for it: {}.", failure));
     }
 
     /// Empty if none is.
@@ -101,8 +99,9 @@ private:
         const Job& job = *job_;
         if (job.priority != 0 || job.reason.starts_with("Dependency"))
             return false;
-        if (budget::value_of(budget::unfunded_mark, job.admin_comment) ==
-            std::to_string(job.restarts)) {
+        if (job.reason == "JobHeldAdmin" &&
+            budget::value_of(budget::unfunded_mark, job.admin_comment) ==
+                std::to_string(job.restarts)) {
             if (const std::string pools = overdrawn_pools(); !pools.empty())
                 result_.obstacles.push_back({"budget", "", "with its waiting jobs, " + pools});
             result_.remedy = {"It is released as soon as there are funds: cancel other jobs of the "
@@ -113,11 +112,12 @@ private:
         if (job.reason == "JobHeldAdmin" && job.detail.empty())
             return say("hold", "An administrator has held it") &&
                    suggest("Only an administrator can release it.", "release ");
-        const std::string why = job.detail.empty() ? job.reason : job.detail;
-        return say("hold", job.reason == "JobHeldUser" && job.detail.empty()
-                               ? "It is held, at its user's wish"
-                               : "Slurm has held it: " + why) &&
-               suggest("Release it.", "release ");
+        if (job.reason == "JobHeldUser" && job.detail.empty())
+            return say("hold", "It is held, at its user's wish") &&
+                   suggest("Release it.", "release ");
+        if (job.reason.starts_with("JobH")) // any other cause would still be there after a release
+            suggest("Release it.", "release ");
+        return say("hold", "Slurm has held it: " + (job.detail.empty() ? job.reason : job.detail));
     }
 
     bool explain_dependency() {
@@ -148,8 +148,9 @@ private:
 
     bool explain_limit() {
         const std::string& reason = job_->reason;
-        const std::string owner = reason.starts_with("QOS") ? "its QOS " + quote(job_->qos)
-                                                            : "its project " + quote(job_->project);
+        const bool of_qos = !reason.starts_with("Assoc");
+        const std::string owner =
+            of_qos ? "its QOS " + quote(job_->qos) : "its project " + quote(job_->project);
         if (contains(reason, "PerJob") || contains(reason, "PerNode") ||
             contains(reason, "MinCpu") || reason.starts_with("QOSMin"))
             return say(
@@ -159,9 +160,8 @@ private:
         Obstacle running{"limit"};
         std::vector<std::string> phrases;
         for (const Job& other : scene_->snapshot().jobs)
-            if (other.is_active() &&
-                (reason.starts_with("QOS") ? other.qos == job_->qos
-                                           : other.project == job_->project) &&
+            if (other.is_active() && (!of_qos || other.qos == job_->qos) &&
+                ((of_qos && !contains(reason, "Account")) || other.project == job_->project) &&
                 (contains(reason, "Grp") || contains(reason, "Account") ||
                  other.user == job_->user)) {
                 phrases.push_back(holder_text(other, now_));
@@ -195,15 +195,22 @@ private:
                        fmt::format("It may not start before {}",
                                    clock_text(std::max(job_->eligible, job_->start), now_))) &&
                    suggest("Let it start now.", "update job=", " StartTime=now");
-        if (reason == "JobArrayTaskLimit")
-            return say("limit", "As many members of its array run as the array allows") &&
-                   suggest("Lift that limit.", "update job=", " ArrayTaskThrottle=0");
+        if (reason == "JobArrayTaskLimit") {
+            result_.remedy = {
+                "Lift that limit.",
+                fmt::format("scontrol update job={} ArrayTaskThrottle=0", job_->array)};
+            return say("limit", "As many members of its array run as the array allows");
+        }
         if (reason == "PartitionDown" || reason == "PartitionInactive")
             return say("queue", fmt::format("{} has been stopped by an administrator",
                                             job_->request.queues));
-        if (reason.starts_with("Partition"))
+        if (reason.starts_with("Partition") || reason == "MaxMemPerLimit")
             return explain_queue_limit();
-        if (reason.starts_with("QOS") || reason.starts_with("Assoc") || reason.starts_with("Max"))
+        if (reason == "QOSNotAllowed" || reason == "AccountNotAllowed")
+            return say("limit", fmt::format("{} does not take its QOS or project ({})",
+                                            job_->request.queues, reason));
+        if ((reason.starts_with("QOS") && reason != "QOSUsageThreshold") ||
+            reason.starts_with("Assoc") || reason.starts_with("Max"))
             return explain_limit();
         for (const Reservation& reservation : scene_->snapshot().reservations)
             if (reservation.name == job_->reservation && reservation.start > now_)
@@ -242,8 +249,11 @@ private:
                 result_.obstacles.push_back(
                     {"budget", "", "it is behind all other jobs, because " + pools});
         if (scene_->snapshot().hides_jobs)
+            result_.notes.emplace_back("Jobs are private here. It cannot tell where those that you "
+                                       "may not see run, or whether they are ahead.");
+        if (scene_->snapshot().hides_reservations)
             result_.notes.emplace_back(
-                "Other users' jobs are private here, so it cannot tell which of them are ahead.");
+                "Reservations are private here, and one that you may not see could be in the way.");
     } catch (const Error& failure) {
         cannot_tell(failure.what());
     }

@@ -36,6 +36,19 @@ std::string holder_text(const Job& job, Time now) {
                        job.end == 0 ? "with no time limit" : "until " + clock_text(job.end, now));
 }
 
+std::string shell_word(const std::string& text) {
+    if (text.find_first_of("[]|&*()") ==
+        std::string::npos) // all that a feature or a range can hold
+        return text;
+    return fmt::format("'{}'", text);
+}
+
+std::string scontrol_name(const Job& job) {
+    return shell_word(job.array == 0 || parse_count(job.members)
+                          ? job.label
+                          : fmt::format("{}_[{}]", job.array, job.members));
+}
+
 std::string listed(const std::vector<std::string>& items, std::size_t most) {
     std::vector<std::string> shown(items.begin(),
                                    items.begin() + static_cast<long>(std::min(items.size(), most)));
@@ -89,6 +102,9 @@ std::vector<std::string> request_options(const Request& request) {
                           : fmt::format("{}-{}", request.min_nodes, request.max_nodes));
     count("ntasks", request.tasks);
     count("ntasks-per-node", request.tasks_per_node);
+    count("ntasks-per-socket", request.tasks_per_socket);
+    count("ntasks-per-core", request.tasks_per_core);
+    count("ntasks-per-gpu", request.tasks_per_gpu);
     count("cpus-per-task", request.cpus_per_task);
     count("cpus-per-gpu", request.cpus_per_gpu);
     count("mincpus", request.min_cpus_per_node);

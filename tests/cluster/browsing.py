@@ -18,8 +18,9 @@ from harness import MORTISE, wait_until
 @contextlib.contextmanager
 def served(cluster, *options, program=MORTISE, **identity):
     """Yields the address that it prints."""
-    with subprocess.Popen([program, "web", *options], env=cluster.env, cwd=cluster.folder, text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **identity) as server:
+    with subprocess.Popen([program, "web", *options], env=cluster.env, cwd=cluster.folder,
+                          text=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          **identity) as server:
         try:
             yield server.stdout.readline().strip()
         finally:
@@ -42,15 +43,18 @@ class Browser:
     def __init__(self, folder):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
-        for flag in ("headless=new", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "no-proxy-server",
-                     "disable-background-networking", "disable-component-update", "disable-dev-shm-usage",
-                     "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "window-size=1200,800",
-                     f"user-data-dir={folder}/profile", *["no-sandbox"] * (os.geteuid() == 0)):
+        for flag in ("headless=new", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
+                     "no-proxy-server", "disable-background-networking", "disable-component-update",
+                     "disable-dev-shm-usage",
+                     "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                     "window-size=1200,800", f"user-data-dir={folder}/profile",
+                     *["no-sandbox"] * (os.geteuid() == 0)):
             options.add_argument(f"--{flag}")
         options.add_experimental_option("prefs", {"download.default_directory": str(folder)})
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         self.folder = folder
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
+                                       options=options)
 
     def open(self, url):
         self.driver.get("about:blank")
@@ -59,20 +63,26 @@ class Browser:
     def find(self, selector):
         def shown():
             return self.driver.execute_script(
-                "return [...document.querySelectorAll(arguments[0])].find(one => one.checkVisibility())", selector)
+                "return [...document.querySelectorAll(arguments[0])]"
+                ".find(one => one.checkVisibility())", selector)
         return wait_until(shown, lambda: f"no {selector} in {self.text()}")
 
     def count(self, selector):
         return len(self.driver.find_elements(By.CSS_SELECTOR, selector))
 
     def text(self, selector="body"):
-        return self.driver.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", selector)
+        return self.driver.execute_script(
+            "return document.querySelector(arguments[0])?.innerText ?? ''", selector)
 
     def expect(self, text, selector="body"):
-        wait_until(lambda: text in self.text(selector), lambda: f"no {text!r} in {self.text(selector)!r}")
+        wait_until(lambda: text in self.text(selector),
+                   lambda: f"no {text!r} in {self.text(selector)!r}")
 
     def errors(self):
-        return [entry["message"] for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]
+        return [
+            entry["message"] for entry in self.driver.get_log("browser")
+            if entry["level"] == "SEVERE"
+        ]
 
     def resize(self, width, height):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pty
 import pwd
 import re
 import shlex
@@ -9,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import termios
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -132,6 +134,20 @@ class Cluster:
 
     def lines(self, command, **options):
         return sorted(self.run(command, **options).stdout.splitlines())
+
+    def on_terminal(self, command, columns):
+        """What it shows there, under NO_COLOR."""
+        keyboard, screen = pty.openpty()
+        termios.tcsetwinsize(screen, (24, columns))
+        with open(keyboard, "rb", buffering=0) as shown:
+            with open(screen, "wb") as output:
+                subprocess.run(shlex.split(command), stdout=output, check=True,
+                               env={**self.env, "NO_COLOR": "1"})
+            text = b""
+            with contextlib.suppress(OSError):  # which is how a terminal says that it has no more
+                while piece := shown.read(65536):
+                    text += piece
+        return text.decode()
 
     def submit(self, options="", script="exec sleep 1000", **run_options):
         result = self.run(["sbatch", "--parsable", *shlex.split(options), "--wrap", script],

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from math import ceil
 
+# An edit of slurm.conf. It matches on the releases that lack the setting, too.
+NO_RESTRICTED_CORES = (r"( Gres=gpu\S*)( RestrictedCoresPerGPU=1)?", r"\1")
+
 
 @dataclass
 class Node:

@@ -61,7 +61,8 @@ while :; do sleep 1000 & wait; done
 
 
 def slurm_release():
-    version = execute(["slurmd", "-V"], env=clean_environment(PATH="/usr/sbin:" + os.environ["PATH"]))
+    version = execute(["slurmd", "-V"],
+                      env=clean_environment(PATH="/usr/sbin:" + os.environ["PATH"]))
     return tuple(int(part) for part in version.stdout.split()[1].split(".")[:2])
 
 
@@ -86,7 +87,8 @@ class Host(Cluster):
             ["unshare", "--mount", "--net", "--uts", "--pid", "--mount-proc", "--kill-child",
              "bash", "-ec", BOOT, "boot", name], cwd=folder, env=self.env, stdout=subprocess.PIPE)
         assert self.holder.stdout.readline() == b"ready\n"
-        self.pid = Path(f"/proc/{self.holder.pid}/task/{self.holder.pid}/children").read_text().strip()
+        self.pid = Path(
+            f"/proc/{self.holder.pid}/task/{self.holder.pid}/children").read_text().strip()
 
     def entered(self, user="root"):
         """What goes before a command that is to run here."""
@@ -141,8 +143,9 @@ class Stock:
         if head:
             execute(["nsenter", "--target", head.pid, "--net", "ip", "link", "add", "name", name,
                      "type", "veth", "peer", "name", "eth0", "netns", host.pid])
-            head.shell(f"ip address add 10.0.0.1 peer {address} dev {name}; ip link set dev {name} up; "
-                       "echo 1 > /proc/sys/net/ipv4/ip_forward")
+            head.shell(
+                f"ip address add 10.0.0.1 peer {address} dev {name}; ip link set dev {name} up; "
+                "echo 1 > /proc/sys/net/ipv4/ip_forward")
             host.shell(f"ip address add {address} peer 10.0.0.1 dev eth0; ip link set eth0 up; "
                        "ip route add 10.0.0.0/24 via 10.0.0.1")
         host.run("systemctl start munge")

@@ -61,16 +61,19 @@ def put_in_force(stock):
     notes = follow(stock, NODES, "adopting.md", "Put it in force")
     stock.await_nodes(NODES)
     # On the nodes it finds this machine's hardware, which is not theirs.
-    wait_until(lambda: "No fault" in follow(stock, NODES, "adopting.md", "Check", slice(1), check=False),
-               lambda: follow(stock, NODES, "adopting.md", "Check", slice(1), check=False))
-    assert "the machine has 0" in follow(stock, NODES, "adopting.md", "Check", slice(1, 2), check=False)
+    wait_until(
+        lambda: "No fault" in follow(stock, NODES, "adopting.md", "Check", slice(1), check=False),
+        lambda: follow(stock, NODES, "adopting.md", "Check", slice(1), check=False))
+    assert "the machine has 0" in follow(stock, NODES, "adopting.md", "Check", slice(1, 2),
+                                         check=False)
     return notes
 
 
 def see_a_dry_run(head):
     job = head.submit("-J rehearsed -c1", "true", **MEMBER)
     assert head.wait_for(job, "COMPLETED").fields["NumCPUs"] == "1"
-    assert '"rehearsed" of user 64100: would give it 1 block' in (head.logs / "slurmctld.log").read_text()
+    log = (head.logs / "slurmctld.log").read_text()
+    assert '"rehearsed" of user 64100: would give it 1 block' in log
 
 
 def gpu_hours_held(head):
@@ -82,18 +85,20 @@ def see_blocks_and_budgets(head):
     refusal = head.run("sbatch --blocks=1 --gpus=1 -t 60 --wrap true", check=False, **MEMBER).stderr
     assert "of its gpu budget" in refusal
     head.shell("mortise grant astro gpu 20; mortise grant astro cpu 100")
-    assert "ask for --blocks=2" in head.run("sbatch --blocks=1 -c5 --wrap true", check=False, **MEMBER).stderr
+    assert "ask for --blocks=2" in head.run("sbatch --blocks=1 -c5 --wrap true", check=False,
+                                            **MEMBER).stderr
     assert head.submit("-J forbidden", check=False, **MEMBER) is None
 
     held = gpu_hours_held(head)
     jobs = [head.wait_for(head.submit("-w gpu2 -c1 --gpus=1", gated("second"), **MEMBER), "RUNNING")
             for _ in range(2)]
-    assert sorted((sorted(job.holdings["gpu2"].cpus), job.holdings["gpu2"].gpus) for job in jobs) == [
-        ([0, 1, 2, 3], {0}), ([4, 5, 6, 7], {1})]
+    assert sorted((sorted(job.holdings["gpu2"].cpus), job.holdings["gpu2"].gpus)
+                  for job in jobs) == [([0, 1, 2, 3], {0}), ([4, 5, 6, 7], {1})]
     assert jobs[0].fields["AdminComment"].startswith("lua=1")
     assert "Comment=seen by lua" in head.run(f"scontrol show job {jobs[0].id}").stdout
     wait_until(lambda: gpu_hours_held(head) == held + 1, "the two half hours are not held")
-    assert "kept for devices" in head.run("sbatch -p mixed -c8 --wrap true", check=False, **MEMBER).stderr
+    assert "kept for devices" in head.run("sbatch -p mixed -c8 --wrap true", check=False,
+                                          **MEMBER).stderr
     return [job.id for job in jobs]
 
 
@@ -105,7 +110,8 @@ def test_from_stock_to_blocks_and_budgets_and_back():
         head.wait_for(old[0], "RUNNING")
 
         (stock.folder / "editor").write_text(EDITOR)
-        follow(stock, NODES, "adopting.md", "Describe the cluster", extra_env={"EDITOR": "sh editor"})
+        follow(stock, NODES, "adopting.md", "Describe the cluster",
+               extra_env={"EDITOR": "sh editor"})
         assert "Running and waiting jobs are kept" in put_in_force(stock)
         see_a_dry_run(head)
         head.run("sed -i /^dry_run/d site.toml")

@@ -8,11 +8,11 @@ from datetime import datetime
 import pytest
 
 from harness import EXAMPLES, running_cluster, wait_until
-from keeping import Node, Site
+from keeping import NO_RESTRICTED_CORES, Node, Site
 
 SITE = EXAMPLES / "keep.toml"
 NO_BACKFILL = ("bf_interval=1", "bf_interval=-1")
-STOCK = [("^JobSubmitPlugins=.*", ""), ("( RestrictedCoresPerGPU=1)?( Gres=gpu)", r"\2")]
+STOCK = [("^JobSubmitPlugins=.*", ""), NO_RESTRICTED_CORES]
 
 
 def running(cluster, name):

@@ -12,7 +12,7 @@ from datetime import date, timedelta
 import pytest
 
 from budgeting import BUDGETS, GPU, ME, Project, failure, needs_root, report
-from harness import as_user, wait_until
+from harness import as_user, running_cluster, wait_until
 
 SITE = BUDGETS
 
@@ -207,3 +207,19 @@ def test_a_call_needs_a_credential_that_was_made_for_it(cluster):
     project.submit("--hold")
     for connection in idle:
         connection.close()
+
+
+@needs_root
+def test_under_private_data_a_member_sees_the_total_but_not_who_used_it():
+    with running_cluster(BUDGETS) as cluster:
+        project = Project(cluster, "root,daemon", cpu=10)
+        job = project.finish()
+        project.await_settlement()
+        member = as_user("daemon")
+        assert report(cluster, "statement --by job", **member)
+        cluster.end("mortised")
+        cluster.reconfigure((r"\A", "PrivateData=jobs\n"))
+        assert report(cluster, "statement", **member) == report(cluster, "statement") != []
+        for narrowed in ("--by job", "--by user", f"--job {job}"):
+            assert report(cluster, f"statement {narrowed}", **member) == []
+        assert "PrivateData" in failure(cluster, "mortise statement --user root", **member)

@@ -77,7 +77,8 @@ def test_a_plugin_that_is_not_loaded_and_a_partition_by_cores(lab):
 
 def test_a_partition_that_breaks_blocks_and_a_daemon_that_is_down(lab):
     lab.run("scontrol create partition=debug nodes=a")
-    assert faults(lab) == "partition debug is not in the site, so its jobs would break the blocks or kept cores of a"
+    assert faults(lab) == ("partition debug is not in the site, so its jobs would break the "
+                           "blocks or kept cores of a")
     lab.end("mortised")
     assert "mortised shows no sign of life" in faults(lab)
 
@@ -104,8 +105,9 @@ def test_a_gpu_that_the_machine_has_on_another_socket(lab):
 
 def test_a_setting_that_mortise_conf_would_override(lab):
     etc = lab.state / "etc"
-    (etc / "mortise.conf").write_text("KillWait=7\n" + "# Written by `mortise render`, in format 1\n" + "".join(
-        f"#| {line}" for line in (etc / "mortise.toml").read_text().splitlines(keepends=True)))
+    site = "".join(f"#| {line}\n" for line in (etc / "mortise.toml").read_text().splitlines())
+    (etc / "mortise.conf").write_text(
+        "KillWait=7\n# Written by `mortise render`, in format 1\n" + site)
     with open(etc / "slurm.conf", "a") as conf:
         conf.write("Include mortise.conf\n")
     assert "KillWait is set both in" in faults(lab)

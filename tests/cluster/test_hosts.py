@@ -30,13 +30,17 @@ PartitionName=batch Nodes=ALL Default=YES DefaultTime=30
 def site_with_cards(folder):
     """Takes two nodes' emulated cards from a private cluster. Each node finds its own in /run."""
     with running_cluster(EXAMPLES / "fpga.toml") as private:
-        cards = [card for card in json.loads(private.run("mortise fpga --json").stdout) if card["node"] == "pac1"]
+        cards = [
+            card for card in json.loads(private.run("mortise fpga --json").stdout)
+            if card["node"] == "pac1"
+        ]
         for node in NODES:
             shutil.copytree(private.state / "dev" / node, folder / node, symlinks=True)
             for link in [path for path in (folder / node).rglob("*") if path.is_symlink()]:
                 target = str(link.readlink()).replace(f"{private.state}/dev", str(folder))
                 link.unlink()
-                link.symlink_to(target.replace(f"{private.state}/lib", f"{folder}/prefix/lib/mortise"))
+                link.symlink_to(
+                    target.replace(f"{private.state}/lib", f"{folder}/prefix/lib/mortise"))
     entries = ", ".join(
         f'{{ type = "arria10", socket = {card["socket"]}, pci = "{card["pci"]}", '
         f'interface_id = "{images.PAC_SHELL}", files = "/run/cards/dev/dfl-port.{card["index"]}" }}'
@@ -84,7 +88,8 @@ def stock():
 def test_an_interactive_job_from_the_login_host(stock):
     login = stock["login"]
     user = types.SimpleNamespace(work=stock.folder, env=login.env)
-    with Terminal(user, shlex.join([*login.entered("member"), "qsub", "-I", "-l", "nodes=pac2"])) as terminal:
+    with Terminal(user, shlex.join([*login.entered("member"), "qsub", "-I", "-l",
+                                    "nodes=pac2"])) as terminal:
         terminal.expect(r"qsub: job \d+\.old ready")
         terminal.type("echo $(id -un) on $(hostname) from $PBS_O_HOST; exit\n")
         terminal.expect("member on pac2 from login")
@@ -97,7 +102,9 @@ def test_an_image_is_loaded_on_a_node_that_fetched_its_configuration(stock):
     (stock.folder / "fft.gbs").write_bytes(images.gbs())
     login.run("mortise fpga add fft fft.gbs")
     for node, image in zip(NODES, ("fft", "./fft.gbs")):
-        result = login.run(f"srun -w {node} --gres=fpga:1 --fpga-image={image} printenv FPGA_PCI_ADDRESSES", **MEMBER)
+        result = login.run(
+            f"srun -w {node} --gres=fpga:1 --fpga-image={image} printenv FPGA_PCI_ADDRESSES",
+            **MEMBER)
         assert "fpgaconf" in (stock.folder / node / "tools.log").read_text()
         wait_until(lambda: (node, result.stdout.strip(), images.AFU) in [
             (card["node"], card["pci"], card["afu_id"])
@@ -118,7 +125,10 @@ def test_the_balance_from_the_login_host(stock):
     login = stock["login"]
 
     def used():
-        return {line["pool"]: line["used"] for line in json.loads(login.run("mortise balance --json", **MEMBER).stdout)}
+        return {
+            line["pool"]: line["used"]
+            for line in json.loads(login.run("mortise balance --json", **MEMBER).stdout)
+        }
 
     before = used()
     login.run("srun -c4 sleep 2", **MEMBER)

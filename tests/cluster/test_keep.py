@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 
 from harness import EXAMPLES, wait_until
+from keeping import NO_RESTRICTED_CORES
+from stock import slurm_release
 
 SITE = EXAMPLES / "keep.toml"
 
@@ -24,14 +26,21 @@ def node_report(cluster, name):
     ("--gres=gpu:2 -N2 -n24", 24), ("--gres=gpu:1 -N2 -n20", 20), ("-N1 -n24 -O", 1),
     ("--mincpus=17", 17), ("-n152", 152), ("-c18", 18), ("--gres=gpu:1 -c19", 19),
     ("--gres=gpu:2 -c20 --mem=64G", 20), ("--gpus=2 -c20", 20), ("--gpus=4 -n40", 40),
-    ("--gpus=16 -n128", 128), ("--gres=gpu:1 -N8 -n120", 120), ("--mem=60G", 1),
+    ("--gres=gpu:1 -N8 -n120", 120), ("--mem=60G", 1),
     ("--gres=gpu:1 --mem=62G", 1), ("--exclusive -N5", 40), ("--exclusive --gpus=4 -n40", 40),
-    ("--mem=0 --gres=gpu:2", 1), ("--gpus=3 --cpus-per-gpu=6", 18),
+    ("--mem=0 --gres=gpu:2", 1),
     ("-N2 --gpus=4 --ntasks-per-gpu=3", 12), ("-w gpu[1,8] -n28 -N2", 28),
     ("-n3 : -n1 --gpus=1", 3),
 ])
 def test_a_request_that_fits_runs(cluster, options, cpus):
     assert sum(cpus_of(cluster.start(options))) == cpus
+
+
+@pytest.mark.parametrize("options, cpus, stock_gives", [
+    ("--gpus=16 -n128", 128, {(24, 11): None}), ("--gpus=3 --cpus-per-gpu=6", 18, {(24, 11): 23})])
+def test_a_request_that_some_releases_get_wrong_fares_as_there(cluster, options, cpus, stock_gives):
+    job = cluster.allocate(options, may_be_refused=True)
+    assert (job and sum(cpus_of(job))) == stock_gives.get(slurm_release(), cpus)
 
 
 @pytest.mark.parametrize("options, remedy", [
@@ -122,8 +131,7 @@ def test_nodes_shows_what_is_kept(cluster):
 
 
 def test_nodes_marks_devices_that_jobs_from_before_keep_have_stranded(cluster):
-    cluster.reconfigure(("^JobSubmitPlugins", "#JobSubmitPlugins"),
-                        ("( RestrictedCoresPerGPU=1)?( Gres=gpu)", r"\2"))
+    cluster.reconfigure(("^JobSubmitPlugins", "#JobSubmitPlugins"), NO_RESTRICTED_CORES)
     cluster.start("-w gpu1 -c11")
     cluster.start("-w gpu2 --mem=0")
     cluster.reconfigure(("^#JobSubmitPlugins", "JobSubmitPlugins"))

@@ -1,4 +1,4 @@
-"""The commands in the manual. test_adoption.py follows the pages on adopting, upgrading and removing."""
+"""The commands in the manual, but for the pages that test_adoption.py follows."""
 
 import re
 from datetime import date
@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 import images
+from budgeting import ME
 from harness import BUILD, EXAMPLES, ROOT, clean_environment, execute, mortise, running_cluster
 from manual import blocks
 
@@ -22,7 +23,7 @@ def replay(cluster, transcript):
     """Each command must print what the page shows after it, whatever the blanks."""
     for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", transcript, re.MULTILINE):
         if "mortise run" not in command:
-            result = cluster.run(["bash", "-c", command], check=False, extra_env={"USER": execute("id -un").stdout.strip()})
+            result = cluster.run(["bash", "-c", command], check=False, extra_env={"USER": ME})
             assert shown or result.returncode == 0, result.stderr
             assert " ".join(shown.split()) in " ".join((result.stdout + result.stderr).split())
 
@@ -30,7 +31,17 @@ def replay(cluster, transcript):
 def test_the_readme():
     with running_cluster(EXAMPLES / "blocks.toml") as cluster:
         write_scripts(cluster.folder, "job.sh")
-        replay(cluster, blocks("../README.md", language="console")[0].replace(" root ", f" {execute('id -un').stdout.strip()} "))
+        transcript = blocks("../README.md", language="console")[0]
+        replay(cluster, transcript.replace(" root ", f" {ME} "))
+
+
+def test_why():
+    with running_cluster(EXAMPLES / "blocks.toml") as cluster:
+        write_scripts(cluster.folder, "job.sh")
+        submissions, question = blocks("why.md", language="console")[0].split("$ mortise")
+        replay(cluster, submissions)
+        cluster.wait_for(1, "RUNNING")
+        replay(cluster, "$ mortise" + question)
 
 
 def test_pbs():
@@ -42,7 +53,8 @@ def test_pbs():
 def test_budgets_and_a_sheet():
     with running_cluster(EXAMPLES / "budgets.toml") as cluster:
         write_scripts(cluster.folder, "train.sh")
-        replay(cluster, blocks("budgets.md", language="console")[0].replace("2027Q1", str(date.today().year)))
+        transcript = blocks("budgets.md", language="console")[0]
+        replay(cluster, transcript.replace("2027Q1", str(date.today().year)))
         (cluster.folder / "grants.csv").write_text(blocks("books.md", language="csv")[0])
         cluster.run("mortise grant --import grants.csv")
         assert "Call 12" in cluster.run("mortise statement --by entry").stdout
@@ -58,7 +70,8 @@ def test_fpgas():
 
 @pytest.mark.parametrize("page", ["site-file.md", "keep.md", "budgets.md"])
 def test_its_site_files_load(page, folder):
-    nodes = "" if page == "site-file.md" else blocks("site-file.md", language="toml")[0].split("[[queues]]")[0]
+    whole = blocks("site-file.md", language="toml")[0]
+    nodes = "" if page == "site-file.md" else whole.split("[[queues]]")[0]
     (folder / "mortise.toml").write_text(nodes + blocks(page, language="toml")[0])
     mortise("fpga", "list", env=clean_environment(SLURM_CONF=folder / "slurm.conf"))
 
@@ -73,13 +86,16 @@ def test_every_command_option_and_link_exists(page):
     for line in re.findall(r"(?:^|`|\$ )mortise ([a-z][^`\n#]*)", text, re.MULTILINE):
         words = re.findall(r"[\w-]+", line.split(" -- ")[0])
         assert words[0] in next_words(), line
-        assert {word for word in words if re.match("--[a-z]", word)} <= set(next_words(*words)), line
+        options = {word for word in words if re.match("--[a-z]", word)}
+        assert options <= set(next_words(*words)), line
     for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
 
 
 def test_every_command_is_in_the_manual():
@@ -87,7 +103,8 @@ def test_every_command_is_in_the_manual():
     assert {word for word in next_words() if not word.startswith("-")} <= set(listed)
 
 
-@pytest.mark.parametrize("typed, offered", [("re", "refund render"), ("fpga l", "list"), ("render --r", "--remove"), ("render si", "")])
+@pytest.mark.parametrize("typed, offered", [("re", "refund render"), ("fpga l", "list"),
+                                            ("render --r", "--remove"), ("render si", "")])
 def test_completion(typed, offered):
     script = (f'. "{ROOT}/packaging/completion.bash"; COMP_WORDS=("{BUILD}/bin/mortise" {typed}); '
               f'COMP_CWORD={len(typed.split())}; _mortise; echo "${{COMPREPLY[@]}}"')

@@ -36,7 +36,8 @@ class Files:
         file.write_text(file.read_text().replace(old, new))
 
     def render(self, *words, **options):
-        return mortise("render", *(words or [self.site]), "--conf", self.etc / "slurm.conf", cwd=self.folder, **options)
+        return mortise("render", *(words or [self.site]), "--conf", self.etc / "slurm.conf",
+                       cwd=self.folder, **options)
 
     def refusal(self):
         result = self.render(check=False)
@@ -46,7 +47,10 @@ class Files:
     def apply(self, *words):
         before = self.texts()
         diff = self.folder / "diff"
-        execute(["sh", "-c", '"$@" > diff', "sh", BUILD / "bin/mortise", "render", *(words or [self.site]), "--conf", self.etc / "slurm.conf"], cwd=self.folder)
+        execute([
+            "sh", "-c", '"$@" > diff', "sh", BUILD / "bin/mortise", "render",
+            *(words or [self.site]), "--conf", self.etc / "slurm.conf"
+        ], cwd=self.folder)
         assert self.texts() == before
         execute(["patch", "--binary", "-d", "/", "-p1", "-i", diff])
         if words:
@@ -71,12 +75,17 @@ def test_blocks(folder):
     files.edit(*BLOCKS)
     after = files.apply()
     assert active(after["slurm.conf"])[-3:] == [
-        QUEUE.strip() + " SelectTypeParameters=CR_Socket_Memory", "JobSubmitPlugins=lua,mortise", "Include mortise.conf"]
-    assert [line.split("=")[0] for line in active(after["mortise.conf"])] == ["PluginDir", "CliFilterPlugins"]
+        QUEUE.strip() + " SelectTypeParameters=CR_Socket_Memory", "JobSubmitPlugins=lua,mortise",
+        "Include mortise.conf"
+    ]
+    assert [line.split("=")[0]
+            for line in active(after["mortise.conf"])] == ["PluginDir", "CliFilterPlugins"]
     assert active(after["gres.conf"]) == [
         "NodeName=n[1-2] Name=gpu Type=k40 File=/dev/nvidia0 Cores=0-3",
         "NodeName=n[1-2] Name=gpu Type=k40 File=/dev/nvidia1 Cores=4-7"]
-    assert active(after["plugstack.conf"]) == ["optional x11.so", f"required {BUILD}/lib/mortise/spank_mortise.so"]
+    assert active(after["plugstack.conf"]) == [
+        "optional x11.so", f"required {BUILD}/lib/mortise/spank_mortise.so"
+    ]
 
 
 def test_a_second_render_changes_nothing_and_a_new_price_needs_no_restart(folder):
@@ -88,7 +97,8 @@ def test_a_second_render_changes_nothing_and_a_new_price_needs_no_restart(folder
     files.edit("[pools.gpu]", "[pools.gpu]\nrate = 2")
     assert "no daemon needs a restart" in files.render().stderr
     files.edit("cores = 1", "cores = 2")
-    assert "Gres=gpu:k40:2,keep_mem:4000," in "".join(active(files.apply()["slurm.conf"])).replace("keep_core:4999,", "")
+    assert "Gres=gpu:k40:2,keep_mem:4000," in "".join(active(files.apply()["slurm.conf"])).replace(
+        "keep_core:4999,", "")
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -112,8 +122,11 @@ def test_removal_keeps_later_edits(folder):
 
 
 def test_a_line_of_several_nodes_is_split_with_its_addresses(folder):
-    files = Files(folder, PLAIN.replace("n[1-2] Sockets", "n[1-2] NodeAddr=10.0.0.[8-9] Port=7001-7002 Sockets"))
-    files.edit("gpus = [", 'fpgas = [{ type = "u280", socket = 1, files = "/dev/dri/renderD128" }]\ngpus = [')
+    files = Files(
+        folder,
+        PLAIN.replace("n[1-2] Sockets", "n[1-2] NodeAddr=10.0.0.[8-9] Port=7001-7002 Sockets"))
+    files.edit("gpus = [",
+               'fpgas = [{ type = "u280", socket = 1, files = "/dev/dri/renderD128" }]\ngpus = [')
     after = files.apply()
     assert active(after["slurm.conf"])[4] == (
         "NodeName=n2 NodeAddr=10.0.0.9 Port=7002 Sockets=2 CoresPerSocket=4 RealMemory=8000 "
@@ -139,7 +152,8 @@ def test_a_dry_run_leaves_selection_alone(folder):
     files.edit(*BLOCKS)
     assert "Empty the queue first" in files.render().stderr
     files.edit('name = "lab"', "dry_run = true")
-    assert "Select" not in "".join(line for line in files.render().stdout.splitlines() if line.startswith("+"))
+    assert "Select" not in "".join(line for line in files.render().stdout.splitlines()
+                                   if line.startswith("+"))
 
 
 def test_gpus_are_not_renumbered_where_cgroups_confine_them(folder):
@@ -154,7 +168,8 @@ def test_gpus_are_not_renumbered_where_cgroups_confine_them(folder):
     ("RealMemory=8000", "RealMemory=8000 MemSpecLimit=500", "Slurm has 7500MiB for jobs"),
     ("RealMemory=8000", "RealMemory=8000 CoreSpecCount=1", "CoreSpecCount"),
     ("Nodes=n[1-2]", "Nodes=n1", "queue gpu has n[1-2] in the site, but n1 in Slurm"),
-    (QUEUE, QUEUE + "PartitionName=debug Nodes=n2\n", "debug is not in the site, so its jobs would break"),
+    (QUEUE, QUEUE + "PartitionName=debug Nodes=n2\n",
+     "debug is not in the site, so its jobs would break"),
 ])
 def test_a_site_that_is_not_this_cluster_is_refused(folder, old, new, message):
     files = Files(folder)

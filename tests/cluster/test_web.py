@@ -79,7 +79,8 @@ def test_a_job_appears_without_a_reload_and_has_its_why_one_click_away(cluster, 
     browser.expect("No job is running.")
     browser.driver.execute_script("window.notReloaded = true")
     holder = cluster.start("-N2 --gpus=2 -J train").id
-    assert "GPU" in browser.find(f'[aria-label=block2] .device[data-job="{holder}"]').get_attribute("title")
+    assert "GPU" in browser.find(f'[aria-label=block2] .device[data-job="{holder}"]').get_attribute(
+        "title")
     waiting = cluster.submit("--blocks=2")
     browser.find('nav [href="#queue"]').click()
     browser.find(f'tr [data-job="{waiting}"]').click()
@@ -122,7 +123,8 @@ def test_search_filters_and_the_keyboard(cluster, browser, url):
     wait_until(lambda: "needle" not in browser.text("#queue-view tbody"), "the filter keeps it")
     browser.find("[aria-label=Queue] [aria-label=Queue]").send_keys(Keys.HOME)
     browser.find("[aria-label='Search jobs']").send_keys("NEED")
-    wait_until(lambda: browser.text("tbody").count("\n") < 2 and "needle" in browser.text("tbody"), "not found")
+    wait_until(lambda: browser.text("tbody").count("\n") < 2 and "needle" in browser.text("tbody"),
+               "not found")
     ActionChains(browser.driver).send_keys(Keys.TAB * 4, Keys.ENTER).perform()
     browser.expect(f"Job {held}: needle", "dialog")
     ActionChains(browser.driver).send_keys(Keys.ESCAPE).perform()
@@ -142,7 +144,8 @@ def test_a_jobs_words_stay_text(cluster, browser, url):
 
 def test_themes_and_a_narrow_screen(cluster, browser, url):
     def paper():
-        return browser.driver.execute_script("return getComputedStyle(document.body).backgroundColor")
+        return browser.driver.execute_script(
+            "return getComputedStyle(document.body).backgroundColor")
 
     before = paper()
     browser.find("#theme").click()
@@ -160,8 +163,9 @@ def test_without_the_token_or_with_a_foreign_host_there_is_nothing(cluster):
     with served(cluster, "--allow-host", "portal") as url:
         root, token = url[:-1].rsplit("/", 1)
         assert fetch(url, Host="localhost:8000")[0] == fetch(url, Host="Portal")[0] == 200
-        for answer in (fetch(f"{root}/"), fetch(f"{root}/api/map"), fetch(f"{root}/{token[::-1]}/api/map"),
-                       fetch(url, Host="elsewhere"), fetch(url, Host="localhost.elsewhere"), fetch(f"{url}api/map", "POST"),
+        for answer in (fetch(f"{root}/"), fetch(f"{root}/api/map"),
+                       fetch(f"{root}/{token[::-1]}/api/map"), fetch(url, Host="elsewhere"),
+                       fetch(url, Host="localhost.elsewhere"), fetch(f"{url}api/map", "POST"),
                        fetch(f"{url}../../CMakeCache.txt")):
             assert answer == (404, "")
         assert "has no job" in api(url, "why?job=99999")["error"]
@@ -175,9 +179,12 @@ def test_under_a_proxys_prefix(cluster, browser, strips_prefix):
         class Proxy(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
                 known = self.path.startswith("/node/login/")
-                status, body = fetch(root + self.path[len("/node/login") * strips_prefix:]) if known else (404, "")
+                status, body = fetch(root +
+                                     self.path[len("/node/login") * strips_prefix:]) if known else (
+                                         404, "")
                 self.send_response(status)
-                self.send_header("Content-Type", "text/html" if self.path.endswith("/") else "text/css")
+                self.send_header("Content-Type",
+                                 "text/html" if self.path.endswith("/") else "text/css")
                 self.end_headers()
                 self.wfile.write(body.encode())
 
@@ -210,10 +217,12 @@ def test_a_budgets_plot_and_its_statement(browser):
         browser.expect("No project of yours has a budget.")
         project = Project(cluster, gpu=100)
         for days, used in ((10, 5), (3, 20)):
-            cluster.run(f"mortise correct {project.name} gpu --used=+{used} --period {date.today() - timedelta(days)} --note old")
+            cluster.run(f"mortise correct {project.name} gpu --used=+{used} --note old "
+                        f"--period {date.today() - timedelta(days)}")
         browser.open(url + "#budgets")
         assert browser.find("canvas").get_attribute("aria-label") == (
-            f"From {date.today() - timedelta(11)} to today, use rose from 0 to 25 of the 100 GPU-hours granted")
+            f"From {date.today() - timedelta(11)} to today, "
+            "use rose from 0 to 25 of the 100 GPU-hours granted")
         # The height of the shaded area at the plot's left, middle and today.
         heights = browser.driver.execute_script("""
             const canvas = document.querySelector("canvas");
@@ -224,7 +233,8 @@ def test_a_budgets_plot_and_its_statement(browser):
         browser.find("a[download]").click()
         file = browser.folder / f"{project.name}-by-month.csv"
         wait_until(file.exists, "nothing is downloaded")
-        assert sum(float(row["used"]) for row in csv.DictReader(file.read_text().splitlines())) == 25
+        assert sum(float(row["used"])
+                   for row in csv.DictReader(file.read_text().splitlines())) == 25
 
 
 @needs_root
@@ -237,7 +247,8 @@ def test_private_data_stays_private(browser):
         own = cluster.submit("-J mine", **as_user("daemon"))
         with served(cluster, program=cluster.folder / "bin/mortise", **as_user("daemon")) as url:
             browser.open(url)
-            assert "may not see" in browser.find("[aria-label=block1] .device.held").get_attribute("title")
+            assert "may not see" in browser.find("[aria-label=block1] .device.held").get_attribute(
+                "title")
             why = api(url, f"why?job={own}")
             assert "jobs that you may not see" in why["obstacles"][0]["text"]
             assert "that you may see" in api(url, f"why?job={secret}")["error"]
@@ -269,7 +280,8 @@ def test_ten_pages_cost_the_controller_no_more_than_one(cluster):
 def test_a_thousand_nodes_and_ten_thousand_jobs(browser):
     with running_cluster(SITE.split("[[nodes]]\nnames = \"pac1\"")[0]) as cluster:
         site = cluster.state / "etc" / "mortise.toml"
-        site.write_text(re.sub(r'= "block\[1-2\],kept1"', '= "block[1-2],kept1,far[1-997]"', site.read_text()))
+        site.write_text(
+            re.sub(r'= "block\[1-2\],kept1"', '= "block[1-2],kept1,far[1-997]"', site.read_text()))
         # Declared and never started. The controller's port is its own on 127.0.0.1 alone.
         port = (cluster.state / "run" / "port").read_text()
         far = "".join(
@@ -278,7 +290,7 @@ def test_a_thousand_nodes_and_ten_thousand_jobs(browser):
         cluster.reconfigure(
             (r"\A", "MaxJobCount=20000\nMaxArraySize=20000\nSlurmdTimeout=0\n"),
             ("^(PartitionName=batch Nodes=)", far + r"\1far[1-997],"))
-array = cluster.submit("--hold --array=1-10000 -J many")
+        array = cluster.submit("--hold --array=1-10000 -J many")
         cluster.run(f"scontrol update job={array}_[1-9999] Comment=apart")
         with served(cluster) as url:
             browser.open(url)

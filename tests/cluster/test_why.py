@@ -2,11 +2,8 @@
 
 import json
 import os
-import pty
 import random
 import re
-import subprocess
-import termios
 
 import pytest
 
@@ -68,13 +65,18 @@ def follow(cluster, job, remedy):
 
 
 def test_a_block(cluster):
-    holders = [cluster.start(f"-p blocks -w block{node} -J train -t {node}:00:00 --gres=gpu:k40:1") for node in (2, 1)]
+    holders = [
+        cluster.start(f"-p blocks -w block{node} -J train -t {node}:00:00 --gres=gpu:k40:1")
+        for node in (2, 1)
+    ]
     job = cluster.submit("-p blocks --gpus=2")
     answer = why(cluster, job, "block")
     assert answer["needs"] == "2 blocks and 2 GPUs on 1 node, in blocks, for up to 2:00:00"
-    assert [one["jobs"] for one in answer["obstacles"]] == [[str(holders[1].id)], [str(holders[0].id)]]
-    assert re.match(rf'block1: block 0 is held by job {holders[1].id} \(\w+, "train"\) until .*' + holders[1].fields["EndTime"][11:16], texts(answer))
-    assert "--blocks=1 and 1 GPU," in answer["remedy"]["text"].replace("1 GPU and --blocks=1", "--blocks=1 and 1 GPU")
+    assert [one["jobs"] for one in answer["obstacles"]] == [[str(one.id)] for one in holders[::-1]]
+    sooner = holders[1]
+    assert re.match(rf'block1: block 0 is held by job {sooner.id} \(\w+, "train"\) until .*'
+                    + sooner.fields["EndTime"][11:16], texts(answer))
+    assert "with 1 GPU and --blocks=1, it would start" in answer["remedy"]["text"]
     follow(cluster, job, answer["remedy"])
 
 
@@ -109,8 +111,9 @@ def test_a_job_that_is_ahead(cluster):
     follow(cluster, job, answer["remedy"])
 
 
-@pytest.mark.parametrize("options, cause, text", [
-    ("--hold", "hold", "at its user's wish"), ("--begin=now+1hour", "time", "may not start before")])
+@pytest.mark.parametrize("options, cause, text",
+                         [("--hold", "hold", "at its user's wish"),
+                          ("--begin=now+1hour", "time", "may not start before")])
 def test_a_hold_and_a_start_time(cluster, options, cause, text):
     job = cluster.submit(options)
     answer = why(cluster, job, cause)
@@ -121,7 +124,8 @@ def test_a_hold_and_a_start_time(cluster, options, cause, text):
 def test_dependencies(cluster):
     first = cluster.start("-J first").id
     job = cluster.submit(f"-d afterok:{first}")
-    assert f'afterok job {first} ("first"), which is running until' in texts(why(cluster, job, "dependency"))
+    assert f'afterok job {first} ("first"), which is running until' in texts(
+        why(cluster, job, "dependency"))
     cluster.cancel(first)
     wait_until(lambda: "can no longer happen" in why(cluster, job)["summary"], "it still hopes")
     follow(cluster, job, why(cluster, job)["remedy"])
@@ -137,8 +141,26 @@ def test_an_arrays_limit_and_pbs_ids(cluster):
     why(cluster, f"{array}_3", "running")
 
 
+def test_a_change_to_an_array_spares_its_running_members(cluster):
+    array = cluster.submit("--array=1-4 --exclusive")
+    why(cluster, f"{array}_2", "running")
+    cluster.run(f"scontrol uhold {array}_[3-4]")
+    assert why(cluster, array, "hold")["remedy"]["command"] == f"scontrol release '{array}_[3-4]'"
+    cluster.run(why(cluster, array)["remedy"]["command"])
+    why(cluster, array, "cores")
+
+
+def test_a_suspended_job_is_not_blamed_for_cores(cluster):
+    suspended = cluster.start("-w plain1 -c8 --mem=1G").id
+    cluster.run(f"scontrol suspend {suspended}")
+    running = cluster.start("-w plain1 -c5 --mem=1G").id
+    answer = why(cluster, cluster.submit("-w plain1 -c4 --mem=1G"), "cores")
+    assert [one["jobs"] for one in answer["obstacles"]] == [[str(running)]]
+
+
 def test_a_reservation(cluster):
-    cluster.run("scontrol create reservation reservation=repair start=now+1hour duration=60 nodes=plain[1-2] users=nobody,root")
+    cluster.run("scontrol create reservation reservation=repair start=now+1hour duration=60 "
+                "nodes=plain[1-2] users=nobody,root")
     try:
         inside = cluster.submit("-p plain --reservation=repair -t 5")
         assert '"repair" begins at' in why(cluster, inside, "reservation")["summary"]
@@ -155,7 +177,8 @@ def test_a_drained_node_and_a_stopped_queue(cluster):
     cluster.run("scontrol update node=plain1 state=drain reason=fan")
     cluster.run("scontrol update partition=kept state=down")
     try:
-        assert "stopped by an administrator" in why(cluster, cluster.submit("-p kept"), "queue")["summary"]
+        assert "stopped by an administrator" in why(cluster, cluster.submit("-p kept"),
+                                                    "queue")["summary"]
         job = cluster.submit("-w plain1")
         answer = why(cluster, job, "node")
         assert texts(answer) == "plain1: it is drained: fan"
@@ -180,15 +203,30 @@ def test_a_sick_card_and_an_image_that_did_not_load():
     with running_cluster(EXAMPLES / "fpga.toml") as cluster:
         cluster.run("mortise fpga fault pac2 0 load-fails")
         image = put(cluster, 'a"mortise:hold=1.gbs', images.gbs())
-        failed = cluster.wait_for(cluster.submit(f"-w pac2 --gres=fpga:2 '--fpga-image={image}'"), "FAILED")
+        failed = cluster.wait_for(cluster.submit(f"-w pac2 --gres=fpga:2 '--fpga-image={image}'"),
+                                  "FAILED")
         assert "partial reconfiguration failed" in why(cluster, failed.id, "image")["summary"]
-        assert "mortise:hold=" not in cluster.run(f"scontrol show job {failed.id}").stdout.split("AdminComment")[1].split("\n")[0]
+        assert "mortise:hold=" not in cluster.run(f"scontrol show job {failed.id}").stdout.split(
+            "AdminComment")[1].split("\n")[0]
         own_fault = why(cluster, cluster.wait_for(cluster.submit("", "exit 3"), "FAILED").id)
-        assert "with status 3" in own_fault["summary"] and "no failure of its own" in own_fault["notes"][0]
+        assert "with status 3" in own_fault["summary"]
+        assert "no failure of its own" in own_fault["notes"][0]
 
         cluster.run("mortise fpga fault pac1 0 hot")
         wait_until(lambda: "pac1" in cluster.run("sinfo -R").stdout, "pac1 is not drained")
-        assert "0 is hotter than 95 C" in texts(why(cluster, cluster.submit("-w pac1 --gres=fpga:1"), "card"))
+        assert "0 is hotter than 95 C" in texts(
+            why(cluster, cluster.submit("-w pac1 --gres=fpga:1"), "card"))
+
+
+def test_a_change_may_lead_to_nodes_that_a_policy_had_excluded():
+    nodes = "".join(f'[[nodes]]\nnames = "{kind}"\nsockets = 1\ncores_per_socket = 4\n'
+                    f'memory = "8GiB"\ngpus = [{{ type = "{kind}" }}]\n' for kind in ("old", "new"))
+    with running_cluster(nodes + '[[queues]]\nname = "all"\nshare = "blocks"\n') as cluster:
+        cluster.start("--gres=gpu:new:1")
+        job = cluster.submit("--gres=gpu:new:1")
+        remedy = why(cluster, job, "block")["remedy"]
+        assert "any type of GPU" in remedy["text"]
+        follow(cluster, job, remedy)
 
 
 def test_budgets_and_limits():
@@ -200,7 +238,8 @@ def test_budgets_and_limits():
 
         project.start("--gres=fpga:1")
         behind = project.submit("--gres=fpga:1")
-        wait_until(lambda: "behind all other jobs, because" in texts(why(cluster, behind)), lambda: why(cluster, behind))
+        wait_until(lambda: "behind all other jobs, because" in texts(why(cluster, behind)),
+                   lambda: why(cluster, behind))
 
     with running_cluster(BUDGETS) as cluster:
         cluster.reconfigure(("=associations", "=limits"))
@@ -209,13 +248,18 @@ def test_budgets_and_limits():
         cluster.run(f"sacctmgr -i modify account {project.name} set GrpJobs=1")
         running = project.start()
         answer = why(cluster, project.submit(), "limit")
-        assert "AssocGrpJobsLimit" in answer["summary"] and answer["obstacles"][0]["jobs"] == [str(running)]
+        assert "AssocGrpJobsLimit" in answer["summary"]
+        assert answer["obstacles"][0]["jobs"] == [str(running)]
 
 
 def random_options(rng, queue):
     gpus = rng.choice(["", "", "--gres=gpu:1", "--gres=gpu:2", "--gres=gpu:k40:1", "--gpus=1"])
-    size = rng.choice([f"-c{rng.randint(1, 6)}", f"-N1 -n{rng.randint(1, 6)}", f"-n{rng.randint(2, 9)}", f"-N2 -c{rng.randint(1, 4)}"])
-    memory = rng.choice(["", "", f"--mem={rng.randint(1, 12)}G", f"--mem-per-cpu={rng.randint(1, 3)}G"])
+    size = rng.choice([
+        f"-c{rng.randint(1, 6)}", f"-N1 -n{rng.randint(1, 6)}", f"-n{rng.randint(2, 9)}",
+        f"-N2 -c{rng.randint(1, 4)}"
+    ])
+    memory = rng.choice(
+        ["", "", f"--mem={rng.randint(1, 12)}G", f"--mem-per-cpu={rng.randint(1, 3)}G"])
     return f"-p {queue} {gpus} {size} {memory} -t {rng.choice([30, 60, 120, 240])}"
 
 
@@ -227,7 +271,9 @@ def test_in_a_seeded_stream_each_suggestion_starts_its_job(cluster, queue):
         job = cluster.submit(random_options(rng, queue), check=False)
         if job is None:
             continue
-        answer = wait_until(lambda: (found := why(cluster, job))["cause"] not in ("turn", "unknown") and found, lambda: (why(cluster, job), cluster.job(job)))
+        answer = wait_until(
+            lambda: (found := why(cluster, job))["cause"] not in ("turn", "unknown") and found,
+            lambda: (why(cluster, job), cluster.job(job)))
         if answer["cause"] == "running":
             running.append(job)
         elif answer["remedy"]:
@@ -244,16 +290,12 @@ def test_on_a_terminal_it_fits_and_a_jobs_name_stays_text(cluster):
     cluster.start("-N2 --exclusive -J '\x1b[2Jwipe'")
     job = cluster.submit()
     why(cluster, job, "cores")
-    keyboard, screen = pty.openpty()
-    termios.tcsetwinsize(screen, (24, 50))
-    subprocess.run(["mortise", "why", str(job)], stdout=screen, env={**cluster.env, "NO_COLOR": "1"}, check=True)
-    text = os.read(keyboard, 65536).decode()
-    os.close(screen)
-    os.close(keyboard)
+    text = cluster.on_terminal(f"mortise why {job}", 50)
     assert "wipe" in text and "\x1b" not in text and max(map(len, text.splitlines())) <= 50
 
 
-@pytest.mark.parametrize("job, message", [("99999", 'has no job "99999"'), ("train", "is no job id")])
+@pytest.mark.parametrize("job, message", [("99999", 'has no job "99999"'),
+                                          ("train", "is no job id")])
 def test_an_unknown_job(cluster, job, message):
     result = cluster.run(f"mortise why {job}", check=False)
     assert (result.returncode, result.stdout) == (1, "") and message in result.stderr
@@ -262,4 +304,5 @@ def test_an_unknown_job(cluster, job, message):
 def test_a_controller_that_is_down():
     with running_cluster(SITE) as cluster:
         cluster.end("slurmctld")
-        assert "Unable to contact slurm controller" in cluster.run("mortise why 1", check=False).stderr
+        assert "Unable to contact slurm controller" in cluster.run("mortise why 1",
+                                                                   check=False).stderr

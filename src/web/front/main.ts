@@ -22,6 +22,7 @@ let map: ClusterMap | undefined;
 let version = 0;
 /** When the cluster was as the page shows it, in seconds since 1970. */
 let seenAt = 0;
+let isRefreshing = false;
 
 async function showView(): Promise<void> {
   const current = Object.keys(views).find((name) => `#${name}` === location.hash) ?? "map";
@@ -54,6 +55,15 @@ function sayStale(cause: string): void {
   }
 }
 
+/** Apart from the poll, which a slow mortised must not hold up. */
+async function refreshDetails(): Promise<void> {
+  if (!isRefreshing) {
+    isRefreshing = true;
+    await Promise.allSettled([showView(), why.refresh()]);
+    isRefreshing = false;
+  }
+}
+
 async function poll(): Promise<void> {
   try {
     const news = await get<News>("map", { known: String(version) });
@@ -71,7 +81,7 @@ async function poll(): Promise<void> {
           ? "slurmctld is slow to answer, or down."
           : "",
     );
-    await Promise.all([showView(), why.refresh()]);
+    void refreshDetails();
   } catch (failure) {
     sayStale(messageOf(failure));
   }
@@ -96,17 +106,27 @@ function setTheme(theme: string): void {
   void showView();
 }
 
+/** Saves it, if one is given. A browser may forbid storage. */
+function chosenTheme(theme?: string): string | undefined {
+  try {
+    if (theme) {
+      localStorage.setItem("theme", theme);
+    }
+    return localStorage.getItem("theme") ?? undefined;
+  } catch {
+    return theme;
+  }
+}
+
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-const followTheme = (): void => {
-  setTheme(localStorage.getItem("theme") ?? (prefersDark.matches ? "dark" : "light"));
+const followTheme = (theme?: string): void => {
+  setTheme(chosenTheme(theme) ?? (prefersDark.matches ? "dark" : "light"));
 };
-prefersDark.addEventListener("change", followTheme);
-byId("theme").addEventListener("click", () => {
-  localStorage.setItem(
-    "theme",
-    document.documentElement.dataset.theme === "dark" ? "light" : "dark",
-  );
+prefersDark.addEventListener("change", () => {
   followTheme();
+});
+byId("theme").addEventListener("click", () => {
+  followTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
 });
 addEventListener("hashchange", () => void showView());
 followTheme();

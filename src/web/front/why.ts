@@ -13,7 +13,8 @@ function draw(why: Why): Child[] {
     ),
   );
   const { remedy } = why;
-  const typed = remedy?.command ?? remedy?.options?.join(" ");
+  const quoted = (word: string): string => (/[[\]|&*()]/.test(word) ? `'${word}'` : word);
+  const typed = remedy?.command ?? remedy?.options?.map(quoted).join(" ");
   return [
     element("p", { class: "summary" }, why.summary),
     why.needs !== null && element("p", {}, `It needs ${why.needs}.`),
