@@ -1,5 +1,6 @@
-find_package(benchmark REQUIRED)
+find_package(Slurm REQUIRED)
 
-add_executable(plan_benchmark plan_benchmark.cpp)
-set_target_properties(plan_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(plan_benchmark PRIVATE mortise_policy benchmark::benchmark_main)
+add_library(job_submit_stopwatch MODULE stopwatch.cpp)
+target_link_libraries(job_submit_stopwatch PRIVATE Slurm::headers)
+set_target_properties(job_submit_stopwatch
+  PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

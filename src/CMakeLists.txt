@@ -72,12 +72,7 @@ target_link_libraries(mortise_adopt PUBLIC mortise_policy)
 add_library(mortise_view STATIC
   view/failure_mark.cpp view/metrics.cpp view/obstacles.cpp view/occupancy.cpp view/prospect.cpp
   view/remedy.cpp view/scene.cpp view/why.cpp view/wording.cpp)
-target_link_libraries(mortise_view PUBLIC mortise_budget mortise_fpga)
-
-# Slurm's daemons are not built with the sanitizers, and so could not load the rest.
-if(MORTISE_SANITIZE)
-  return()
-endif()
+target_link_libraries(mortise_view PUBLIC mortise_budget mortise_fpga mortise_pbs)
 
 find_package(Slurm REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -88,10 +83,9 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 add_library(mortise_slurm STATIC
   slurm/accounting.cpp slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp
   slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_listing.cpp
-  slurm/job_order.cpp
-  slurm/job_record.cpp slurm/live_conf.cpp slurm/live_jobs.cpp slurm/pbs_errors.cpp
-  slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp slurm/pbs_requests.cpp slurm/plugin_release.cpp
-  slurm/queue_watch.cpp slurm/site_search.cpp)
+  slurm/job_order.cpp slurm/job_record.cpp slurm/live_conf.cpp slurm/live_jobs.cpp
+  slurm/pbs_errors.cpp slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp slurm/pbs_requests.cpp
+  slurm/plugin_release.cpp slurm/queue_watch.cpp slurm/site_search.cpp)
 target_link_libraries(mortise_slurm
   PUBLIC mortise_adopt mortise_pbs mortise_view Slurm::headers)
 target_compile_definitions(mortise_slurm PRIVATE
@@ -103,8 +97,11 @@ add_library(mortise_sandbox STATIC
   sandbox/sockets.cpp sandbox/state_directory.cpp sandbox/supervisor.cpp)
 target_link_libraries(mortise_sandbox PUBLIC mortise_slurm)
 
+add_library(mortise_http STATIC system/http_server.cpp)
+target_link_libraries(mortise_http PUBLIC mortise_system PkgConfig::httplib)
+
 add_library(mortise_web STATIC web/page_data.cpp web/server.cpp web/watch.cpp)
-target_link_libraries(mortise_web PUBLIC mortise_view PRIVATE OpenSSL::Crypto PkgConfig::httplib)
+target_link_libraries(mortise_web PUBLIC mortise_view PRIVATE mortise_http OpenSSL::Crypto)
 add_subdirectory(web/front)
 
 add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
@@ -148,7 +145,7 @@ add_executable(mortised
   daemon/hold_server.cpp daemon/main.cpp daemon/metrics_server.cpp daemon/ranking.cpp
   daemon/settler.cpp daemon/teller.cpp)
 target_link_libraries(mortised
-  PRIVATE mortise_slurm CLI11::CLI11 PkgConfig::httplib spdlog::spdlog Slurm::full_library)
+  PRIVATE mortise_http mortise_slurm CLI11::CLI11 spdlog::spdlog Slurm::full_library)
 target_compile_definitions(mortised PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 
 add_executable(mortise-pbs

@@ -5,6 +5,7 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
+#include "pbs/words.hpp"
 #include "site/text.hpp"
 #include "view/wording.hpp"
 
@@ -37,7 +38,7 @@ void why_command(const std::string& job_id, bool json) {
         fmt::print("    {}\n", printable(why.remedy->command));
     if (why.remedy && !why.remedy->options.empty()) {
         std::vector<std::string> words;
-        std::ranges::transform(why.remedy->options, std::back_inserter(words), view::shell_word);
+        std::ranges::transform(why.remedy->options, std::back_inserter(words), pbs::quote_word);
         print_paragraph("Its whole request would be this, beside its other options:");
         print_paragraph(fmt::format("{}", fmt::join(words, " ")), Tone::plain, "    ");
     }

@@ -26,9 +26,10 @@ void Budgets::set_site(const std::shared_ptr<const ShapeIndex>& index) {
 
 bool Budgets::prepare() {
     books_.set_overtime(overtime_.current());
-    const ledger::Time before = ledger::now();
-    if (slurm::accounting_is_up_to_date())
-        progress_.delivered = before;
+    const slurm::Delivery delivery = slurm::delivery_to_accounting();
+    progress_.now = delivery.now;
+    if (delivery.is_complete)
+        progress_.delivered = delivery.now;
     asked_ = Clock::now();
     return !listing_ || listing_->prices != books_.prices();
 }

@@ -4,7 +4,7 @@
 #include "site/error.hpp"
 #include "slurm/controller.hpp"
 #include "system/credential.hpp"
-#include "system/http_listener.hpp"
+#include "system/http_server.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -42,8 +42,8 @@ public:
                   send_file(teller.backup(), response);
               });
         server_.set_payload_max_length(largest_call);
-        listener_.emplace(server_, settings.host.empty() ? "0.0.0.0" : settings.host, settings.port,
-                          "set another port or host in [daemon]");
+        server_.start(settings.host.empty() ? "0.0.0.0" : settings.host, settings.port,
+                      "set another port or host in [daemon]");
     }
 
 private:
@@ -82,8 +82,7 @@ private:
     const Treasury* treasury_;
     std::string munge_socket_ = slurm::Controller().configuration().munge_socket;
     Access access_;
-    httplib::Server server_;
-    std::optional<HttpListener> listener_;
+    HttpServer server_{largest_call};
 };
 
 CallServer::CallServer(const DaemonSettings& settings, Books& books, const Treasury& treasury)

@@ -11,6 +11,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::size_t most_silent = 64;
+
 Descriptor listen_for_controller(const std::filesystem::path& socket) {
     Descriptor listener = listen_on(socket);
     checked(
@@ -26,16 +28,33 @@ HoldServer::HoldServer(const std::filesystem::path& socket, budget::Treasury& tr
       thread_([this](const std::stop_token& stop) {
           while (!stop.stop_requested())
               try {
-                  if (wait_for_input({&listener_}, 200ms) != nullptr)
-                      answer(accept_from(listener_));
+                  serve_next();
               } catch (const std::exception& failure) {
                   spdlog::error("a request for a hold failed: {}", failure.what());
               }
       }) {}
 
+/// It waits for no one connection, so that an idle one delays no other.
+void HoldServer::serve_next() {
+    std::vector<const Descriptor*> watched;
+    watched.reserve(silent_.size() + 1);
+    for (const Descriptor& connection : silent_)
+        watched.push_back(&connection);
+    watched.push_back(&listener_);
+    const Descriptor* ready = wait_for_input(watched, 200ms);
+    if (ready == &listener_) {
+        if (silent_.size() == most_silent)
+            silent_.erase(silent_.begin());
+        silent_.push_back(accept_from(listener_));
+    } else if (ready != nullptr) {
+        const auto place = silent_.begin() + (ready - silent_.data());
+        const Descriptor connection = std::move(*place);
+        silent_.erase(place);
+        answer(connection);
+    }
+}
+
 void HoldServer::answer(const Descriptor& connection) {
-    if (!connection || wait_for_input({&connection}, 50ms) == nullptr)
-        return;
     const std::string question = receive_message(connection);
     if (question.empty())
         return;

@@ -14,10 +14,12 @@ public:
     HoldServer(const std::filesystem::path& socket, budget::Treasury& treasury);
 
 private:
+    void serve_next();
     void answer(const Descriptor& connection);
 
     budget::Treasury* treasury_;
     Descriptor listener_;
+    std::vector<Descriptor> silent_; ///< connections that have not asked yet, the oldest first
     std::jthread thread_;
 };
 

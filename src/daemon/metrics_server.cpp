@@ -1,8 +1,9 @@
 #include "daemon/metrics_server.hpp"
 
+#include "site/error.hpp"
 #include "site/text.hpp"
 #include "slurm/controller.hpp"
-#include "system/http_listener.hpp"
+#include "system/http_server.hpp"
 #include "system/refusals.hpp"
 
 #include <spdlog/spdlog.h>
@@ -80,9 +81,8 @@ public:
             "/metrics", [this](const httplib::Request& /*request*/, httplib::Response& response) {
                 send_text(response, cluster_text() + own_text(), "text/plain; version=0.0.4");
             });
-        listener_.emplace(server_,
-                          colon == std::string::npos ? "127.0.0.1" : address.substr(0, colon),
-                          static_cast<unsigned>(*port), "give --metrics another");
+        server_.start(colon == std::string::npos ? "127.0.0.1" : address.substr(0, colon),
+                      static_cast<unsigned>(*port), "give --metrics another");
     }
 
     void update(std::shared_ptr<const ShapeIndex> index, view::Exposition budgets) {
@@ -156,8 +156,7 @@ private:
 
     Descriptor refusal_listener_;
     std::jthread refusal_thread_;
-    httplib::Server server_;
-    std::optional<HttpListener> listener_;
+    HttpServer server_;
 };
 
 MetricsServer::MetricsServer(const std::string& address, std::shared_ptr<const ShapeIndex> index)

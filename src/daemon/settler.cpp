@@ -50,10 +50,10 @@ void Settler::follow(const std::stop_token& stop) {
 }
 
 /// They are kept in the ledger, since such a job may end while the daemon is down.
-void Settler::watch(const std::set<Suspension>& suspensions) {
+void Settler::watch(const std::set<Suspension>& suspensions, ledger::Time now) {
     auto watched = watched_;
     for (const Suspension& suspension : suspensions)
-        watched[suspension] = ledger::now();
+        watched[suspension] = now;
     std::erase_if(watched,
                   [&](const auto& entry) { return entry.second + overlap < settled_until_; });
     const auto times_of = [](const auto& map) {
@@ -69,20 +69,20 @@ void Settler::watch(const std::set<Suspension>& suspensions) {
 
 void Settler::scan(const slurm::Accounting& accounting, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    const auto [delivered, suspensions] = progress_;
+    const auto [now, delivered, suspensions] = progress_;
     lock.unlock();
-    watch(suspensions);
+    watch(suspensions, now);
 
-    ledger::Time first = std::min(settled_until_, ledger::now()) - overlap;
+    ledger::Time first = std::min(settled_until_, now) - overlap;
     const bool looks_back = Clock::now() > look_back_at_;
     if (looks_back)
         first -= one_day;
-    for (; first + 2 * one_day < ledger::now() && !stop.stop_requested(); first += one_day)
+    for (; first + 2 * one_day < now && !stop.stop_requested(); first += one_day)
         books_->settle(accounting.runs(first, first + one_day));
     if (stop.stop_requested())
         return;
 
-    std::vector<ledger::Run> runs = accounting.runs(first, ledger::now() + overlap);
+    std::vector<ledger::Run> runs = accounting.runs(first, now + overlap);
     std::set<ledger::Time> backdated;
     for (const auto& [suspension, last_seen] : watched_)
         if (suspension.first < first && !suspensions.contains(suspension))

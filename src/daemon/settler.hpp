@@ -12,8 +12,10 @@ namespace mortise::mortised {
 /// When, and which job.
 using Suspension = std::pair<ledger::Time, std::uint32_t>;
 
-/// What the settler needs to know of slurmctld.
+/// What the settler needs to know of slurmctld. It goes by that clock alone, so that a step of its
+/// own skips no run.
 struct Progress {
+    ledger::Time now = 0;
     ledger::Time delivered = 0; ///< by when it had told slurmdbd of all that had happened
     /// Slurm dates the end of a suspended job back to its suspension, however much later it comes.
     std::set<Suspension> suspensions;
@@ -29,7 +31,7 @@ public:
 private:
     void follow(const std::stop_token& stop);
     void scan(const slurm::Accounting& accounting, const std::stop_token& stop);
-    void watch(const std::set<Suspension>& suspensions);
+    void watch(const std::set<Suspension>& suspensions, ledger::Time now);
 
     budget::Books* books_;
     std::mutex mutex_;

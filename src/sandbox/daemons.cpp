@@ -32,7 +32,8 @@ Environment daemon_environment(const StateDirectory& directory) {
     std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("SLURM"); });
     environment["PATH"] += fmt::format(":{}:/usr/sbin:/usr/bin", slurm::daemon_folder().string());
     environment["SLURM_CONF"] = directory.slurm_conf();
-    environment["LD_PRELOAD"] = directory.loopback_library();
+    // A sanitizer's library must stay the first.
+    environment["LD_PRELOAD"] += " " + directory.loopback_library().string();
     environment["MYSQL_UNIX_PORT"] = directory.database_socket();
     return environment;
 }

@@ -92,10 +92,9 @@ ledger::Run run_of(const slurmdb_job_rec_t& row, Names& resources, Names& qoses)
     run.elapsed =
         std::chrono::seconds(std::max<ledger::Time>(run.ended - run.started - row.suspended, 0));
     name_run(row, run);
-    const std::string counts = text_of(row.tres_alloc_str);
-    for (const std::string_view entry : split(counts, ","))
-        if (const auto fields = split(entry, "="); fields.size() == 2)
-            add_resource(run.allocation, resources[parse_count(fields[0]).value_or(0)], fields[1]);
+    add_resources(run.allocation, text_of(row.tres_alloc_str), [&](std::string_view number) {
+        return resources[parse_count(number).value_or(0)];
+    });
     return run;
 }
 
@@ -192,12 +191,12 @@ void check_accounting(const Site& site) {
                             group.names.front(), name);
 }
 
-bool accounting_is_up_to_date() {
+Delivery delivery_to_accounting() {
     stats_info_request_msg_t request{STAT_COMMAND_GET};
     stats_info_response_msg_t* raw = nullptr;
     check(slurm_get_statistics(&raw, &request), "report on itself");
     const Owned<stats_info_response_msg_t, slurm_free_stats_response_msg> reply(raw);
-    return reply->dbd_agent_queue_size == 0;
+    return {reply->req_time, reply->dbd_agent_queue_size == 0};
 }
 
 } // namespace mortise::slurm

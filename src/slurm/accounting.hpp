@@ -34,7 +34,11 @@ private:
 /// Throws unless slurm.conf has slurmdbd record all that the site charges for.
 void check_accounting(const Site& site);
 
-/// Whether slurmctld has nothing left to tell slurmdbd.
-bool accounting_is_up_to_date();
+struct Delivery {
+    ledger::Time now = 0;     ///< by slurmctld's clock, which dates the runs
+    bool is_complete = false; ///< it has nothing left to tell slurmdbd
+};
+
+Delivery delivery_to_accounting();
 
 } // namespace mortise::slurm

@@ -29,14 +29,9 @@ void name_members(const job_info_t& record, view::Job& job) {
 }
 
 Request request_of(const job_info_t& record) {
-    Request request{.queues = text_of(record.partition), .min_nodes = given(record.num_nodes)};
-    try {
-        read_request_fields(record, request);
-    } catch (const Error&) { // one job that cannot be read must not hide the others
-    }
-    request.overcommit = record.num_cpus < request.tasks;
-    // Slurm lists a task for each node where none were asked for.
-    if ((record.bitflags & JOB_NTASKS_SET) == 0 && request.tasks <= record.num_nodes) {
+    Request request;
+    read_listed_request(record, request);
+    if (has_implied_tasks(record)) {
         request.tasks = 0;
         request.max_nodes = request.max_nodes == 0 && request.gres_per_job.empty()
                                 ? request.min_nodes

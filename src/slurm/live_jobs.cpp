@@ -29,18 +29,11 @@ Order order_of(const job_info_t& job, bool is_waiting) {
         return order;
     order.members = members_of(job);
     order.cpus = given(job.num_cpus);
-    order.request.min_nodes = given(job.num_nodes);
-    if (job.shared == JOB_SHARED_NONE || job.core_spec != NO_VAL16)
+    // Whole nodes are also the most that an unreadable job can get.
+    if (!read_listed_request(job, order.request) || job.shared == JOB_SHARED_NONE ||
+        job.core_spec != NO_VAL16)
         order.request.whole_nodes = "--exclusive";
-    try {
-        read_request_fields(job, order.request);
-    } catch (const Error&) {
-        order.request.whole_nodes = "--exclusive"; // the most that an unreadable job can get
-    }
-    order.request.overcommit = job.num_cpus < order.request.tasks;
-    // Slurm lists a task for each node where none were asked for, which would close a range of
-    // nodes.
-    if ((job.bitflags & JOB_NTASKS_SET) == 0 && order.request.tasks <= job.num_nodes)
+    if (has_implied_tasks(job)) // which would close a range of nodes
         order.request.tasks = 0;
     // After a run, it lists only the nodes that the job then had.
     if (job.restart_cnt > 0 && order.request.max_nodes == 0)
@@ -55,10 +48,7 @@ void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
     run.qos = live.order.qos;
     run.limit = live.order.minutes > 0 ? std::chrono::minutes(live.order.minutes) : longest_limit;
     run.allocation.nodes = text_of(job.nodes);
-    const std::string counts = text_of(job.tres_alloc_str);
-    for (const std::string_view entry : split(counts, ","))
-        if (const auto fields = split(entry, "="); fields.size() == 2)
-            add_resource(run.allocation, fields[0], fields[1]);
+    add_resources(run.allocation, text_of(job.tres_alloc_str));
     run.started = std::max(job.start_time, job.resize_time);
     run.ended = live.stage == LiveJob::Stage::ended ? job.end_time : 0;
     // Once it has been suspended, Slurm counts from the last suspension or resumption.

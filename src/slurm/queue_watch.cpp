@@ -11,20 +11,13 @@ namespace {
 
 WaitingJob waiting_job(const job_info_t& job) {
     const auto reason = job.state_reason;
-    WaitingJob waiting{
-        .id = job_id_of(job),
-        .priority = job.priority,
-        .factor = std::int64_t{job.site_factor} - NICE_OFFSET,
-        .eligible = job.priority != 0 && (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY ||
-                                          reason == WAIT_RESOURCES),
-        .request = {.queues = text_of(job.partition), .min_nodes = given(job.num_nodes)}};
+    WaitingJob waiting{.id = job_id_of(job),
+                       .priority = job.priority,
+                       .factor = std::int64_t{job.site_factor} - NICE_OFFSET};
+    waiting.eligible =
+        read_listed_request(job, waiting.request) && job.priority != 0 &&
+        (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES);
     waiting.members = members_of(job);
-    try {
-        read_request_fields(job, waiting.request);
-    } catch (const Error&) {
-        waiting.eligible = false; // one job that cannot be read must not stop the others' ranking
-    }
-    waiting.request.overcommit = job.num_cpus < waiting.request.tasks;
     return waiting;
 }
 

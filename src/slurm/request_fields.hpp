@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/ceiling.hpp"
+#include "site/error.hpp"
 #include "slurm/host.hpp"
 
 #include <algorithm>
@@ -79,6 +80,25 @@ void read_request_fields(const Job& job, Request& request) {
     request.gres_per_node = parse_gres(text_of(job.tres_per_node));
     request.gres_per_socket = parse_gres(text_of(job.tres_per_socket));
     request.gres_per_task = parse_gres(text_of(job.tres_per_task));
+}
+
+/// What a listed job asked for. False if a field cannot be read, which must not hide other jobs.
+inline bool read_listed_request(const job_info_t& job, Request& request) {
+    request.queues = text_of(job.partition);
+    request.min_nodes = given(job.num_nodes);
+    bool is_whole = true;
+    try {
+        read_request_fields(job, request);
+    } catch (const Error&) {
+        is_whole = false;
+    }
+    request.overcommit = job.num_cpus < request.tasks;
+    return is_whole;
+}
+
+/// Slurm lists a task for each node where none were asked for.
+inline bool has_implied_tasks(const job_info_t& job) {
+    return (job.bitflags & JOB_NTASKS_SET) == 0 && given(job.num_tasks) <= job.num_nodes;
 }
 
 } // namespace mortise::slurm

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 namespace mortise::slurm {
 
 /// The run has its key already.
@@ -38,6 +40,14 @@ inline void add_resource(Allocation& allocation, std::string_view name, std::str
         if (gres.is_device() && gres.count > 0)
             allocation.devices.push_back(gres);
     }
+}
+
+/// From "cpu=2,mem=1G". `name_of` is for slurmdbd, which numbers the resources.
+template <typename NameOf = std::identity>
+void add_resources(Allocation& allocation, std::string_view counts, NameOf name_of = {}) {
+    for (const std::string_view entry : split(counts, ","))
+        if (const auto fields = split(entry, "="); fields.size() == 2)
+            add_resource(allocation, name_of(fields[0]), fields[1]);
 }
 
 } // namespace mortise::slurm

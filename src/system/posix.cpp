@@ -50,9 +50,10 @@ std::optional<signalfd_siginfo> Signals::take_stop() const {
     return std::nullopt;
 }
 
-const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors,
+const Descriptor* wait_for_input(const std::vector<const Descriptor*>& descriptors,
                                  std::optional<std::chrono::milliseconds> patience) {
     std::vector<pollfd> watched;
+    watched.reserve(descriptors.size());
     for (const Descriptor* descriptor : descriptors)
         watched.push_back({.fd = descriptor->number(), .events = POLLIN});
     while (true) {
@@ -64,7 +65,7 @@ const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descri
             checked(ready, "wait for input");
         for (std::size_t i = 0; i < watched.size(); ++i)
             if (watched[i].revents != 0)
-                return std::data(descriptors)[i];
+                return descriptors[i];
     }
 }
 

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace mortise {
 
@@ -49,7 +50,7 @@ private:
 
 /// Sleeps until one of them can be read, and returns the first such. Empty ones are skipped.
 /// Null if `patience` runs out first.
-const Descriptor* wait_for_input(std::initializer_list<const Descriptor*> descriptors,
+const Descriptor* wait_for_input(const std::vector<const Descriptor*>& descriptors,
                                  std::optional<std::chrono::milliseconds> patience = std::nullopt);
 
 /// Polls until `condition` holds. False if `patience` runs out first.

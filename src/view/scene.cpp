@@ -34,14 +34,15 @@ std::vector<CardUse> Scene::cards() const {
 const Job& Scene::find_job(std::string_view text) const {
     const std::string_view bare = trim(text.substr(0, text.find('.')));
     const auto parts = split(bare, "_[]+");
-    auto id = parts.empty() ? std::nullopt : parse_count(parts.front());
+    const auto first = parts.empty() ? std::nullopt : parse_count(parts.front());
     auto member = parts.size() == 2 ? parse_count(parts.back()) : std::nullopt;
     // A range, as in the label of an array's waiting members, means the array.
-    if (!id || parts.size() > 2 ||
+    if (!first || parts.size() > 2 ||
         parts.back().find_first_not_of("0123456789-,:%*") != std::string_view::npos)
         throw Error("{} is no job id: write it like 12, 12_3 or 12[3].head", quote(text));
+    std::uint64_t id = *first;
     if (member && bare.find('+') != std::string_view::npos) // components are numbered in a row
-        *id += *std::exchange(member, std::nullopt);
+        id += *std::exchange(member, std::nullopt);
 
     const Job* found = nullptr;
     for (const Job& job : snapshot_.jobs) {
@@ -54,7 +55,7 @@ const Job& Scene::find_job(std::string_view text) const {
     if (found == nullptr)
         throw Error("slurmctld has no job {}{}. It forgets a job some minutes after its end: see "
                     "`sacct -j {}`",
-                    quote(bare), snapshot_.hides_jobs ? " that you may see" : "", *id);
+                    quote(bare), snapshot_.hides_jobs ? " that you may see" : "", id);
     return *found;
 }
 

@@ -1,5 +1,6 @@
 #include "view/wording.hpp"
 
+#include "pbs/words.hpp"
 #include "policy/appetite.hpp"
 #include "policy/demand.hpp"
 #include "site/text.hpp"
@@ -36,17 +37,10 @@ std::string holder_text(const Job& job, Time now) {
                        job.end == 0 ? "with no time limit" : "until " + clock_text(job.end, now));
 }
 
-std::string shell_word(const std::string& text) {
-    if (text.find_first_of("[]|&*()") ==
-        std::string::npos) // all that a feature or a range can hold
-        return text;
-    return fmt::format("'{}'", text);
-}
-
 std::string scontrol_name(const Job& job) {
-    return shell_word(job.array == 0 || parse_count(job.members)
-                          ? job.label
-                          : fmt::format("{}_[{}]", job.array, job.members));
+    return pbs::quote_word(job.array == 0 || parse_count(job.members)
+                               ? job.label
+                               : fmt::format("{}_[{}]", job.array, job.members));
 }
 
 std::string listed(const std::vector<std::string>& items, std::size_t most) {

@@ -20,9 +20,6 @@ std::string request_text(const Request& request);
 /// As options of sbatch.
 std::vector<std::string> request_options(const Request& request);
 
-/// Quoted if a shell would change it. It is for what Slurm has accepted as an option or a job's id.
-std::string shell_word(const std::string& text);
-
 /// Just what the record stands for. An array's own id would take in its running members too.
 std::string scontrol_name(const Job& job);
 

@@ -1,8 +1,9 @@
 #include "web/server.hpp"
 
 #include "fpga/bytes.hpp"
+#include "site/error.hpp"
 #include "site/text.hpp"
-#include "system/http_listener.hpp"
+#include "system/http_server.hpp"
 #include "web/page_data.hpp"
 
 #include <openssl/crypto.h>
@@ -44,11 +45,11 @@ public:
                 answer(request, response);
                 return httplib::Server::HandlerResponse::Handled;
             });
-        listener_.emplace(server_, "127.0.0.1", settings.port, "give another --port");
+        server_.start("127.0.0.1", settings.port, "give another --port");
     }
 
     [[nodiscard]] std::string url() const {
-        return fmt::format("http://127.0.0.1:{}/{}/", listener_->port(), token_);
+        return fmt::format("http://127.0.0.1:{}/{}/", server_.port(), token_);
     }
 
 private:
@@ -145,8 +146,7 @@ private:
     std::string user_;
     Books books_;
     Watch watch_;
-    httplib::Server server_;
-    std::optional<HttpListener> listener_;
+    HttpServer server_;
 };
 
 Server::Server(const Settings& settings, Watch::Reader read, Books books)

@@ -1,6 +1,8 @@
 find_package(Slurm REQUIRED)
 
 add_library(cgroup_stub MODULE cgroup_stub.cpp)
-set_target_properties(cgroup_stub
-  PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cgroup_stub PRIVATE Slurm::headers)
+add_library(stepped_clock MODULE stepped_clock.cpp)
+target_compile_options(stepped_clock PRIVATE -fno-sanitize=all) # the sanitizers call it as they start
+set_target_properties(cgroup_stub stepped_clock
+  PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,100 @@
+"""What the plugin costs slurmctld."""
+
+import contextlib
+import re
+import shutil
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+from harness import BUILD, Cluster, running_cluster, wait_until
+from rig import (USUAL_SCHEDULING, Row, declare_nodes, from_clients, in_ms, make_stock, medians,
+                 memory, shapes_site)
+
+POLICIES = {"blocks": 'share = "blocks"', "kept cores": 'keep = { cores = 1, memory = "2GiB" }'}
+POOLS = '[pools.cpu]\nwhen_spent = "refuse"\n[pools.gpu]\nwhen_spent = "refuse"\n'
+KINDS = ["-c2", "-n8", "-c4 --gres=gpu:1", "-N2 -n16 --gres=gpu:2"]
+
+
+def fund(cluster: Cluster) -> None:
+    for pool in ("cpu", "gpu"):
+        cluster.run(f"mortise grant {cluster.run('id -un').stdout.strip()} {pool} 1000000000")
+
+
+def occupy(cluster: Cluster) -> None:
+    """So that what follows waits, as on a busy cluster."""
+    cluster.start("-w s[0-9]n1 --exclusive --gres=gpu:2")
+
+
+def burst(cluster: Cluster, count: int) -> float:
+    seconds = from_clients(cluster, KINDS, count)
+    cluster.run("scancel --state=pending")
+    return count / seconds
+
+
+def bytes_kept(cluster: Cluster, count: int) -> float:
+    """For each submission, once slurmctld has been through as many before."""
+    sizes = []
+    for _ in range(2):
+        from_clients(cluster, [f"--test-only {kind}" for kind in KINDS], count, 2)
+        sizes.append(memory(cluster, "slurmctld", "RssAnon"))
+    return (sizes[1] - sizes[0]) / count
+
+
+def submissions(scale: float) -> Iterator[Row]:
+    with running_cluster(shapes_site(POOLS)) as stock:
+        make_stock(stock, USUAL_SCHEDULING)
+        occupy(stock)
+        for name, policy in POLICIES.items():
+            with running_cluster(shapes_site(f"{policy}\n{POOLS}")) as cluster:
+                cluster.reconfigure(USUAL_SCHEDULING)
+                fund(cluster)
+                occupy(cluster)
+                ours, theirs = medians(7, *(partial(burst, one, round(400 * scale))
+                                            for one in (cluster, stock)))
+                yield Row(f"Submissions from 8 clients, {name} and budgets: rate",
+                          f"{ours:.0f} a second", f"stock, {theirs:.0f}", ours / theirs, 0.9)
+
+
+def growth(scale: float) -> Iterator[Row]:
+    count = round(4000 * scale)
+    with running_cluster(shapes_site(f"{POLICIES['kept cores']}\n{POOLS}")) as cluster:
+        cluster.reconfigure(USUAL_SCHEDULING)
+        fund(cluster)
+        ours = bytes_kept(cluster, count)
+        make_stock(cluster)
+        theirs = bytes_kept(cluster, count)
+    yield Row(f"slurmctld's growth over {count:,} submissions: bytes more for each",
+              f"{ours:.0f} bytes", f"stock, {theirs:.0f}", ours - theirs)
+
+
+def laps(cluster: Cluster) -> list[float]:
+    """But the first, in which the site is read."""
+    return [float(lap) for lap in re.findall(r"stopwatch: (\S+)", cluster.log_of("slurmctld"))[1:]]
+
+
+def time_inside(scale: float) -> Iterator[Row]:
+    for name, policy in POLICIES.items():
+        with contextlib.ExitStack() as stack:
+            clusters = []
+            for nodes in (50, 5000):
+                cluster = stack.enter_context(running_cluster(shapes_site(f"{policy}\n{POOLS}")))
+                shutil.copy(BUILD / "benchmarks" / "job_submit_stopwatch.so",
+                            cluster.state / "plugins")
+                declare_nodes(cluster, nodes, ("^(JobSubmitPlugins=)mortise", r"\1stopwatch"))
+                fund(cluster)
+                wait_until(lambda: "unk" not in cluster.run("sinfo -ho %t").stdout.split(),
+                           "slurmctld still seeks the nodes", 300)
+                clusters.append(cluster)
+            for _ in range(5):
+                for cluster in clusters:
+                    from_clients(cluster, [f"--hold {kind}" for kind in KINDS],
+                                 round(200 * scale), 1)
+            small, large = map(laps, clusters)
+        work = f"job_submit on 5,000 nodes, {name} and budgets"
+        ours, beside = statistics.median(large), statistics.median(small)
+        yield Row(f"{work}: time", in_ms(ours), f"50 nodes, {in_ms(beside)}", ours / beside,
+                  at_most=1.5)
+        ours, beside = (statistics.quantiles(times, n=100)[98] for times in (large, small))
+        yield Row(f"{work}: 99th percentile in ms", in_ms(ours), f"50 nodes, {in_ms(beside)}",
+                  ours * 1000, at_most=1)

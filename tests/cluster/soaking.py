@@ -1,0 +1,195 @@
+"""A cluster with every feature on, the work that keeps it busy, and the faults that befall it."""
+
+import collections
+import contextlib
+import itertools
+import os
+import random
+import signal
+import subprocess
+from pathlib import Path
+
+import images
+import keeping
+import shapes
+from budgeting import Project, report
+from cards import put
+from harness import BUILD, MORTISE, wait_until
+
+BLOCK = shapes.Shape("block", 2, 4, gpus=shapes.gpus("k40", 0, 1), count=2)
+KEPT = keeping.Site([keeping.Node("kept1", 2, 8, 1, 32768, 2),
+                     keeping.Node("pac1", 2, 6, 1, 32768, 0, 2)], 1, 1024)
+SITE = BLOCK.entry() + "".join(node.toml() for node in KEPT.nodes) + """
+[[queues]]
+name = "blocks"
+nodes = "block[1-2]"
+share = "blocks"
+default_walltime = "5m"
+
+[[queues]]
+name = "kept"
+nodes = "kept1,pac1"
+keep = { cores = 1, memory = "1024M" }
+default_walltime = "5m"
+
+[fpga]
+user_images = true
+
+[pools.cpu]
+when_spent = "refuse"
+[pools.gpu]
+when_spent = "refuse"
+[pools.fpga]
+when_spent = "deprioritize"
+"""
+MOST_WAITING = 25
+
+
+class Work:
+    """Each job leaves a file, with the image that it found on its card."""
+
+    def __init__(self, cluster, seed):
+        self.cluster = cluster
+        self.random = random.Random(seed)
+        self.project = Project(cluster, cpu=10000, gpu=10000, fpga=10000)
+        self.images = [put(cluster, f"{n}.gbs", images.gbs(afu=str(n) * 32)) for n in (1, 2, 3)]
+        self.numbers = itertools.count()
+        self.expected = {}
+        self.needs = {}
+        self.misplaced = {}
+        self.judged = collections.Counter()
+        (cluster.folder / "ran").mkdir()
+
+    def submit(self):
+        """False if it is refused."""
+        number = next(self.numbers)
+        kind = self.random.choice(["blocks", "qsub", "cpu", "gpu", "card"])
+        need = shapes.Need(self.random.randint(1, 4), self.random.randint(0, 1))
+        image = self.random.choice(self.images) if kind == "card" else ""
+        card = f"{self.cluster.state}/dev/pac1/controls/$FPGA_PCI_ADDRESSES/loaded_id"
+        script = self.cluster.folder / f"job{number}"
+        script.write_text(f"#!/bin/sh\nsleep {self.random.choice([0, 1, 1, 2])}\n"
+                          f"cat {card if image else '/dev/null'} >>ran/{number}\n")
+        gpu = " --gres=gpu:1" * need.gpus
+        command = {
+            "blocks": f"sbatch -J{number} -c{need.cpus}{gpu}",
+            "qsub": f"qsub -N {number} -d . -j oe -l nodes=1:ppn={need.cpus}" + ":gpus=1" * need.gpus,
+            "cpu": f"sbatch -p kept -c{need.cpus}",
+            "gpu": f"sbatch -p kept -c{need.cpus} --gres=gpu:1",
+            "card": f"sbatch -p kept --gres=fpga:1 --fpga-image={image}"}[kind]
+        self.needs[str(number)] = need
+        result = self.cluster.run(f"{command} -A {self.project.name} -o /dev/null {script}",
+                                  check=False)
+        if result.returncode == 0:
+            self.expected[number] = {image[0] * 32} if image else set()
+        return result.returncode == 0
+
+    def inspect(self):
+        """Judges what runs, and mends what Slurm leaves to its administrator. Counts the jobs."""
+        jobs = [job for job in self.cluster.jobs().values()
+                if job.state in ("PENDING", "RUNNING", "COMPLETING")]
+        running = [job for job in jobs if job.state == "RUNNING"]
+        for job in running:
+            self.judged[job.fields["Partition"]] += 1
+            if job.fields["Partition"] == "blocks":
+                (holding,) = job.holdings.values()
+                need = self.needs[job.fields["JobName"]]
+                self.misplaced.update({job.id: fault for fault in
+                                       shapes.misplacements(BLOCK, holding, 1, need)})
+        self.misplaced.update({fault: running for fault in KEPT.stranded(running)})
+        for job in jobs:
+            if "requeued_held" in job.fields["Reason"]:  # its launch met a slurmd that was down
+                self.cluster.run(f"scontrol release {job.id}", check=False)
+            elif job.fields["Reason"] == "BeginTime":
+                self.cluster.run(f"scontrol update job={job.id} StartTime=now", check=False)
+        return len(jobs)
+
+    def go_on(self, jobs):
+        """Returns how many were admitted."""
+        wait_until(lambda: self.inspect() <= MOST_WAITING, self.queue, 240)
+        return sum(self.submit() for _ in range(jobs))
+
+    def queue(self):
+        return self.cluster.run("squeue").stdout + self.cluster.run("sinfo -R").stdout
+
+    def found(self):
+        return {int(file.name): set(file.read_text().split())
+                for file in (self.cluster.folder / "ran").iterdir()}
+
+
+class Faults:
+    def __init__(self, work):
+        self.work = work
+        self.cluster = work.cluster
+        self.granted = 0
+
+    def all(self):
+        victims = ["mortised", "slurmdbd", "mariadbd", "munged", "slurmd-block1", "slurmd-pac1"]
+        return [(self.kill, victim) for victim in victims] + [
+            (self.restart, "slurmctld"), (self.hang, "mortised"), (self.fill, "the ledger's disk"),
+            (self.step_clock, 86400), (self.step_clock, -3600), (self.reconfigure, "Slurm")]
+
+    def kill(self, daemon):
+        self.cluster.end(daemon, signal.SIGKILL)
+        if daemon != "munged":  # without which no command reaches Slurm
+            self.work.submit()
+        self.cluster.run("mortise up")
+
+    def restart(self, daemon):
+        """Killed, slurmctld itself loses its last seconds: see test_budget_faults.py."""
+        self.cluster.end(daemon)
+        self.cluster.run("mortise up")
+
+    def hang(self, daemon):
+        os.kill(self.cluster.pid_of(daemon), signal.SIGSTOP)
+        try:
+            self.work.go_on(8)
+        finally:
+            os.kill(self.cluster.pid_of(daemon), signal.SIGCONT)
+
+    def reconfigure(self, _):
+        self.cluster.run("scontrol reconfigure")
+
+    def grant(self):
+        result = self.cluster.run(
+            f"mortise grant {self.work.project.name} fpga 1 --note {'n' * 400}", check=False)
+        self.granted += result.returncode == 0
+        return result.stderr
+
+    def fill(self, _):
+        ballast = self.cluster.state / "daemon" / "ballast"
+        with contextlib.suppress(OSError), open(ballast, "wb", buffering=0) as file:
+            while file.write(bytes(4096)):
+                pass
+        try:
+            # The journal has room of its own, which is used up first.
+            assert any("disk is full" in self.grant() for _ in range(2000))
+            assert self.work.go_on(8) == 8
+        finally:
+            ballast.unlink()
+
+    def step_clock(self, seconds):
+        """It stays wrong until all that has ended meanwhile is charged."""
+        self.cluster.end("mortised")
+        link = self.cluster.folder / "clock"
+        preload = f"{self.cluster.env.get('LD_PRELOAD', '')} {BUILD}/tests/cluster/stepped_clock.so"
+        variables = {**self.cluster.env, "LD_PRELOAD": preload, "STEPPED_CLOCK": str(link)}
+        with open(self.cluster.state / "log" / "mortised.out", "a") as log:
+            daemon = subprocess.Popen([MORTISE.with_name("mortised")], env=variables, stderr=log)
+        try:
+            wait_until(lambda: not self.grant() and self.work.submit(), "it does not start")
+            link.symlink_to(Path(str(seconds)))
+            assert self.work.go_on(8) == 8
+            wait_until(lambda: not self.work.inspect(), self.work.queue, 240)
+            wait_until(self.is_settled, "runs are not charged under a wrong clock")
+        finally:
+            link.unlink(missing_ok=True)
+            daemon.terminate()
+            assert daemon.wait() == 0
+        self.cluster.run("mortise up")
+
+    def is_settled(self):
+        lines = report(self.cluster, "statement --by job")
+        ran = self.cluster.lines("sacct -nPXa -S 2020-01-01 -E now -s cd -o JobID,ElapsedRaw")
+        return {line["job"] for line in lines} >= {
+            line.split("|")[0] for line in ran if not line.endswith("|0")}

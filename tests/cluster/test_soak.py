@@ -1,0 +1,65 @@
+"""Every fault, under load. scripts/soak runs more rounds of it, under the sanitizers."""
+
+import contextlib
+import ctypes
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from budgeting import report
+from harness import execute, running_cluster, wait_until
+from soaking import SITE, Faults, Work
+
+ROUNDS = int(os.environ.get("MORTISE_ROUNDS", 1))
+SEED = int(os.environ.get("MORTISE_SEED", 1))
+CLONE_NEWNS = 0x20000
+
+
+@contextlib.contextmanager
+def cluster_with_small_disk(reports):
+    """The disk is seen by this thread alone, and by what it starts."""
+    assert ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0
+    execute("mount --make-rprivate /")
+    variables = {"LD_PRELOAD": os.environ.get("MORTISE_PRELOAD", ""),
+                 "ASAN_OPTIONS": f"detect_leaks=0:detect_odr_violation=0:log_path={reports}/address",
+                 "UBSAN_OPTIONS": f"log_path={reports}/undefined"}
+    with running_cluster(SITE, **variables) as cluster:
+        cluster.env.update(variables)
+        cluster.end("mortised")
+        execute(["mount", "-t", "tmpfs", "-o", "size=32m,mode=755", "ledger",
+                 cluster.state / "daemon"])
+        try:
+            cluster.run("mortise up")
+            yield cluster
+        finally:
+            cluster.run("mortise down")
+            execute(["umount", cluster.state / "daemon"])
+
+
+def soak(reports):
+    with cluster_with_small_disk(reports) as cluster:
+        work = Work(cluster, SEED)
+        faults = Faults(work)
+        for _ in range(ROUNDS):
+            for fault, subject in work.random.sample(faults.all(), len(faults.all())):
+                wait_until(work.submit, "no job is admitted")
+                work.go_on(8)
+                print(f"after {len(work.expected)} jobs: {fault.__name__} {subject}", flush=True)
+                fault(subject)
+        wait_until(lambda: not work.inspect(), work.queue, 240)
+
+        assert work.misplaced == {} and set(work.judged) == {"blocks", "kept"}
+        assert work.found() == work.expected
+        assert set(work.project.await_settlement(120)) == {"cpu", "gpu", "fpga"}
+        assert work.project.figures("granted")["fpga"] == 10000 + faults.granted
+        assert report(cluster, "ledger audit")["findings"] == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs to mount a disk")
+def test_no_job_is_lost_or_misplaced_and_the_books_balance(folder):
+    with ThreadPoolExecutor(1) as thread:
+        outcome = thread.submit(soak, folder).exception()
+    assert [file.read_text() for file in folder.iterdir()] == []
+    if outcome:
+        raise outcome

@@ -1,0 +1,161 @@
+#include "targets.hpp"
+
+#include "adopt/import.hpp"
+#include "adopt/marks.hpp"
+#include "budget/calls.hpp"
+#include "budget/treasury.hpp"
+#include "fpga/image.hpp"
+#include "ledger/grant_sheet.hpp"
+#include "ledger/statement.hpp"
+#include "pbs/dependencies.hpp"
+#include "pbs/placement.hpp"
+#include "pbs/settings.hpp"
+#include "pbs/variables.hpp"
+#include "site/site_file.hpp"
+
+namespace mortise::fuzz {
+namespace {
+
+using Text = std::string_view;
+
+constexpr std::time_t now = 1'800'000'000;
+
+/// Not an Error, which would pass for a refusal.
+void require(bool holds, const char* promise) {
+    if (!holds)
+        throw std::logic_error(promise);
+}
+
+Site example(const std::string& name) {
+    return load_site(MORTISE_SOURCE_FOLDER "/examples/" + name);
+}
+
+/// The first line is qsub's arguments, and the rest a script.
+void options(Text input) {
+    static const Site site = example("devcloud.toml");
+    const Text line = input.substr(0, input.find('\n'));
+    const Text script = input.substr(line.size());
+    pbs::Warnings warnings;
+    pbs::check_script(script);
+    pbs::Attributes attributes = pbs::read_directives(script, "#PBS", now, warnings);
+    const pbs::Words words = pbs::split_words(line);
+    require(pbs::split_words(pbs::join_words(words)) == words, "words survive their quotes");
+    attributes.override_with(
+        pbs::attributes_of(pbs::Arguments(words, pbs::qsub_letters).options, now, warnings));
+    pbs::settings_of(attributes);
+    pbs::listed_variables(attributes.get(pbs::attribute::variables), {{"A", "a"}}, warnings);
+    pbs::read_dependencies(attributes.get(pbs::attribute::depend), {"head", site.queues},
+                           [](const pbs::JobId& id) { return std::vector<pbs::Job>{{.id = id}}; });
+    pbs::read_attributes(pbs::format_command(attributes), input);
+}
+
+void resources(Text input) {
+    static const Site site = example("devcloud.toml");
+    pbs::Warnings warnings;
+    const pbs::Resources wanted = pbs::read_resources(
+        pbs::attributes_of({{'l', std::string(input)}}, now, warnings), warnings);
+    require(!pbs::requests_for(wanted, site, site.queues.front()).empty(), "a job has a part");
+    pbs::slots_on({{"a", 0, 8}, {"b", 0, 2}}, wanted);
+}
+
+void image(Text input) {
+    const MemoryFile file(input);
+    fpga::read_image(fpga::Bytes(fpga::open_for_reading(file.path())));
+}
+
+/// The same lines are read as slurm.conf and as gres.conf, or else as TORQUE's nodes.
+void slurm_conf(Text input) {
+    const MemoryFile file(input);
+    if (input.starts_with("#torque")) {
+        parse_site(format_site(adopt::import_torque(file.path()).site), "imported");
+        return;
+    }
+    const auto parting = std::min(input.find("#gres"), input.size());
+    const auto read = [](Text text) {
+        const MemoryFile part(text);
+        const adopt::Texts texts = adopt::read_lines(part.path());
+        adopt::without_marks(texts, "slurm.conf");
+        return adopt::read_conf(part.path(), [&](const std::filesystem::path& name) {
+            return name == part.path() ? texts : adopt::Texts{};
+        });
+    };
+    const auto found =
+        adopt::import_slurm(read(input.substr(0, parting)), read(input.substr(parting)));
+    parse_site(format_site(found.site), "imported");
+}
+
+void ask_for_hold(Text input) {
+    using namespace budget;
+    static const Prices prices{std::make_shared<const ShapeIndex>(example("budgets.toml"))};
+    const LiveJob waiting{.run = {{12, now}, 12, "12"},
+                          .order = {"astro", "normal", {.queues = "work"}, 0, 60},
+                          .comment = with_mark("", hold_mark, "1")};
+    Treasury treasury;
+    treasury.set_funds({{{"astro", "cpu"}, {.granted = from_units(1000)}}}, Settled{now});
+    treasury.set_listing(
+        std::make_shared<Listing>(make_listing(prices, {waiting}, now, now, nullptr)), {});
+    decode_verdict(encode(treasury.decide(decode_question(input), {})));
+}
+
+/// In a folder that goes with it.
+class ScratchLedger {
+public:
+    ScratchLedger() : ledger(folder_ / "ledger.db", now) {}
+    ~ScratchLedger() {
+        std::error_code ignored;
+        std::filesystem::remove_all(folder_, ignored);
+    }
+
+private:
+    static std::filesystem::path new_folder() {
+        std::string name = std::filesystem::temp_directory_path() / "mortise-fuzz.XXXXXX";
+        require(mkdtemp(name.data()) != nullptr, "a folder can be made");
+        return name;
+    }
+    std::filesystem::path folder_ = new_folder();
+
+public:
+    ledger::Ledger ledger;
+};
+
+/// The plugin's questions, and the calls that have more in them than a name.
+void request(Text input) try {
+    static const ScratchLedger scratch;
+    const auto json = nlohmann::json::parse(input);
+    if (json.contains("selection"))
+        statement(scratch.ledger, json.get<budget::StatementCall>().selection, std::nullopt);
+    else if (json.contains("grants"))
+        for (const ledger::Grant& grant : json.get<budget::GrantCall>().grants)
+            ledger::checked_note(grant.note + format_period(grant.allowance.terms.period));
+    else if (json.is_string())
+        decode_image_request(json.get<std::string>());
+    else
+        ask_for_hold(input);
+} catch (const nlohmann::json::exception& failure) {
+    throw Error("{}", failure.what()); // as the daemon refuses it
+}
+
+void site_or_sheet(Text input) {
+    if (input.find("[[") == Text::npos) {
+        ledger::parse_grant_sheet(input);
+        return;
+    }
+    const std::string text = format_site(parse_site(input, "/site.toml"));
+    require(format_site(parse_site(text, "/site.toml")) == text, "a site survives its writing");
+}
+
+} // namespace
+
+bool is_accepted(std::string_view target, std::string_view input) {
+    static const std::map<Text, void (*)(Text)> targets{
+        {"options", options}, {"resources", resources},   {"image", image},
+        {"request", request}, {"slurm_conf", slurm_conf}, {"site_or_sheet", site_or_sheet}};
+    try {
+        targets.at(target)(input);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+} // namespace mortise::fuzz
