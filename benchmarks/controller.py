@@ -80,7 +80,7 @@ def time_inside(scale: float) -> Iterator[Row]:
             for nodes in (50, 5000):
                 cluster = stack.enter_context(running_cluster(shapes_site(f"{policy}\n{POOLS}")))
                 shutil.copy(BUILD / "benchmarks" / "job_submit_stopwatch.so",
-                            cluster.state / "plugins")
+                            cluster.state / "lib")
                 declare_nodes(cluster, nodes, ("^(JobSubmitPlugins=)mortise", r"\1stopwatch"))
                 fund(cluster)
                 wait_until(lambda: "unk" not in cluster.run("sinfo -ho %t").stdout.split(),

@@ -113,7 +113,8 @@ def from_clients(cluster: Cluster, options: Sequence[str], count: int, clients: 
     kinds = [timer(cluster, f"sbatch -o /dev/null {one} {script}") for one in options]
     start = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
-        list(pool.map(lambda number: kinds[number % len(kinds)](), range(count)))
+        for job in [pool.submit(kinds[number % len(kinds)]) for number in range(count)]:
+            job.result()
     return time.perf_counter() - start
 
 

@@ -11,20 +11,20 @@ AFU = "d8424dc4a4a3c413f89e433683f9040b"
 U280 = "xilinx_u280_gen3x16_xdma_base_1"
 
 
-def gbs(payload=b"bits", shell=PAC_SHELL, afu=AFU):
+def gbs(payload: bytes = b"bits", shell: str = PAC_SHELL, afu: str = AFU) -> bytes:
     metadata = json.dumps({"version": 1, "afu-image": {
         "interface-uuid": str(uuid.UUID(shell)).upper(), "magic-no": 488605312,
         "accelerator-clusters": [{"name": "fft", "accelerator-type-uuid": str(uuid.UUID(afu))}]}})
     return b"XeonFPGA\xb7GBSv001" + struct.pack("<I", len(metadata)) + metadata.encode() + payload
 
 
-def signed(content, kind=2, operation=0):
+def signed(content: bytes, kind: int = 2, operation: int = 0) -> bytes:
     """PACSign's two blocks. Kind 2 is an accelerator, and operation 0 an update."""
     return (struct.pack("<IIBB", 0xB6EAFD19, len(content), kind, operation).ljust(128, b"\0")
             + struct.pack("<I", 0xF27F28D7).ljust(896, b"\0") + content)
 
 
-def elf(name, content):
+def elf(name: bytes, content: bytes) -> bytes:
     names = b"\0.shstrtab\0" + name + b"\0"
     table = 64 + len(names) + len(content)
     header = b"\x7fELF\x02\x01\x01".ljust(16, b"\0") + struct.pack(
@@ -35,12 +35,12 @@ def elf(name, content):
         for label, kind, offset, size in sections)
 
 
-def aocx(inner=None, packed=None):
+def aocx(inner: bytes | None = None, packed: bytes | None = None) -> bytes:
     packed = packed or gzip.compress(inner or gbs(), mtime=0)
     return elf(b".acl.fpga.bin", elf(b".acl.gbs.gz", packed))
 
 
-def xclbin(image_id="ab" * 16, platform=U280, mode=1, kind=0):
+def xclbin(image_id: str = "ab" * 16, platform: str = U280, mode: int = 1, kind: int = 0) -> bytes:
     header = bytearray(456)
     struct.pack_into("<8si", header, 0, b"xclbin2", -1)
     struct.pack_into("<Q", header, 304, 500)

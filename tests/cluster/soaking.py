@@ -73,7 +73,8 @@ class Work:
         gpu = " --gres=gpu:1" * need.gpus
         command = {
             "blocks": f"sbatch -J{number} -c{need.cpus}{gpu}",
-            "qsub": f"qsub -N {number} -d . -j oe -l nodes=1:ppn={need.cpus}" + ":gpus=1" * need.gpus,
+            "qsub": f"qsub -N {number} -d . -j oe -l nodes=1:ppn={need.cpus}"
+                    + ":gpus=1" * need.gpus,
             "cpu": f"sbatch -p kept -c{need.cpus}",
             "gpu": f"sbatch -p kept -c{need.cpus} --gres=gpu:1",
             "card": f"sbatch -p kept --gres=fpga:1 --fpga-image={image}"}[kind]

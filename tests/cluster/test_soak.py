@@ -22,7 +22,7 @@ def cluster_with_small_disk(reports):
     assert ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0
     execute("mount --make-rprivate /")
     variables = {"LD_PRELOAD": os.environ.get("MORTISE_PRELOAD", ""),
-                 "ASAN_OPTIONS": f"detect_leaks=0:detect_odr_violation=0:log_path={reports}/address",
+                 "ASAN_OPTIONS": f"detect_leaks=0:detect_odr_violation=0:log_path={reports}/memory",
                  "UBSAN_OPTIONS": f"log_path={reports}/undefined"}
     with running_cluster(SITE, **variables) as cluster:
         cluster.env.update(variables)
