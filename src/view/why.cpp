@@ -52,7 +52,7 @@ private:
     void add_needs(const Wish& wish) {
         const bool has_limit = wish.minutes < static_cast<std::uint64_t>(longest_limit.count());
         result_.needs = fmt::format(
-            "{}, in {}, {}", request_text(wish.request), wish.request.queues,
+            "{}, in queue {}, {}", request_text(wish.request), wish.request.queues,
             has_limit ? "for up to " + format_duration(std::chrono::minutes(wish.minutes))
                       : "with no time limit");
     }

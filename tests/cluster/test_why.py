@@ -71,7 +71,7 @@ def test_a_block(cluster):
     ]
     job = cluster.submit("-p blocks --gpus=2")
     answer = why(cluster, job, "block")
-    assert answer["needs"] == "2 blocks and 2 GPUs on 1 node, in blocks, for up to 2:00:00"
+    assert answer["needs"] == "2 blocks and 2 GPUs on 1 node, in queue blocks, for up to 2:00:00"
     assert [one["jobs"] for one in answer["obstacles"]] == [[str(one.id)] for one in holders[::-1]]
     sooner = holders[1]
     assert re.match(rf'block1: block 0 is held by job {sooner.id} \(\w+, "train"\) until .*'

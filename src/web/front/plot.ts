@@ -105,7 +105,7 @@ export function plot(
       elements: { point: { radius: 0 }, line: { borderWidth: 2, backgroundColor: "transparent" } },
       plugins: { legend: { position: "bottom", labels: { boxHeight: 0 } } },
       scales: {
-        x: { grid: { display: false }, ticks: { maxRotation: 0, maxTicksLimit: 4 } },
+        x: { grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 24 } },
         y: { grid, beginAtZero: true, grace: "5%", title: { display: true, text: balance.unit } },
       },
     },
