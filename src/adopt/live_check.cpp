@@ -56,7 +56,8 @@ void check_node(const Needs& needs, const ConfLine& line, Findings& findings) {
             node,
             {Severity::fault, fmt::format("out of service: {}", reason),
              "give it the controller's files, restart its slurmd, and resume it with scontrol"});
-    else if (needs.places_jobs_on(node) && value_in(line, "state") != "UNKNOWN")
+    else if (needs.places_jobs_on(node) && value_in(line, "state") != "UNKNOWN" &&
+             !needs.site().dry_run) // which leaves gres.conf without the sockets
         check_sockets(node, needs.index().shape_of(node)->hardware, line, findings);
 }
 

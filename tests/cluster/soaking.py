@@ -7,7 +7,6 @@ import os
 import random
 import signal
 import subprocess
-from pathlib import Path
 
 import images
 import keeping
@@ -57,6 +56,7 @@ class Work:
         self.expected = {}
         self.needs = {}
         self.misplaced = {}
+        self.refusal = ""
         self.judged = collections.Counter()
         (cluster.folder / "ran").mkdir()
 
@@ -83,6 +83,8 @@ class Work:
                                   check=False)
         if result.returncode == 0:
             self.expected[number] = {image[0] * 32} if image else set()
+        else:
+            self.refusal = result.stderr
         return result.returncode == 0
 
     def inspect(self):
@@ -105,10 +107,11 @@ class Work:
                 self.cluster.run(f"scontrol update job={job.id} StartTime=now", check=False)
         return len(jobs)
 
-    def go_on(self, jobs):
-        """Returns how many were admitted."""
+    def admit(self, jobs):
+        """Trying again, as a refusal tells its user to."""
         wait_until(lambda: self.inspect() <= MOST_WAITING, self.queue, 240)
-        return sum(self.submit() for _ in range(jobs))
+        for _ in range(jobs):
+            wait_until(self.submit, lambda: self.refusal)
 
     def queue(self):
         return self.cluster.run("squeue").stdout + self.cluster.run("sinfo -R").stdout
@@ -144,7 +147,8 @@ class Faults:
     def hang(self, daemon):
         os.kill(self.cluster.pid_of(daemon), signal.SIGSTOP)
         try:
-            self.work.go_on(8)
+            for _ in range(8):
+                self.work.submit()
         finally:
             os.kill(self.cluster.pid_of(daemon), signal.SIGCONT)
 
@@ -165,7 +169,7 @@ class Faults:
         try:
             # The journal has room of its own, which is used up first.
             assert any("disk is full" in self.grant() for _ in range(2000))
-            assert self.work.go_on(8) == 8
+            self.work.admit(8)
         finally:
             ballast.unlink()
 
@@ -178,9 +182,9 @@ class Faults:
         with open(self.cluster.state / "log" / "mortised.out", "a") as log:
             daemon = subprocess.Popen([MORTISE.with_name("mortised")], env=variables, stderr=log)
         try:
-            wait_until(lambda: not self.grant() and self.work.submit(), "it does not start")
-            link.symlink_to(Path(str(seconds)))
-            assert self.work.go_on(8) == 8
+            wait_until((self.cluster.state / "daemon" / "heartbeat").exists, "it does not start")
+            link.symlink_to(str(seconds))
+            self.work.admit(8)
             wait_until(lambda: not self.work.inspect(), self.work.queue, 240)
             wait_until(self.is_settled, "runs are not charged under a wrong clock")
         finally:

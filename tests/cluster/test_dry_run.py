@@ -1,5 +1,7 @@
 """A site with dry_run = true logs what it would do, and leaves jobs alone."""
 
+import pytest
+
 from budgeting import GPU, Project
 from harness import wait_until
 
@@ -28,6 +30,11 @@ default_walltime = "1h"
 [pools.cpu]
 [pools.gpu]
 """
+
+
+@pytest.fixture(scope="module", autouse=True)
+def priorities_that_would_show_a_factor(module_cluster):
+    module_cluster.reconfigure((r"\A", "PriorityType=priority/multifactor\n"))
 
 
 def would(cluster, name):

@@ -43,8 +43,7 @@ def soak(reports):
         faults = Faults(work)
         for _ in range(ROUNDS):
             for fault, subject in work.random.sample(faults.all(), len(faults.all())):
-                wait_until(work.submit, "no job is admitted")
-                work.go_on(8)
+                work.admit(8)
                 print(f"after {len(work.expected)} jobs: {fault.__name__} {subject}", flush=True)
                 fault(subject)
         wait_until(lambda: not work.inspect(), work.queue, 240)
