@@ -97,7 +97,7 @@ class Work:
             if job.fields["Partition"] == "blocks":
                 (holding,) = job.holdings.values()
                 need = self.needs[job.fields["JobName"]]
-                self.misplaced.update({job.id: fault for fault in
+                self.misplaced.update({job.id: f"{fault}: {need} got {job.holdings}" for fault in
                                        shapes.misplacements(BLOCK, holding, 1, need)})
         self.misplaced.update({fault: running for fault in KEPT.stranded(running)})
         for job in jobs:
