@@ -93,13 +93,16 @@ void* gres_p_get_devices() {
     return state().devices.list();
 }
 
-void gres_p_job_set_env(char*** environment, bitstr_t* cards, std::uint64_t /*count*/,
-                        int /*flags*/) {
+void gres_p_step_set_env(char*** environment, bitstr_t* cards, std::uint64_t /*count*/,
+                         int /*flags*/) {
     plugin::guarded([&] { state().step_addresses = name_cards(environment, indices_in(cards)); });
 }
 
-void gres_p_step_set_env(char*** environment, bitstr_t* cards, std::uint64_t count, int flags) {
-    gres_p_job_set_env(environment, cards, count, flags);
+/// A job that asked for no cards has no bitmap at all.
+void gres_p_job_set_env(char*** environment, bitstr_t* cards, std::uint64_t count, int flags) {
+    gres_p_step_set_env(environment, cards, count, flags);
+    if (cards != nullptr && state().step_addresses.empty())
+        state().step_addresses = plugin::unchosen_cards;
 }
 
 /// Narrows a task's cards when the step binds them to tasks.

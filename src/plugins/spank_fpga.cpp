@@ -64,6 +64,9 @@ void prepare_cards(spank_t spank) {
     fpga::Step step{.cards = cards_of_step()};
     if (step.cards.empty())
         return;
+    if (step.cards.front() == plugin::unchosen_cards)
+        throw Error("Slurm started the job without choosing its cards, since the controller had "
+                    "just restarted: submit it again");
     gid_t* groups = nullptr;
     int group_count = 0;
     if (spank_get_item(spank, S_JOB_ID, &step.job) != ESPANK_SUCCESS ||

@@ -52,6 +52,7 @@ KillWait=5
 EnforcePartLimits=ANY
 DebugFlags=NO_CONF_HASH
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
+Include {starting}
 
 )";
 
@@ -151,7 +152,8 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         "stock_plugins"_a = slurm::release().plugin_folder.string(),
         "etc"_a = directory.etc().string(), "queue"_a = directory.controller_state().string(),
         "spools"_a = directory.short_node_spools(site.node_names()).string(),
-        "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
+        "run"_a = directory.run().string(), "logs"_a = directory.logs().string(),
+        "starting"_a = directory.starting_conf().string());
     const std::string health = fmt::format(
         "HealthCheckProgram={}/health-check\nHealthCheckInterval=3\n", directory.etc().string());
     const std::string accounting =

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <utility>
 
 namespace mortise::sandbox {
 namespace {
@@ -181,6 +182,11 @@ void Daemons::start(const Signals& signals) {
 
     if (database_ && accounting_)
         start_accounting(*database_, *accounting_, signals);
+    // Until a node registers, Slurm 22.05 would start jobs on it without choosing their devices.
+    if (!controller_.is_running()) {
+        write_file(directory_.starting_conf(), "PartitionName=DEFAULT State=DOWN\n");
+        queues_await_nodes_ = true;
+    }
     launch(controller_);
     await(controller_, signals, [&] { return accepts_connections(controller_.port); });
 
@@ -201,6 +207,11 @@ void Daemons::start(const Signals& signals) {
         });
     }
 
+    if (std::exchange(queues_await_nodes_, false)) {
+        write_file(directory_.starting_conf(), "# Every node has registered.\n");
+        client_->run_queues(true);
+    }
+
     if (accounting_)
         enrol_owner();
     if (mortised_ && !mortised_->is_running()) {
@@ -214,7 +225,7 @@ void Daemons::start(const Signals& signals) {
 void Daemons::evict_jobs() {
     if (!client_ || !munge_.is_running() || !controller_.is_running())
         return;
-    client_->stop_queues();
+    client_->run_queues(false);
     for (const view::Job& job : client_->active_jobs())
         if (!job.ending)
             client_->evict(job.id);

@@ -51,6 +51,7 @@ private:
     std::optional<Daemon> mortised_;
     std::map<std::string, Daemon> nodes_;
     std::optional<slurm::Controller> client_;
+    bool queues_await_nodes_ = false;
 };
 
 /// Ends the daemons of an earlier supervisor that died. The caller holds the directory's lock.

@@ -42,6 +42,8 @@ public:
     [[nodiscard]] Path slurm_conf() const { return etc() / "slurm.conf"; }
     /// For the slurmd of a node that claims more CPUs than this machine could pin tasks to.
     [[nodiscard]] Path unpinned_slurm_conf() const { return etc() / "unpinned.conf"; }
+    /// Included by both. It keeps the queues stopped while the cluster starts.
+    [[nodiscard]] Path starting_conf() const { return etc() / "starting.conf"; }
     [[nodiscard]] Path site_file() const;
     /// The site file that the cluster was made from; absent if it is this machine.
     [[nodiscard]] Path emulated_site() const { return etc() / "emulated.toml"; }

@@ -245,7 +245,7 @@ Request Controller::request_of(std::uint32_t job_id) const {
     return request;
 }
 
-void Controller::stop_queues() const {
+void Controller::run_queues(bool running) const {
     partition_info_msg_t* raw = nullptr;
     check(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues");
     const QueueList reply(raw);
@@ -253,8 +253,8 @@ void Controller::stop_queues() const {
         update_part_msg_t update;
         slurm_init_part_desc_msg(&update);
         update.name = queue.name;
-        update.state_up = PARTITION_DOWN;
-        check(slurm_update_partition(&update), "stop a queue");
+        update.state_up = running ? PARTITION_UP : PARTITION_DOWN;
+        check(slurm_update_partition(&update), "start or stop a queue");
     }
 }
 

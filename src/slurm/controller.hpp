@@ -53,8 +53,8 @@ public:
     /// Keeps new jobs off a node. An empty reason lets them back on.
     void set_drain(const std::string& node, const std::string& reason) const;
 
-    /// No more jobs start until the controller next reads its configuration.
-    void stop_queues() const;
+    /// Whether jobs start, in every queue, until the controller next reads its configuration.
+    void run_queues(bool running) const;
     /// Puts a batch job back in the queue, and cancels any other.
     void evict(std::uint32_t job_id) const;
 

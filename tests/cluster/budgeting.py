@@ -81,10 +81,13 @@ class Project:
         wait_until(lambda: self.figures(figure) == pytest.approx(expected),
                    lambda: f"{figure} is {self.figures(figure)}, not {expected}", deadline)
 
+    def runs(self):
+        return runs_in_sacct(self.cluster, f"-A {self.name}")
+
     def await_settlement(self, deadline=60):
         """Until nothing is held, and the ledger equals sacct. Returns what it has used."""
         def both():
-            due = dues(runs_in_sacct(self.cluster, f"-A {self.name}"))
+            due = dues(self.runs())
             return ({pool: exact(used) for pool, used in self.figures("used").items()},
                     {pool: amount for (_, pool), amount in due.items()})
 

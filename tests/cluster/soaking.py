@@ -11,7 +11,7 @@ import subprocess
 import images
 import keeping
 import shapes
-from budgeting import Project, report
+from budgeting import Project, report, runs_in_sacct
 from cards import put
 from harness import BUILD, MORTISE, wait_until
 
@@ -44,13 +44,21 @@ when_spent = "deprioritize"
 MOST_WAITING = 25
 
 
+class BlockProject(Project):
+    def runs(self):
+        """A block pays for its GPU, asked for or not."""
+        return runs_in_sacct(self.cluster, "-r kept") + [
+            (*run, {"gres/gpu": int(tres["cpu"]) // 4})
+            for *run, tres in runs_in_sacct(self.cluster, "-r blocks")]
+
+
 class Work:
     """Each job leaves a file, with the image that it found on its card."""
 
     def __init__(self, cluster, seed):
         self.cluster = cluster
         self.random = random.Random(seed)
-        self.project = Project(cluster, cpu=10000, gpu=10000, fpga=10000)
+        self.project = BlockProject(cluster, cpu=10000, gpu=10000, fpga=10000)
         self.images = [put(cluster, f"{n}.gbs", images.gbs(afu=str(n) * 32)) for n in (1, 2, 3)]
         self.numbers = itertools.count()
         self.expected = {}

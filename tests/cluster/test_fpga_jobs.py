@@ -147,3 +147,15 @@ def test_task_cgroup_allows_a_cards_files_to_its_job_and_denies_them_to_others()
         settle(cluster)
         cluster.allocate("-w pac1 --gres=fpga:1")
         assert decisions("--gres=fpga:1") == {file: file.endswith("1") for file in files}
+
+
+@pytest.mark.parametrize("waits_for_nodes", [True, False])
+def test_a_job_that_is_due_as_the_controller_restarts_never_runs_without_its_card(waits_for_nodes):
+    with running_cluster(EXAMPLES / "fpga.toml") as cluster:
+        job = cluster.submit("--gres=fpga:1 --begin=now+2", "echo card $FPGA_VISIBLE_DEVICES")
+        cluster.reconfigure(*[] if waits_for_nodes else [("^Include .*", "")])
+        if waits_for_nodes or cluster.run("sinfo --version").stdout.split()[1] >= "23":
+            assert cluster.output(job) in ("card 0\n", "card 1\n")
+        else:
+            cluster.wait_for(job, "FAILED")
+            assert "without choosing its cards" in (cluster.folder / f"slurm-{job}.out").read_text()
