@@ -83,9 +83,9 @@ install_missing() {
 
 # Installs what a build needs, and any further packages given.
 install_for_build() {
-    local slurm
-    mapfile -t slurm < <(slurm_packages)
-    install_missing "${build_packages[@]}" "${slurm[@]}" "$@"
+    local for_slurm
+    mapfile -t for_slurm < <(slurm_packages)
+    install_missing "${build_packages[@]}" "${for_slurm[@]}" "$@"
 }
 
 # Configures a preset for the Slurm that is here.
