@@ -3,21 +3,20 @@
 from collections.abc import Iterator
 
 from harness import BUILD, running_cluster
-from rig import Row, declare_nodes, faster, from_clients, medians, shapes_site, timer
+from rig import (USUAL_SCHEDULING, Row, declare_nodes, faster, from_clients, medians, shapes_site,
+                 timer)
 
 PERL = BUILD / "benchmarks" / "perl" / "usr" / "bin"
 
 
 def measure(scale: float) -> Iterator[Row]:
     jobs = round(10_000 * scale)
+
+    def times(rounds: int, *commands: str) -> list[float]:
+        return medians(rounds, *(timer(cluster, command) for command in commands))
+
     with running_cluster(shapes_site("")) as cluster:
-        def times(rounds: int, *commands: str) -> list[float]:
-            return medians(rounds, *(timer(cluster, command) for command in commands))
-
-        declare_nodes(cluster, 1000)
-        ours, perl = times(21, "pbsnodes -a", f"{PERL}/pbsnodes -a")
-        yield faster("`pbsnodes` of 1,000 nodes", ours, "Perl", perl, 3)
-
+        cluster.reconfigure(USUAL_SCHEDULING)
         from_clients(cluster, ["--hold"], jobs)
         ours, perl, own = times(15, "qstat", f"{PERL}/qstat", "squeue")
         yield faster(f"`qstat` of {jobs:,} jobs", ours, "Perl", perl, 3.5)
@@ -30,3 +29,9 @@ def measure(scale: float) -> Iterator[Row]:
                                 f"sbatch --hold {script}")
         yield faster("`qsub`", ours, "Perl", perl, 8)
         yield faster("`qsub`", ours, "`sbatch`", own, 0.9)
+
+    with running_cluster(shapes_site("")) as cluster:
+        declare_nodes(cluster, 1000)
+        ours, perl, bare = times(21, "pbsnodes -a", f"{PERL}/pbsnodes -a", "scontrol ping")
+        yield faster("`pbsnodes` of 1,000 nodes", ours, "Perl", perl, 3)
+        yield faster("`pbsnodes` of 1,000 nodes", ours, "`scontrol ping`", bare, None)

@@ -23,7 +23,7 @@ def fund(cluster: Cluster) -> None:
 
 def occupy(cluster: Cluster) -> None:
     """So that what follows waits, as on a busy cluster."""
-    cluster.start("-w s[0-9]n1 --exclusive --gres=gpu:2")
+    cluster.start("-N10 --exclusive --gres=gpu:2")
 
 
 def burst(cluster: Cluster, count: int) -> float:

@@ -42,7 +42,7 @@ def in_ms(seconds: float) -> str:
     return f"{seconds * 1000:,.0f} ms" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms"
 
 
-def faster(work: str, ours: float, other: str, theirs: float, target: float) -> Row:
+def faster(work: str, ours: float, other: str, theirs: float, target: float | None) -> Row:
     return Row(f"{work}: speed", in_ms(ours), f"{other}, {in_ms(theirs)}", theirs / ours, target)
 
 
@@ -72,9 +72,9 @@ def declare_nodes(cluster: Cluster, total: int, *edits: tuple[str, str]) -> None
     lines = re.findall(r"^NodeName=s\dn1 (.*) NodeAddr=.* Port=\d+(.*)",
                        (etc / "slurm.conf").read_text(), re.MULTILINE)
     declared = "".join(
-        f"NodeName=s{shape}n{n} {size} NodeAddr=127.{shape + 1}.{n // 250}.{n % 250 + 1} "
-        f"Port={port}{devices}\n"
-        for shape, (size, devices) in enumerate(lines) for n in range(2, each + 1))
+        f"NodeName=s{shape}n[2-{each}] {size} Port={port}{devices} "
+        f"NodeAddr=127.{shape + 1}.0.[1-250],127.{shape + 1}.1.[1-250]\n"
+        for shape, (size, devices) in enumerate(lines))
     site = etc / "mortise.toml"
     site.write_text(re.sub(r"\b(s\dn)1\b", rf"\1[1-{each}]", site.read_text()))
     cluster.reconfigure(USUAL_SCHEDULING, (r"\A", "SlurmdTimeout=0\n"),
