@@ -72,8 +72,7 @@ def declare_nodes(cluster: Cluster, total: int, *edits: tuple[str, str]) -> None
     lines = re.findall(r"^NodeName=s\dn1 (.*) NodeAddr=.* Port=\d+(.*)",
                        (etc / "slurm.conf").read_text(), re.MULTILINE)
     declared = "".join(
-        f"NodeName=s{shape}n[2-{each}] {size} Port={port}{devices} "
-        f"NodeAddr=127.{shape + 1}.0.[1-250],127.{shape + 1}.1.[1-250]\n"
+        f"NodeName=s{shape}n[2-{each}] {size} NodeAddr=127.0.0.3 Port={port}{devices}\n"
         for shape, (size, devices) in enumerate(lines))
     site = etc / "mortise.toml"
     site.write_text(re.sub(r"\b(s\dn)1\b", rf"\1[1-{each}]", site.read_text()))

@@ -122,8 +122,10 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-    return fmt::format("\"{}{}\"", printable(text.substr(0, longest_quotation)),
-                       text.size() > longest_quotation ? "..." : "");
+    std::size_t end = std::min(text.size(), longest_quotation);
+    while (end > 0 && end < text.size() && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80)
+        --end; // inside a UTF-8 character
+    return fmt::format("\"{}{}\"", printable(text.substr(0, end)), end < text.size() ? "..." : "");
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
