@@ -47,7 +47,7 @@ std::string with_cores(const ConfLine& settings) {
 } // namespace
 
 Needs::Needs(const Site& site, const Release& release)
-    : index_(site), release_(release), currency_(index_, release.can_keep_cores) {}
+    : index_(site), release_(release), currency_(index_, release.scheduler) {}
 
 void Needs::want_selection(Wishes& wishes, const ConfLine& settings) const {
     const char* reason = "blocks and kept cores";

@@ -9,7 +9,7 @@ namespace mortise::adopt {
 
 /// Of the Slurm that Mortise was built for.
 struct Release {
-    bool can_keep_cores = false;
+    Scheduler scheduler;
     bool shares_nodes_by_default = false;
     bool fetches_included_files = false; ///< on a configless host that has no slurmd
     std::filesystem::path plugin_folder;

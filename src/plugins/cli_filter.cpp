@@ -75,7 +75,7 @@ void settle_tasks(const slurm::ClientOptions& options, const ShapeIndex& site, b
         std::max<std::uint64_t>({1, request.min_nodes, expand_hosts(named).size()});
     if (!in_job && options.has("gpus") && !options.has("nodes")) {
         request.gres_per_job = parse_gres("gres:gpu:" + options.get("gpus"));
-        nodes = plan_blocks(site, request).nodes;
+        nodes = plan_blocks(site, request, slurm::scheduler).nodes;
     }
     options.set("ntasks", std::to_string(step_tasks({nodes, request.cpus_per_task, job_cpus})));
 }
@@ -134,13 +134,24 @@ void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
         options.set("gres", "none");
 }
 
+/// Whether the job is from before the dry run: Slurm has a count for it that its user did not give.
+bool was_given_blocks(const Site& declared, std::uint32_t job) {
+    return declared.dry_run && job != 0 &&
+           runs_in_blocks(ShapeIndex(declared), variable("SLURM_JOB_PARTITION")) &&
+           slurm::Controller().request_of(job).tasks_per_socket !=
+               count_in(variable("SLURM_NTASKS_PER_SOCKET"));
+}
+
 void filter_srun(const slurm::ClientOptions& options, int component) {
     const Site declared = load_site(slurm::find_site());
     const ShapeIndex site(in_force(declared));
     const bool in_job = !variable("SLURM_JOB_ID").empty();
+    const std::uint32_t job = job_of_step(options, component);
     if (declared.has_keep()) // in a dry run too, jobs may hold tokens
-        name_real_gres(options, job_of_step(options, component));
-    if (!runs_in_blocks(site, in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")))
+        name_real_gres(options, job);
+    if (!runs_in_blocks(site,
+                        in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")) &&
+        !was_given_blocks(declared, job))
         return;
     if (in_job)
         drop_inherited_memory(options);

@@ -38,8 +38,7 @@ auto refuse_with(int status, char** message) {
 }
 
 KeepPlan plan_beside_kept(const ShapeIndex& site, const Request& request) {
-    return plan_keep(site, Currency(site, slurm::can_keep_cores, slurm::task_gres_confines),
-                     request);
+    return plan_keep(site, Currency(site, slurm::scheduler), request);
 }
 
 /// Passes on `status`.
@@ -63,7 +62,8 @@ std::vector<const Shape*> place(const ShapeIndex& site, const Request& request, 
                                 job_desc_msg_t& job) {
     const std::string wrong_shell = request.image ? nodes_with_wrong_shell(site, request) : "";
     if (in_blocks) {
-        const BlockPlan plan = plan_blocks(site, request); // which leaves out the wrong shells
+        // This leaves out the wrong shells too.
+        const BlockPlan plan = plan_blocks(site, request, slurm::scheduler);
         slurm::apply_plan(plan, request, job);
         return plan.shapes;
     }
@@ -156,7 +156,7 @@ void rehearse_submission(const ShapeIndex& site, const job_desc_msg_t& job) {
     rehearse(subject, [&]() -> std::string {
         const Request request = slurm::read_request(job);
         if (needs_blocks(site, request))
-            return describe(plan_blocks(site, request));
+            return describe(plan_blocks(site, request, slurm::scheduler));
         if (runs_beside_kept(site, request.queues))
             return describe(plan_beside_kept(site, request));
         return "";
@@ -207,6 +207,7 @@ int job_submit(job_desc_msg_t* job, std::uint32_t /*submit_uid*/, char** message
 }
 
 int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char** fourth) {
+    errno = 0; // on a cluster without accounting, Slurm fails a change of queue with a stale one
     char** message = slurm::modify_has_message ? fourth : nullptr;
     std::shared_ptr<const ShapeIndex> site;
     const int status = plugin::guarded(

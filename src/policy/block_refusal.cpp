@@ -229,7 +229,8 @@ private:
 };
 
 /// The counts that Mortise would have chosen, had the request left them open.
-std::optional<std::string> better_counts(const Request& request, const Candidates& candidates) {
+std::optional<std::string> better_counts(const Request& request, const Candidates& candidates,
+                                         Scheduler scheduler) {
     // A count above every node's is best answered with the most, and not with the fewest.
     if (request.blocks > 0 &&
         std::ranges::all_of(candidates.shapes, [&](const Candidate& candidate) {
@@ -238,10 +239,10 @@ std::optional<std::string> better_counts(const Request& request, const Candidate
         return std::nullopt;
     Request open = request;
     open.blocks = 0;
-    auto fit = request.blocks > 0 ? search_blocks(open, candidates) : std::nullopt;
+    auto fit = request.blocks > 0 ? search_blocks(open, candidates, scheduler) : std::nullopt;
     if (!fit && request.max_nodes > 0) {
         open.max_nodes = 0;
-        fit = search_blocks(open, candidates);
+        fit = search_blocks(open, candidates, scheduler);
     }
     if (!fit)
         return std::nullopt;
@@ -257,10 +258,11 @@ std::optional<std::string> better_counts(const Request& request, const Candidate
 
 } // namespace
 
-std::string explain_refusal(const Request& request, const Candidates& candidates) {
+std::string explain_refusal(const Request& request, const Candidates& candidates,
+                            Scheduler scheduler) {
     const Cause cause = Diagnosis(request, candidates).cause();
     return fmt::format("{}: {}", cause.problem,
-                       better_counts(request, candidates).value_or(cause.remedy));
+                       better_counts(request, candidates, scheduler).value_or(cause.remedy));
 }
 
 } // namespace mortise

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "policy/scheduler.hpp"
 #include "policy/shapes.hpp"
 
 namespace mortise {
 
 /// One sentence, with the numbers and the remedy, for a request that `search_blocks` cannot place.
-std::string explain_refusal(const Request& request, const Candidates& candidates);
+std::string explain_refusal(const Request& request, const Candidates& candidates,
+                            Scheduler scheduler);
 
 } // namespace mortise

@@ -9,21 +9,23 @@ namespace mortise {
 namespace {
 
 /// Each tether, with each kind of device named first.
-std::vector<Fit> ways_to_ask(unsigned blocks, Demand demand) {
+std::vector<Fit> ways_to_ask(unsigned blocks, Demand demand, Scheduler scheduler) {
     std::vector<Fit> ways;
     for (std::size_t turn = 0; turn == 0 || turn < demand.gres.size(); ++turn) {
         if (turn > 0)
             std::swap(demand.gres.front(), demand.gres[turn]);
         for (const Tether tether : all_tethers)
-            ways.push_back({.blocks = blocks, .demand = demand, .tether = tether});
+            if (tether != Tether::richest_socket || scheduler.keeps_richest_socket)
+                ways.push_back({.blocks = blocks, .demand = demand, .tether = tether});
     }
     return ways;
 }
 
 class Search {
 public:
-    Search(const Request& request, const Candidates& candidates)
-        : request_(request), candidates_(candidates), range_(node_range(request, candidates)) {}
+    Search(const Request& request, const Candidates& candidates, Scheduler scheduler)
+        : request_(request), candidates_(candidates), scheduler_(scheduler),
+          range_(node_range(request, candidates)) {}
 
     [[nodiscard]] std::optional<Fit> run() const {
         const std::vector<unsigned> choices = block_counts();
@@ -121,7 +123,7 @@ private:
             return std::nullopt;
         std::optional<Fit> best;
         std::uint64_t most_reached = nodes - 1;
-        for (Fit& fit : ways_to_ask(blocks, demand)) {
+        for (Fit& fit : ways_to_ask(blocks, demand, scheduler_)) {
             std::uint64_t reached = 0;
             auto missing = std::ranges::count(candidates_.shapes, true, &Candidate::essential);
             for (const Candidate& candidate : tethered(able, fit)) {
@@ -139,6 +141,7 @@ private:
 
     const Request& request_;
     const Candidates& candidates_;
+    Scheduler scheduler_;
     NodeRange range_;
 };
 
@@ -164,8 +167,9 @@ std::vector<Candidate> open_to(const Candidates& candidates, std::uint64_t nodes
     return open;
 }
 
-std::optional<Fit> search_blocks(const Request& request, const Candidates& candidates) {
-    return Search(request, candidates).run();
+std::optional<Fit> search_blocks(const Request& request, const Candidates& candidates,
+                                 Scheduler scheduler) {
+    return Search(request, candidates, scheduler).run();
 }
 
 } // namespace mortise

@@ -1,6 +1,7 @@
 // The search for the fewest blocks that hold a request.
 #pragma once
 
+#include "policy/scheduler.hpp"
 #include "policy/shapes.hpp"
 #include "policy/tether.hpp"
 
@@ -28,6 +29,7 @@ std::vector<Candidate> open_to(const Candidates& candidates, std::uint64_t nodes
 
 /// The least number of nodes if that can do, and on it the fewest blocks. Otherwise the fewest
 /// blocks in all, and then the fewest nodes.
-std::optional<Fit> search_blocks(const Request& request, const Candidates& candidates);
+std::optional<Fit> search_blocks(const Request& request, const Candidates& candidates,
+                                 Scheduler scheduler);
 
 } // namespace mortise

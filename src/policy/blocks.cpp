@@ -102,14 +102,14 @@ bool needs_blocks(const ShapeIndex& index, const Request& request) {
     return with_blocks != queues.end();
 }
 
-BlockPlan plan_blocks(const ShapeIndex& index, Request request) {
+BlockPlan plan_blocks(const ShapeIndex& index, Request request, Scheduler scheduler) {
     // The plan's tasks are not the user's, so this says in threads what the user said in tasks.
     if (request.tasks_per_core == 1 && request.cpus_per_task <= 1 && request.cpus_per_gpu == 0)
         request.threads_per_core = 1;
     const Candidates candidates = index.candidates(request);
-    const auto fit = search_blocks(request, candidates);
+    const auto fit = search_blocks(request, candidates, scheduler);
     if (!fit)
-        throw Error("{}", explain_refusal(request, candidates));
+        throw Error("{}", explain_refusal(request, candidates, scheduler));
 
     const Constraint preference(request.preference, index.properties());
     BlockPlan plan{

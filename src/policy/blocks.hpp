@@ -1,6 +1,7 @@
 // The blocks policy: a block is a socket with its share of memory and its devices.
 #pragma once
 
+#include "policy/scheduler.hpp"
 #include "policy/shapes.hpp"
 
 namespace mortise {
@@ -39,7 +40,7 @@ std::uint64_t parse_blocks(std::string_view text);
 bool needs_blocks(const ShapeIndex& index, const Request& request);
 
 /// For a job that needs blocks. Throws if it could never run.
-BlockPlan plan_blocks(const ShapeIndex& index, Request request);
+BlockPlan plan_blocks(const ShapeIndex& index, Request request, Scheduler scheduler = {});
 
 /// Whether a job now in `queues` runs in blocks.
 bool runs_in_blocks(const ShapeIndex& index, std::string_view queues);

@@ -59,9 +59,8 @@ Mebibytes memory_for(const Request& request, const Candidates& candidates) {
 Request spread_evenly(const Appetite& appetite, std::uint64_t nodes, bool with_tasks = true) {
     Request even = appetite.request();
     even.min_nodes = even.max_nodes = nodes;
-    if (nodes == 1)
-        return even;
-    if (with_tasks && even.tasks > 0 && even.tasks_per_node == 0 && even.tasks_per_gpu == 0) {
+    if (with_tasks && nodes > 1 && even.tasks > 0 && even.tasks_per_node == 0 &&
+        even.tasks_per_gpu == 0) {
         even.tasks_per_node = divide_up(even.tasks, nodes);
         even.min_cpus_per_node = std::max(even.min_cpus_per_node,
                                           times(even.tasks_per_node, or_one(even.cpus_per_task)));
@@ -177,7 +176,7 @@ private:
             return leaves_kept(appetite_, shape, portion) &&
                    appetite_.use(shape.hardware, portion).cores <= shape.hardware.cores_per_socket;
         };
-        if (!currency_.task_tokens_confine() || gpus == 0 || as_asked.per_task().empty() ||
+        if (!currency_.scheduler().task_gres_confines || gpus == 0 || as_asked.per_task().empty() ||
             reach(appetite_, candidates_, is_on_their_sockets).suffices)
             return std::nullopt;
         if (auto even = evenly(true))

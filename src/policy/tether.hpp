@@ -18,7 +18,7 @@ enum class Tether {
     /// sockets by the first kind of device, so each socket with that must have the others too.
     per_socket,
     /// Adds a count for the job, which makes Slurm keep only the socket with the most devices.
-    /// Holds for one block and one kind of device.
+    /// Holds for one block and one kind of device, if the Scheduler says so.
     richest_socket,
 };
 

@@ -55,8 +55,8 @@ std::vector<Gres> without_tokens(std::vector<Gres> list) {
     return list;
 }
 
-Currency::Currency(const ShapeIndex& index, bool slurm_can_keep, bool task_tokens_confine)
-    : task_tokens_confine_(task_tokens_confine) {
+Currency::Currency(const ShapeIndex& index, Scheduler scheduler) : scheduler_(scheduler) {
+    bool slurm_can_keep = scheduler.can_keep_cores;
     for (const Shape& shape : index.shapes())
         if (shape.keep) {
             classes_.insert(shape.hardware.threads_per_core);

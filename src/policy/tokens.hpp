@@ -4,6 +4,7 @@
 #pragma once
 
 #include "policy/appetite.hpp"
+#include "policy/scheduler.hpp"
 #include "policy/shapes.hpp"
 
 namespace mortise {
@@ -34,12 +35,9 @@ std::vector<Gres> without_tokens(std::vector<Gres> list);
 /// of threads, so each such class of node has tokens of its own, of which the others have plenty.
 class Currency {
 public:
-    /// `slurm_can_keep`: the release has RestrictedCoresPerGPU.
-    Currency(const ShapeIndex& index, bool slurm_can_keep, bool task_tokens_confine = false);
+    Currency(const ShapeIndex& index, Scheduler scheduler);
 
-    /// Whether a price for each task keeps a job across nodes to the sockets of its GPUs.
-    [[nodiscard]] bool task_tokens_confine() const { return task_tokens_confine_; }
-
+    [[nodiscard]] const Scheduler& scheduler() const { return scheduler_; }
     [[nodiscard]] bool slurm_keeps_cores() const { return meters_.size() == 1; }
     [[nodiscard]] const std::vector<Meter>& meters() const { return meters_; }
     /// Threads per core.
@@ -53,7 +51,7 @@ public:
 private:
     std::vector<Meter> meters_{Meter::memory};
     std::set<unsigned> classes_;
-    bool task_tokens_confine_;
+    Scheduler scheduler_;
 };
 
 } // namespace mortise

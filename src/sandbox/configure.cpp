@@ -20,10 +20,10 @@ namespace fs = std::filesystem;
 
 static_assert(most_nodes < accounting_port);
 
-// A requeued job waits for cred_expire. config_overrides lets a node claim hardware that this
-// machine lacks. bf_interval decides how soon a small job passes a blocked one. bf_max_time would
-// default to it, and a pass that the clock's next tick cuts short is not run again until some job
-// changes.
+// A requeued job waits for cred_expire, and then for sched_interval. config_overrides lets a node
+// claim hardware that this machine lacks. bf_interval decides how soon a small job passes a blocked
+// one. bf_max_time would default to it, and a pass that the clock's next tick cuts short is not run
+// again until some job changes.
 constexpr std::string_view daemon_settings =
     R"(# Written by mortise at every start: changes here are lost.
 ClusterName={name}
@@ -51,7 +51,7 @@ ReturnToService=2
 KillWait=5
 EnforcePartLimits=ANY
 DebugFlags=NO_CONF_HASH
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=5,bf_interval=1,bf_max_time=30
 Include {starting}
 
 )";

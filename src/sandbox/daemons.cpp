@@ -201,8 +201,12 @@ void Daemons::start(const Signals& signals) {
             return node != known.end() && node->registered;
         };
         await(entry.second, signals, [&] {
-            if (!has_registered())
-                known = client_->nodes();
+            try {
+                if (!has_registered())
+                    known = client_->nodes();
+            } catch (const Error&) {
+                return false; // a slurmctld that has just started may drop a connection
+            }
             return has_registered() && accepts_connections(entry.second.port);
         });
     }

@@ -106,7 +106,7 @@ std::string render_without_cgroups() {
 }
 
 adopt::Release release() {
-    return {can_keep_cores, shares_nodes_by_default, fetches_included_files,
+    return {scheduler, shares_nodes_by_default, fetches_included_files,
             MORTISE_SLURM_PLUGIN_FOLDER};
 }
 

@@ -193,9 +193,7 @@ std::vector<view::Job> Controller::active_jobs() const {
 }
 
 view::Snapshot Controller::snapshot() const {
-    view::Snapshot snapshot{.now = std::time(nullptr),
-                            .can_keep_cores = can_keep_cores,
-                            .task_tokens_confine = task_gres_confines};
+    view::Snapshot snapshot{.now = std::time(nullptr), .scheduler = scheduler};
     node_info_msg_t* raw = nullptr;
     snapshot.hides_nodes =
         !is_granted(slurm_load_node(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes");

@@ -7,7 +7,6 @@
 #include "slurm/request_fields.hpp"
 
 #include <algorithm>
-
 #include <span>
 
 namespace mortise::slurm {
@@ -84,6 +83,14 @@ void add_gres(char*& field, const std::vector<Gres>& list) {
     const std::string before = text_of(field);
     if (!list.empty())
         set_text(field, before + (before.empty() ? "" : ",") + format_gres(list, gres_prefix));
+}
+
+/// Later releases copy the job's figure into this list if it has one, and srun takes it from there.
+void hide_cpus_per_task(job_desc_msg_t& job) {
+    const std::string before = text_of(job.tres_per_task);
+    std::vector<std::string_view> items = split(before, ",");
+    std::erase_if(items, [](std::string_view item) { return item.starts_with("cpu"); });
+    set_text(job.tres_per_task, fmt::format("{}", fmt::join(items, ",")));
 }
 
 void apply_devices(const BlockPlan& plan, job_desc_msg_t& job) {
@@ -205,8 +212,10 @@ void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& jo
         job.ntasks_per_tres = NO_VAL16;
         job.bitflags |= JOB_NTASKS_SET;
     }
-    if (plan.cpus_per_task > 0)
+    if (plan.cpus_per_task > 0) {
         job.cpus_per_task = static_cast<std::uint16_t>(plan.cpus_per_task);
+        hide_cpus_per_task(job);
+    }
     if (plan.hides_tasks) {
         job.num_tasks = job.min_nodes;
         job.ntasks_per_node = NO_VAL16;

@@ -1,6 +1,8 @@
 // Slurm's headers, and every difference between its releases.
 #pragma once
 
+#include "policy/scheduler.hpp"
+
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
@@ -28,12 +30,9 @@ inline constexpr bool modify_has_message = release_at_least(23, 2);
 /// Whether srun can bind tasks by a typed --gpus-per-task. Before, each task got no GPU at all.
 inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 
-/// Whether it has RestrictedCoresPerGPU.
-inline constexpr bool can_keep_cores = release_at_least(24, 5);
-
-/// Whether a job with a GRES for each task can get only the cores beside the GPUs of each node:
-/// Slurm's second attempt, with all cores, starts from what the first has left.
-inline constexpr bool task_gres_confines = release_at_least(24, 5);
+inline constexpr Scheduler scheduler{.can_keep_cores = release_at_least(24, 5),
+                                     .task_gres_confines = release_at_least(24, 5),
+                                     .keeps_richest_socket = !release_at_least(25, 11)};
 
 /// Whether slurmctld crashes on --spread-job with a GRES that is counted by the job or the task.
 inline constexpr bool spreading_gres_crashes = release_at_least(24, 5) && !release_at_least(25, 5);

@@ -204,9 +204,9 @@ private:
 Survey survey(const Prospect& prospect, const Wish& wish) {
     const ShapeIndex& index = prospect.scene().index();
     const Appetite appetite(wish.request, index.candidates(wish.request).named_nodes);
-    const std::vector<Gres> on_each_block = wish.request.blocks > 0
-                                                ? plan_blocks(index, wish.request).gres_per_socket
-                                                : std::vector<Gres>{};
+    const std::vector<Gres> on_each_block =
+        wish.request.blocks > 0 ? prospect.scene().plan_blocks(wish.request).gres_per_socket
+                                : std::vector<Gres>{};
     Survey result;
     std::vector<Inspection> blocked;
     for (const NodeUse* node : prospect.nodes_for(wish.request)) {

@@ -107,8 +107,7 @@ bool has_free_blocks(const NodeUse& node, const Request& request,
 }
 
 Prospect::Prospect(const Scene& scene, const Job& job)
-    : scene_(&scene), job_(&job), currency_(scene.index(), scene.snapshot().can_keep_cores,
-                                            scene.snapshot().task_tokens_confine) {
+    : scene_(&scene), job_(&job), currency_(scene.index(), scene.snapshot().scheduler) {
     const Snapshot& snapshot = scene.snapshot();
     for (const Reservation& reservation : snapshot.reservations)
         if (reservation.name == job.reservation)
@@ -225,7 +224,7 @@ bool Prospect::has_room(const Wish& wish, const std::vector<const NodeUse*>& ope
         }
         return has_all_named(open) && Vacancies(scene_->index(), loads).claim(appetite, candidates);
     }
-    const BlockPlan plan = plan_blocks(scene_->index(), request);
+    const BlockPlan plan = scene_->plan_blocks(request);
     std::vector<const NodeUse*> able;
     std::ranges::copy_if(open, std::back_inserter(able), [&](const NodeUse* node) {
         return std::ranges::count(plan.shapes, scene_->index().shape_of(node->status.name)) > 0 &&
@@ -239,7 +238,7 @@ Wish Prospect::as_submitted(Wish wish) const try {
     Request open = wish.request;
     open.excluded_nodes.clear();
     const std::set<std::string> unfit = hosts_of(
-        open.blocks > 0                        ? plan_blocks(index, open).excluded_nodes
+        open.blocks > 0                        ? scene_->plan_blocks(open).excluded_nodes
         : runs_beside_kept(index, open.queues) ? plan_keep(index, currency_, open).excluded_nodes
                                                : "");
     std::vector<std::string> own = expand_hosts(wish.request.excluded_nodes);

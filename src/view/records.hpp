@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/request.hpp"
+#include "policy/scheduler.hpp"
 
 namespace mortise::view {
 
@@ -93,8 +94,7 @@ struct Snapshot {
     bool hides_jobs = false; ///< PrivateData may have left out those of other users
     bool hides_nodes = false;
     bool hides_reservations = false;
-    bool can_keep_cores = false; ///< these two are of the release, as a Currency takes them
-    bool task_tokens_confine = false;
+    Scheduler scheduler;
 };
 
 } // namespace mortise::view

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fpga/report.hpp"
-#include "policy/shapes.hpp"
+#include "policy/blocks.hpp"
 #include "view/occupancy.hpp"
 
 namespace mortise::view {
@@ -25,6 +25,11 @@ public:
     [[nodiscard]] const Site& site() const { return index_.site(); }
     [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
     [[nodiscard]] const std::vector<NodeUse>& nodes() const { return nodes_; }
+
+    /// As the controller's plugin would.
+    [[nodiscard]] BlockPlan plan_blocks(const Request& request) const {
+        return mortise::plan_blocks(index_, request, snapshot_.scheduler);
+    }
 
     /// Those that their nodes have reported on.
     [[nodiscard]] std::vector<CardUse> cards() const;

@@ -2,6 +2,7 @@
 its munged and its daemons, and Mortise installed but not configured."""
 
 import contextlib
+import functools
 import os
 import shlex
 import subprocess
@@ -60,6 +61,7 @@ while :; do sleep 1000 & wait; done
 """
 
 
+@functools.cache
 def slurm_release():
     version = execute(["slurmd", "-V"],
                       env=clean_environment(PATH="/usr/sbin:" + os.environ["PATH"]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from harness import DEADLINE
 from shapes import Need, misplacements
+from stock import slurm_release
 
 JOBS_PER_ROUND = 25
 MOST_WAITING = 20
@@ -21,11 +22,25 @@ class Order:
     shapes: list  # those that its --constraint allows
 
 
+def gpus_by_socket(shape, need):
+    return {sum(socket == at and need.type in ("", kind) for kind, at in shape.gpus)
+            for socket in range(shape.sockets)}
+
+
 def is_exempt(shape, blocks, need):
     """The documented limit: Slurm cannot always tie GPUs to some of a node's unequal sockets."""
-    counts = {sum(socket == at and need.type in ("", kind) for kind, at in shape.gpus)
-              for socket in range(shape.sockets)}
-    return need.gpus > 0 and 1 < blocks < shape.sockets and len(counts) > 1
+    return need.gpus > 0 and 1 < blocks < shape.sockets and len(gpus_by_socket(shape, need)) > 1
+
+
+def may_be_left_out(shape, order):
+    """The other one: from 25.11 on, a block with several GPUs is sought either on nodes of one
+    socket or on those where a socket has too few."""
+    def has_too_few(other):
+        return any(0 < count < order.need.gpus for count in gpus_by_socket(other, order.need))
+    able = [s for s in order.shapes if s.has_room(range(s.sockets), order.blocks, order.need)]
+    return (slurm_release() >= (25, 11) and order.blocks == 1
+            and any(s.sockets == 1 for s in able) and any(map(has_too_few, able))
+            and (shape.sockets == 1 or has_too_few(shape)))
 
 
 def spell(rng, need, nodes):
@@ -113,7 +128,8 @@ class Stream:
     def could_start(self, order, free):
         return order.nodes <= sum(
             shape.has_room(free[node], order.blocks, order.need)
-            for shape in order.shapes if not is_exempt(shape, order.blocks, order.need)
+            for shape in order.shapes
+            if not is_exempt(shape, order.blocks, order.need) and not may_be_left_out(shape, order)
             for node in shape.nodes)
 
     def settle(self, deadline):

@@ -37,7 +37,8 @@ def test_a_request_that_fits_runs(cluster, options, cpus):
 
 
 @pytest.mark.parametrize("options, cpus, stock_gives", [
-    ("--gpus=16 -n128", 128, {(24, 11): None}), ("--gpus=3 --cpus-per-gpu=6", 18, {(24, 11): 23})])
+    ("--gpus=16 -n128", 128, {(24, 11): None, (26, 5): None}),
+    ("--gpus=3 --cpus-per-gpu=6", 18, {(24, 11): 23, (26, 5): 23})])
 def test_a_request_that_some_releases_get_wrong_fares_as_there(cluster, options, cpus, stock_gives):
     job = cluster.allocate(options, may_be_refused=True)
     assert (job and sum(cpus_of(job))) == stock_gives.get(slurm_release(), cpus)

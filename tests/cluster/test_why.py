@@ -160,7 +160,7 @@ def test_a_suspended_job_is_not_blamed_for_cores(cluster):
 
 def test_a_reservation(cluster):
     cluster.run("scontrol create reservation reservation=repair start=now+1hour duration=60 "
-                "nodes=plain[1-2] users=nobody,root")
+                "nodes=plain[1-2] users=daemon,root")
     try:
         inside = cluster.submit("-p plain --reservation=repair -t 5")
         assert '"repair" begins at' in why(cluster, inside, "reservation")["summary"]

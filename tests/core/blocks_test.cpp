@@ -85,6 +85,13 @@ TEST(Blocks, TheTetherIsTheOneThatReachesMostNodes) {
     EXPECT_EQ(two_blocks.gres_per_socket, gpus(1));
 }
 
+TEST(Blocks, ASchedulerThatKeepsNoRichestSocketIsGivenAnotherTether) {
+    const BlockPlan plan =
+        plan_blocks(medley(), {.gres_per_node = gpus(2)}, {.keeps_richest_socket = false});
+    EXPECT_EQ(plan.excluded_nodes, "pair[1-4],single1,gaps1");
+    EXPECT_EQ(plan.gres_per_socket, gpus(2));
+}
+
 TEST(Blocks, WhatCannotBeGuaranteedTakesMoreBlocksOrIsRefused) {
     Request request{.required_nodes = "gaps1", .cpus_per_task = 4, .gres_per_node = gpus(1)};
     EXPECT_EQ(plan_blocks(medley(), request).blocks, 3U);

@@ -43,16 +43,18 @@ TEST(KeepKey, MustLeaveSomethingAndAgreeBetweenQueues) {
 
 TEST(Keep, SlurmKeepsTheCoresOnlyIfEveryDeviceIsAGpu) {
     const std::string queue = "[[queues]]\nname='a'\nkeep={}";
-    EXPECT_TRUE(Currency(ShapeIndex(site_with(queue)), true).slurm_keeps_cores());
-    EXPECT_FALSE(Currency(ShapeIndex(site_with(queue)), false).slurm_keeps_cores());
-    EXPECT_FALSE(Currency(ShapeIndex(site_with("fpgas={type='arria10'}\n" + queue)), true)
+    EXPECT_TRUE(
+        Currency(ShapeIndex(site_with(queue)), {.can_keep_cores = true}).slurm_keeps_cores());
+    EXPECT_FALSE(Currency(ShapeIndex(site_with(queue)), {}).slurm_keeps_cores());
+    EXPECT_FALSE(Currency(ShapeIndex(site_with("fpgas={type='arria10'}\n" + queue)),
+                          {.can_keep_cores = true})
                      .slurm_keeps_cores());
 }
 
 TEST(Keep, AJobOnKeptCoresNeedsNoTokens) {
     const ShapeIndex index(site_with("[[queues]]\nname='a'\nkeep={cores=2,memory='1G'}"));
     const KeepPlan plan =
-        plan_keep(index, Currency(index, false), {.cpus_per_task = 2, .gres_per_node = {{"gpu"}}});
+        plan_keep(index, Currency(index, {}), {.cpus_per_task = 2, .gres_per_node = {{"gpu"}}});
     EXPECT_EQ(plan.memory_per_cpu, 512);
     EXPECT_TRUE(plan.gres_per_node.empty() && plan.gres_per_task.empty());
 }
@@ -86,8 +88,7 @@ RC_GTEST_PROP(Keep, NoLayoutTakesMoreThanItPaid, ()) {
     if (gpus > 0)
         request.gres_per_node = {{"gpu", "", gpus}};
     KeepPlan plan;
-    RC_PRE(error_of([&] { plan = plan_keep(index, Currency(index, false), request); }) ==
-           "no error");
+    RC_PRE(error_of([&] { plan = plan_keep(index, Currency(index, {}), request); }) == "no error");
 
     const Gres token = Currency::tokens(Meter::cores, threads, 0);
     const bool alone = count_of(plan.gres_per_node, Currency::turns(threads, 0)) == all_turns;

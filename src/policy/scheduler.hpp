@@ -1,0 +1,16 @@
+// What the policies must know of the release's select/cons_tres.
+#pragma once
+
+namespace mortise {
+
+struct Scheduler {
+    /// It has RestrictedCoresPerGPU.
+    bool can_keep_cores = false;
+    /// A job across nodes with a GRES for each task can get only the cores beside its GPUs:
+    /// Slurm's second attempt, with all cores, starts from what the first has left.
+    bool task_gres_confines = false;
+    /// Under enforce-binding, a count for the job leaves it only the socket with the most devices.
+    bool keeps_richest_socket = true;
+};
+
+} // namespace mortise
