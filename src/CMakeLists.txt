@@ -160,6 +160,11 @@ foreach(command ${PBS_COMMANDS})
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} DESTINATION bin COMPONENT pbs)
 endforeach()
 
+include(Precompile)
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM targets precompiled loopback_bind)
+use_precompiled_headers(${targets})
+
 # Each program finds the rest from its own place, so a prefix has the layout of the build folder.
 set_target_properties(mortise mortised mortise-pbs fpga-health describe-image
   PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -4,6 +4,7 @@
 #include "policy/arithmetic.hpp"
 #include "policy/task_layout.hpp"
 #include "site/error.hpp"
+#include "site/text.hpp"
 #include "slurm/request_fields.hpp"
 
 #include <algorithm>

@@ -15,5 +15,6 @@ target_link_libraries(core_tests PRIVATE
   mortise_adopt mortise_budget mortise_fpga mortise_pbs
   GTest::gmock GTest::gtest_main pugixml::pugixml rapidcheck ZLIB::ZLIB)
 target_compile_definitions(core_tests PRIVATE MORTISE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+use_precompiled_headers(core_tests)
 gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST
   PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=1000")
