@@ -83,20 +83,22 @@ public:
         if (!appetite_.request().shuts_out.empty())
             return off_idle_devices();
         const TokenBill as_asked(appetite_, candidates_, currency_, TokenBill::Terms::shared);
-        if (auto unconfined = beyond_gpu_sockets(as_asked))
+        if (auto unconfined = beyond_device_sockets(as_asked))
             return *unconfined;
         const bool can_run = admits(appetite_, as_asked);
-        if (can_run && as_asked.is_exact() && loses_no_room(as_asked))
+        if (can_run && as_asked.is_exact() && loses_no_room(as_asked) && !misleads(as_asked))
             return plan_of(as_asked);
         if (auto even = evenly(true))
             return *even;
-        if (can_run || !fits_without_keep())
+        if (!can_run && !fits_without_keep())
             return plan_of(as_asked);
+        if (auto plan = can_run ? sure_plan(as_asked) : std::nullopt)
+            return *plan;
         if (auto even = evenly(false))
             return *even;
         const TokenBill alone(appetite_, candidates_, currency_, TokenBill::Terms::alone);
-        if (admits(appetite_, alone))
-            return plan_of(alone);
+        if (auto plan = admits(appetite_, alone) ? sure_plan(alone) : std::nullopt)
+            return *plan;
         if (auto narrowed = on_usable_shapes())
             return *narrowed;
         throw Error("{}", explain_keep_refusal(appetite_, candidates_));
@@ -127,6 +129,33 @@ private:
             return capacity(appetite_, *candidate.shape, under(appetite_, &bill)).tasks ==
                    capacity(appetite_, *candidate.shape, under(appetite_, nullptr)).tasks;
         });
+    }
+
+    /// Whether Slurm would count on more tasks on an empty node than its tokens pay for.
+    [[nodiscard]] bool misleads(const TokenBill& bill) const {
+        const Rule as_slurm_sees = [&](const Shape& shape, Portion portion) {
+            return !currency_.slurm_keeps_cores() ||
+                   excess(Meter::cores, shape, appetite_.use(shape.hardware, portion)) <=
+                       spare(Meter::cores, shape);
+        };
+        return currency_.scheduler().overlooks_task_gres && !bill.per_task().empty() &&
+               std::ranges::any_of(candidates_.shapes, [&](const Candidate& candidate) {
+                   return capacity(appetite_, *candidate.shape, as_slurm_sees).tasks >
+                          capacity(appetite_, *candidate.shape, under(appetite_, &bill)).tasks;
+               });
+    }
+
+    /// Leaves Slurm no choice of nodes that has too few tokens.
+    [[nodiscard]] std::optional<KeepPlan> sure_plan(const TokenBill& bill) const {
+        KeepPlan plan = plan_of(bill);
+        if (!misleads(bill) || appetite_.shared_devices() > 0 || appetite_.request().lists_tasks)
+            return plan;
+        const auto choice = sure_choice(appetite_, candidates_, under(appetite_, &bill));
+        if (!choice)
+            return std::nullopt;
+        plan.nodes = choice->nodes;
+        plan.excluded_nodes = fmt::format("{}", fmt::join(choice->excluded, ","));
+        return plan;
     }
 
     /// For each shape, the fewest nodes at which it holds an even part. No other count can be best.
@@ -170,19 +199,25 @@ private:
     }
 
     /// A price by the node, for a job that a price for each task would confine to too few cores.
-    [[nodiscard]] std::optional<KeepPlan> beyond_gpu_sockets(const TokenBill& as_asked) const {
-        const std::uint64_t gpus = devices_in(appetite_.request().gres_per_node, "gpu");
+    [[nodiscard]] std::optional<KeepPlan> beyond_device_sockets(const TokenBill& as_asked) const {
+        const bool has_devices =
+            std::ranges::any_of(appetite_.request().gres_per_node, &Gres::is_device);
         const auto is_on_their_sockets = [&](const Shape& shape, Portion portion) {
             return leaves_kept(appetite_, shape, portion) &&
                    appetite_.use(shape.hardware, portion).cores <= shape.hardware.cores_per_socket;
         };
-        if (!currency_.scheduler().task_gres_confines || gpus == 0 || as_asked.per_task().empty() ||
+        if (!currency_.scheduler().task_gres_confines || !has_devices ||
+            as_asked.per_task().empty() ||
             reach(appetite_, candidates_, is_on_their_sockets).suffices)
             return std::nullopt;
         if (auto even = evenly(true))
             return even;
         const TokenBill flat(appetite_, candidates_, currency_, TokenBill::Terms::flat);
-        return admits(appetite_, flat) ? std::optional(plan_of(flat)) : std::nullopt;
+        if (admits(appetite_, flat))
+            return plan_of(flat);
+        if (fits_without_keep())
+            throw Error("{}", explain_keep_refusal(appetite_, candidates_));
+        return std::nullopt;
     }
 
     /// Nodes that can hold no part of the job still raise its price, unless it is kept off them.
@@ -198,7 +233,7 @@ private:
                 others.push_back(candidate.shape->hosts);
         for (const auto terms : {TokenBill::Terms::shared, TokenBill::Terms::alone})
             if (const TokenBill bill(appetite_, usable, currency_, terms);
-                reach(appetite_, usable, under(appetite_, &bill)).suffices) {
+                reach(appetite_, usable, under(appetite_, &bill)).suffices && !misleads(bill)) {
                 KeepPlan plan = plan_of(bill);
                 plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
                 return plan;

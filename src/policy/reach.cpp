@@ -74,4 +74,34 @@ Reach reach(const Appetite& appetite, const Candidates& candidates, const Rule& 
     return result;
 }
 
+std::optional<SureChoice> sure_choice(const Appetite& appetite, const Candidates& candidates,
+                                      const Rule& rule) {
+    std::vector<Room> rooms;
+    for (const Candidate& candidate : candidates.shapes)
+        if (candidate.nodes > 0)
+            rooms.push_back({&candidate, capacity(appetite, *candidate.shape, rule)});
+    std::ranges::stable_sort(rooms, {}, [](const Room& room) { return room.portion.tasks; });
+
+    SureChoice choice;
+    for (auto smallest = rooms.begin(); smallest != rooms.end(); ++smallest) {
+        std::uint64_t tasks = appetite.tasks();
+        std::uint64_t open = 0;
+        choice.nodes = 0;
+        for (auto room = smallest; room != rooms.end() && smallest->portion.tasks > 0; ++room) {
+            const std::uint64_t taken =
+                std::min(room->candidate->nodes, divide_up(tasks, room->portion.tasks));
+            tasks = beyond(tasks, taken * room->portion.tasks);
+            choice.nodes += taken;
+            open += room->candidate->nodes;
+        }
+        choice.nodes = std::max(choice.nodes, appetite.nodes().least);
+        if (tasks == 0 && choice.nodes <= std::min(open, appetite.nodes().most))
+            return choice;
+        if (smallest->candidate->named > 0)
+            break;
+        choice.excluded.push_back(smallest->candidate->shape->hosts);
+    }
+    return std::nullopt;
+}
+
 } // namespace mortise

@@ -25,4 +25,14 @@ struct Reach {
 
 Reach reach(const Appetite& appetite, const Candidates& candidates, const Rule& rule);
 
+/// Any `nodes` nodes but the excluded hold all of a job's tasks.
+struct SureChoice {
+    std::uint64_t nodes = 0;
+    std::vector<std::string_view> excluded;
+};
+
+/// The one that excludes least.
+std::optional<SureChoice> sure_choice(const Appetite& appetite, const Candidates& candidates,
+                                      const Rule& rule);
+
 } // namespace mortise

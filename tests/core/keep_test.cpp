@@ -59,6 +59,19 @@ TEST(Keep, AJobOnKeptCoresNeedsNoTokens) {
     EXPECT_TRUE(plan.gres_per_node.empty() && plan.gres_per_task.empty());
 }
 
+TEST(Keep, ASchedulerThatOverlooksTokensIsLeftOnlyNodesThatHoldTheJob) {
+    const ShapeIndex index(parse_site(node("a", 8, 1, 2) + node("b", 12, 1, 2) +
+                                          node("c", 20, 1, 2) +
+                                          "[[queues]]\nname='q'\nkeep={memory='1G'}",
+                                      "site.toml"));
+    const auto plan = [&](const Request& request, bool overlooks = true) {
+        return plan_keep(index, Currency(index, {.overlooks_task_gres = overlooks}), request);
+    };
+    EXPECT_EQ(plan({.tasks = 34}, false).nodes, 0U);
+    EXPECT_EQ(plan({.tasks = 34}).nodes, 3U);
+    EXPECT_EQ(plan({.min_nodes = 2, .max_nodes = 2, .tasks = 28}).excluded_nodes, "a");
+}
+
 TEST(Keep, AJobMayMoveOnlyOntoNodesThatItWasPricedFor) {
     const ShapeIndex index(site_with(
         "[[queues]]\nname='a'\nnodes='g1,c1'\nkeep={}\n[[queues]]\nname='g'\nnodes='g1'\nkeep={}\n"
