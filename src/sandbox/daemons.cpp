@@ -185,6 +185,9 @@ void Daemons::start(const Signals& signals) {
     // Until a node registers, Slurm 22.05 would start jobs on it without choosing their devices.
     if (!controller_.is_running()) {
         write_file(directory_.starting_conf(), "PartitionName=DEFAULT State=DOWN\n");
+        // Slurm 26.05 will not start a named state without its usage, which it saves only later.
+        if (!fs::exists(directory_.controller_state() / "assoc_usage"))
+            fs::remove(directory_.controller_state() / "clustername");
         queues_await_nodes_ = true;
     }
     launch(controller_);

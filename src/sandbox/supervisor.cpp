@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
+
 namespace mortise::sandbox {
 namespace {
 
@@ -85,6 +87,8 @@ private:
 void detach(const StateDirectory& directory, const Descriptor& lock) {
     constexpr int kept = 3;
     setsid();
+    for (const int number : {SIGHUP, SIGINT, SIGQUIT})
+        signal(number, SIG_DFL); // a shell's & or nohup ignores them, and jobs would inherit that
     checked(chdir(directory.root().c_str()), "enter the state directory");
     checked(dup2(lock.number(), kept), "keep the lock");
     fcntl(kept, F_SETFD, FD_CLOEXEC);

@@ -33,7 +33,8 @@ public:
         else if (prospect.needs_whole_node(wish.request, node))
             add_whole_node();
         else if (wish.request.blocks == 0)
-            add_shortages(appetite, prospect.affordable_tasks(node, wish));
+            add_shortages(appetite, prospect.affordable_tasks(node, wish),
+                          prospect.fenced_cores(node));
         else if (!has_free_blocks(node, wish.request, on_each_block))
             add_blocks();
         if (const Claim* claim = prospect.claim_on(node, wish);
@@ -145,7 +146,8 @@ private:
                 holders);
     }
 
-    void add_shortages(const Appetite& appetite, std::uint64_t affordable_tasks) {
+    void add_shortages(const Appetite& appetite, std::uint64_t affordable_tasks,
+                       std::uint64_t fenced_cores) {
         const Hardware& hardware = *node_->hardware;
         const Portion most = capacity(appetite, *shape_, [&](const Shape& shape, Portion portion) {
             return appetite.fits(shape.hardware, portion) && leaves_kept(appetite, shape, portion);
@@ -164,7 +166,8 @@ private:
         std::uint64_t cores = hardware.cores();
         for (const BlockUse& block : node_->blocks)
             cores = beyond(cores, block.cores_held);
-        add_shortage("cores", use.cores, cores, beyond(all.cores, each.cores * use.devices),
+        add_shortage("cores", use.cores, cores,
+                     beyond(all.cores + fenced_cores, each.cores * use.devices),
                      [](std::uint64_t count) { return counted(count, "core"); });
         add_shortage("memory", use.memory, beyond(hardware.memory, node_->status.memory_held),
                      beyond(all.memory, each.memory * use.devices),
@@ -186,9 +189,8 @@ private:
                 all_holders());
         else if (wanted > beyond(free, kept))
             add("kept",
-                fmt::format(
-                    "it has {} free, but keeps {} for its idle devices; the rest is held by ",
-                    amount(free), amount(std::min(kept, free))),
+                fmt::format("it has {} free, but keeps {} for its devices; the rest is held by ",
+                            amount(free), amount(std::min(kept, free))),
                 all_holders());
     }
 

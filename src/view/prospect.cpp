@@ -197,6 +197,26 @@ std::uint64_t Prospect::affordable_tasks(const NodeUse& node, const Wish& wish) 
     return tasks;
 }
 
+std::uint64_t Prospect::fenced_cores(const NodeUse& node) const {
+    if (!node.kept || !currency_.slurm_keeps_cores())
+        return 0;
+    const unsigned each = scene_->index().shape_of(node.status.name)->keep.value_or(Keep{}).cores;
+    std::set<std::uint64_t> fenced; // RestrictedCoresPerGPU takes the first ones of a socket
+    for (std::uint64_t socket = 0; socket < node.blocks.size(); ++socket)
+        for (std::uint64_t core = 0; core < each * node.blocks[socket].gpus.size(); ++core)
+            fenced.insert(socket * node.hardware->cores_per_socket + core);
+    for (const BlockUse& block : node.blocks)
+        for (const Holder& holder : block.holders) {
+            if (holder.job == &unseen_job())
+                return 0;
+            for (const Holding& holding : holder.job->holdings)
+                if (holding.node == node.status.name)
+                    for (const unsigned core : holding.cores)
+                        fenced.erase(core);
+        }
+    return beyond(fenced.size(), node.kept->cores);
+}
+
 bool Prospect::has_room(const Wish& wish, const std::vector<const NodeUse*>& open) const {
     const Request& request = wish.request;
     const Candidates candidates = scene_->index().candidates(request);
@@ -211,6 +231,7 @@ bool Prospect::has_room(const Wish& wish, const std::vector<const NodeUse*>& ope
         std::vector<NodeLoad> loads;
         for (const NodeUse* node : open) {
             NodeLoad& load = loads.emplace_back(load_of(*node));
+            load.cpus += fenced_cores(*node) * node->hardware->threads_per_core;
             if (wish.tokens_per_task.empty() || !node->kept)
                 continue;
             // Cores that it has no tokens for are as good as held.

@@ -43,6 +43,9 @@ public:
     /// takes.
     [[nodiscard]] std::uint64_t affordable_tasks(const NodeUse& node, const Wish& wish) const;
 
+    /// Free cores that Slurm keeps for a GPU whose job runs on others.
+    [[nodiscard]] std::uint64_t fenced_cores(const NodeUse& node) const;
+
     /// Without the nodes that a policy has excluded, which may suit a smaller request.
     [[nodiscard]] Wish as_submitted(Wish wish) const;
 
