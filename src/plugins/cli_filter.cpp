@@ -46,13 +46,25 @@ void bind_typed_gpus(const slurm::ClientOptions& options) {
         options.set("gpu-bind", "per_task:" + gpus.substr(colon + 1));
 }
 
-bool leaves_tasks_open(const slurm::ClientOptions& options, bool in_job) {
+bool counts_tasks(const slurm::ClientOptions& options) {
     constexpr std::array settle_tasks{"ntasks",          "ntasks-per-node", "ntasks-per-socket",
                                       "ntasks-per-core", "ntasks-per-gpu",  "ntasks-per-tres",
                                       "multi-prog"};
-    return options.has("cpus-per-task") &&
-           std::ranges::none_of(settle_tasks,
-                                [&](const char* name) { return options.has(name); }) &&
+    return std::ranges::any_of(settle_tasks, [&](const char* name) { return options.has(name); });
+}
+
+/// Later releases leave this division to the controller, whose count is then that of the blocks.
+void count_tasks_by_gpus(const slurm::ClientOptions& options) {
+    const auto gpus_in = [&](const char* option) {
+        const std::string text = options.get(option);
+        return count_in(text.substr(text.rfind(':') + 1));
+    };
+    if (const std::uint64_t each = gpus_in("gpus-per-task"); each > 0 && gpus_in("gpus") >= each)
+        options.set("ntasks", std::to_string(gpus_in("gpus") / each));
+}
+
+bool leaves_tasks_open(const slurm::ClientOptions& options, bool in_job) {
+    return options.has("cpus-per-task") && !counts_tasks(options) &&
            !(options.has("gpus") && options.has("gpus-per-task")) &&
            !options.get("distribution").starts_with("arbitrary") &&
            variable("SLURM_HOSTFILE").empty() && (in_job || !options.has("exclusive"));
@@ -157,6 +169,8 @@ void filter_srun(const slurm::ClientOptions& options, int component) {
         drop_inherited_memory(options);
     if (!slurm::binds_typed_gpus)
         bind_typed_gpus(options);
+    if (!in_job && !counts_tasks(options))
+        count_tasks_by_gpus(options);
     if (leaves_tasks_open(options, in_job))
         settle_tasks(options, site, in_job);
 }

@@ -198,7 +198,7 @@ private:
         return std::nullopt;
     }
 
-    /// A price by the node, for a job that a price for each task would confine to too few cores.
+    /// A price by the node, for a job that a price for each task would confine to a socket.
     [[nodiscard]] std::optional<KeepPlan> beyond_device_sockets(const TokenBill& as_asked) const {
         const bool has_devices =
             std::ranges::any_of(appetite_.request().gres_per_node, &Gres::is_device);
@@ -207,11 +207,12 @@ private:
                    appetite_.use(shape.hardware, portion).cores <= shape.hardware.cores_per_socket;
         };
         if (!currency_.scheduler().task_gres_confines || !has_devices ||
-            as_asked.per_task().empty() ||
-            reach(appetite_, candidates_, is_on_their_sockets).suffices)
+            as_asked.per_task().empty())
             return std::nullopt;
         if (auto even = evenly(true))
             return even;
+        if (reach(appetite_, candidates_, is_on_their_sockets).suffices)
+            return std::nullopt;
         const TokenBill flat(appetite_, candidates_, currency_, TokenBill::Terms::flat);
         if (admits(appetite_, flat))
             return plan_of(flat);

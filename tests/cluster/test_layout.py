@@ -51,8 +51,10 @@ def summary(output):
 @pytest.mark.parametrize("command", ["srun {} " + TASK, "salloc {} srun " + TASK],
                          ids=["srun", "salloc"])
 def test_interactive_tasks(cluster, command, options):
+    # From 24.11 on, a stock srun allocates these two tasks and starts one.
+    spelled_out = " -n2" * (command.startswith("srun") and options == "--gpus=2 --gpus-per-task=1")
     stock, blocks = (summary(cluster.run(command.format(f"-p {queue} {options}")).stdout)
-                     for queue in ("stock", "blocks"))
+                     for queue in ("stock" + spelled_out, "blocks"))
     assert blocks == stock
 
 
