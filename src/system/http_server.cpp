@@ -63,14 +63,15 @@ public:
     void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
     [[nodiscard]] socket_t socket() const override { return socket_.number(); }
 
-    // NOLINTBEGIN(modernize-use-override): each release of the library asks for some of these
+    // Each release of the library asks for some of these.
+    // NOLINTBEGIN(*-override)
     [[nodiscard]] bool is_writable() const { return wait_writable(); }
     [[nodiscard]] bool wait_readable() const {
         return !unread_.empty() || is_ready(POLLIN, deadline_ - Clock::now());
     }
     [[nodiscard]] bool wait_writable() const { return is_ready(POLLOUT, time_for_write); }
     [[nodiscard]] std::time_t duration() const { return 0; }
-    // NOLINTEND(modernize-use-override)
+    // NOLINTEND(*-override)
 
 private:
     [[nodiscard]] bool is_ready(short event, Clock::duration patience) const {
