@@ -193,6 +193,7 @@ def test_a_job_that_its_user_holds_cannot_be_released_without_funds(cluster):
 
 def test_suspension_is_free_and_a_shrunk_job_pays_less(cluster):
     project = Project(cluster, cpu=100)
+    clock = project.start()  # first, so that it outlasts the others
     paused, shrunk = project.start("-c4"), project.start("-N2 -n2 -c4")
 
     def let_time_pass():
@@ -201,7 +202,6 @@ def test_suspension_is_free_and_a_shrunk_job_pays_less(cluster):
             seen = wait_until(lambda: (now := cluster.job(clock).fields["RunTime"]) > seen and now,
                               "time stands still")
 
-    clock = project.start()
     for step in (f"suspend {paused}", f"update job={shrunk} NumNodes=1", f"resume {paused}"):
         let_time_pass()
         cluster.run(f"scontrol {step}")

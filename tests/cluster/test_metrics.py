@@ -192,6 +192,7 @@ def test_a_dead_controller_and_a_dead_node_show():
     with running_cluster(SITE, MORTISE_METRICS=str(port)) as cluster:
         cluster.metrics = f"127.0.0.1:{port}"
         card = wait_until(lambda: re.search(r"mortise_card_healthy\S+", scrape(cluster)), "no card")
+        cluster.end("slurmd-pac1")  # or its next registration would put it back in service
         cluster.run("scontrol update node=pac1 state=down reason=dead")
         expect(cluster, f"{card.group()} 0", "mortise_controller_up 1")
         cluster.end("slurmctld")
