@@ -93,8 +93,9 @@ void compare_nodes(const Needs& needs, const Site& found, const std::vector<Conf
     for (const ConfLine& line : with_defaults(lines, "nodename"))
         for (const std::string& node : hosts_in(line.front(), line.front().value)) {
             const Shape* shape = needs.index().shape_of(node);
-            if (shape != nullptr)
-                compare_node(needs, node, *slurms.shape_of(node), findings);
+            if (shape == nullptr)
+                continue;
+            compare_node(needs, node, *slurms.shape_of(node), findings);
             if (needs.places_jobs_on(node))
                 compare_usable(node, *shape, line, findings);
         }

@@ -75,6 +75,18 @@ def test_cpu_jobs_that_are_greedy_for_memory(cluster, memory, cores, order):
     await_cores(cluster, cpu=cores, gpu=16)
 
 
+def test_a_gpu_job_passes_a_cpu_job_that_waits_for_the_node_that_both_name(cluster):
+    cluster.start("-w gpu1 -c10")
+    os.kill(cluster.pid_of("mortised"), signal.SIGSTOP)  # so that Slurm looks at them first
+    try:
+        jobs = [cluster.submit(f"-w gpu1 {options}") for options in ("", "--gres=gpu:1")]
+        wait_until(lambda: "ReqNodeNotAvail" in cluster.job(jobs[1]).fields["Reason"],
+                   lambda: cluster.job(jobs[1]).fields["Reason"])
+    finally:
+        os.kill(cluster.pid_of("mortised"), signal.SIGCONT)
+    cluster.wait_for(jobs[1], "RUNNING")
+
+
 def test_stock_slurm_starts_no_gpu_job_and_leaves_cores_idle():
     with running_cluster(SITE) as stock:
         stock.reconfigure(*STOCK)

@@ -91,7 +91,8 @@ def test_an_overcommitted_script_has_its_tasks(cluster):
     assert cluster.lines("srun -N1 -n24 -O echo task") == ["task"] * 24
 
 
-@pytest.mark.parametrize("options", ["--gpus=4", "-N2 --gres=gpu:2", "-n12", "-N4 --gpus=4"])
+@pytest.mark.parametrize("options", ["--gpus=4", "-N2 --gres=gpu:2", "-n12", "-N4 --gpus=4",
+                                     "-N2 -n12 --gres=gpu:2", "-N4 -n12 --gres=gpu:1"])
 def test_tasks_counted_by_the_gpu(cluster, options):
     options += " --ntasks-per-gpu=3"
     show = "sh -c 'echo $SLURMD_NODENAME/$CUDA_VISIBLE_DEVICES'"

@@ -1,5 +1,6 @@
 """mortise run, up, env and down."""
 
+import contextlib
 import json
 import os
 import pwd
@@ -194,7 +195,8 @@ def test_up_after_a_crash_recovers_the_queued_jobs(victims):
         doomed = {"everything": members, "slurmctld": [cluster.pid_of("slurmctld")],
                   "supervisor": members[:1]}[victims]
         for pid in doomed:
-            os.kill(pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):  # it ended with its parent
+                os.kill(pid, signal.SIGKILL)
         wait_until(lambda: not living(doomed), "the victims live")
 
         cluster.run("mortise up")
