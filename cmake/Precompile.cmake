@@ -11,6 +11,6 @@ function(use_precompiled_headers)
     target_precompile_headers(${target} REUSE_FROM precompiled)
     # GCC forgets the pragmas by which a precompiled header of its library silences false alarms.
     target_compile_options(${target} PRIVATE -Wno-error=invalid-pch -Wno-array-bounds
-      -Wno-stringop-overflow -Wno-stringop-overread)
+      "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-stringop-overread>")
   endforeach()
 endfunction()

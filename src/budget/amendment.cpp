@@ -31,12 +31,12 @@ public:
     /// How many of the record's members it names, at most.
     [[nodiscard]] std::uint64_t members_of(const LiveJob& job) const {
         if (job.run.parent != id_)
-            return job.run.key.job == id_ ? job.order.members : 0;
+            return job.run.key.job == id_ ? job.order->members : 0;
         if (!component_.empty() && job.run.label.find('+') != std::string::npos)
             return job.run.label == component_ ? 1 : 0;
         if (members_ && job.index)
             return members_->contains(*job.index) ? 1 : 0;
-        return members_ ? std::min(members_->count(), job.order.members) : job.order.members;
+        return members_ ? std::min(members_->count(), job.order->members) : job.order->members;
     }
 
 private:
@@ -98,7 +98,7 @@ private:
             (job.is_leaving || (amendment_.minutes &&
                                 minutes(*amendment_.minutes) < seconds(now_.now - now_.confirmed))))
             throw Error("job {} may still be on its nodes: try again in a minute", job.run.label);
-        Order order = job.order;
+        Order order = *job.order;
         order.members = members;
         for (const Amendment* earlier : now_.earlier)
             if (Target(earlier->job).members_of(job) > 0)
@@ -127,7 +127,7 @@ private:
     /// charged.
     void add_running(const Hold& hold) {
         const ledger::Run& run = hold.job.run;
-        const Order changed = amendment_.applied_to(hold.job.order);
+        const Order changed = amendment_.applied_to(*hold.job.order);
         const seconds elapsed = run.elapsed + seconds(now_.now - now_.listing->time);
         minutes limit = amendment_.minutes ? minutes(*amendment_.minutes) : run.limit;
         if (amendment_.end)
@@ -140,7 +140,7 @@ private:
                 throw Error("job {} has run for {} already: give it at least that, or cancel it",
                             run.label, format_duration(elapsed));
         }
-        add_increase(extra_, hold.job.order, hold.cost, run.project,
+        add_increase(extra_, *hold.job.order, hold.cost, run.project,
                      prices_.of_running(hold, limit));
     }
 

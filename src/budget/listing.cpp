@@ -66,6 +66,7 @@ Listing make_listing(Prices prices, std::vector<LiveJob> jobs, ledger::Time time
             priced[hold.job.run.key.job] = &hold;
 
     Listing listing{std::move(prices), time};
+    listing.waiting.reserve(std::ranges::count(jobs, Stage::waiting, &LiveJob::stage));
     std::ranges::sort(jobs, {}, [](const LiveJob& job) {
         return std::tuple(job.restarts > 0, job.run.parent, job.run.key.job);
     });
@@ -73,10 +74,10 @@ Listing make_listing(Prices prices, std::vector<LiveJob> jobs, ledger::Time time
         listing.tokens.insert(value_of(hold_mark, job.comment));
         if (job.stage == Stage::waiting) {
             const auto known = priced.find(job.run.key.job);
-            Cost cost = known != priced.end() && known->second->job.order == job.order
+            Cost cost = known != priced.end() && *known->second->job.order == *job.order
                             ? known->second->cost
-                            : listing.prices.of_waiting(job.order);
-            add_to(listing.held_by_waiting, job.order.project, cost);
+                            : listing.prices.of_waiting(*job.order);
+            add_to(listing.held_by_waiting, job.order->project, cost);
             listing.waiting.push_back({.job = std::move(job), .cost = std::move(cost)});
         } else if (job.stage == Stage::running ||
                    (job.run.started > 0 && job.run.ended >= settled_until)) {

@@ -3,6 +3,7 @@
 
 #include "ledger/run.hpp"
 #include "policy/ceiling.hpp"
+#include "policy/shared.hpp"
 
 namespace mortise::budget {
 
@@ -13,7 +14,7 @@ struct LiveJob {
 
     Stage stage = Stage::waiting;
     ledger::Run run; ///< while it waits, only its key, parent and label are set
-    Order order;
+    Shared<Order> order;
     std::optional<std::uint32_t> index; ///< in its array, unless it stands for several members
     std::uint32_t owner = 0;
     std::string comment; ///< the AdminComment, which users cannot change

@@ -32,7 +32,7 @@ Review review(const Listing& listing, Totals left, const FairShares& shares) {
     const Site& site = listing.prices.index->site();
     Review result;
     for (const Hold& hold : listing.waiting) {
-        const std::string& project = hold.job.order.project;
+        const std::string& project = hold.job.order->project;
         Standing standing{.fair_share = shares.points(site, project, hold.cost)};
         bool is_unfunded = false;
         for (const auto& [pool, amount] : hold.cost) {

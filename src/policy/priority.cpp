@@ -71,7 +71,7 @@ void lift_for_idle_devices(const ShapeIndex& index, const Line& line, Vacancies&
     for (Entry* entry : line) {
         if (!vacancies.has_idle_device() || misses == most_misses)
             return;
-        const Trial trial(index, entry->job->request);
+        const Trial trial(index, *entry->job->request);
         if (!vacancies.has_device_for(trial.appetite, trial.candidates))
             continue;
         std::uint64_t placed = 0;
@@ -88,7 +88,7 @@ void lift_for_idle_devices(const ShapeIndex& index, const Line& line, Vacancies&
 void lift_in_advance(const ShapeIndex& index, std::span<Entry* const> line) {
     line = line.first(std::min(line.size(), most_in_advance));
     if (std::ranges::any_of(line, [&](const Entry* entry) {
-            return !Trial(index, entry->job->request).stays_within_kept();
+            return !Trial(index, *entry->job->request).stays_within_kept();
         }))
         for (Entry* entry : line)
             entry->tier = std::max(entry->tier, Tier::lifted);
@@ -137,7 +137,7 @@ std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueSt
     entries.reserve(state.jobs.size());
     for (const WaitingJob& job : state.jobs) {
         const auto known = standings.find(job.id);
-        entries.push_back({&job, first_tier(index, job.request, true),
+        entries.push_back({&job, first_tier(index, *job.request, true),
                            known == standings.end() ? Standing{} : known->second});
     }
     std::ranges::sort(entries, {}, [](const Entry& entry) {
@@ -148,7 +148,7 @@ std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueSt
     Line with_devices;
     for (Entry& entry : entries)
         if (entry.job->eligible && !entry.standing.is_spent &&
-            runs_beside_kept(index, entry.job->request.queues))
+            runs_beside_kept(index, entry.job->request->queues))
             (entry.tier == Tier::plain ? plain : with_devices).push_back(&entry);
     if (with_devices.empty())
         return changes_to(entries);
@@ -158,7 +158,7 @@ std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueSt
     Vacancies vacancies(index, state.nodes);
     lift_for_idle_devices(index, with_devices, vacancies, plain_overdue && !device_overdue);
     if (!plain.empty()) {
-        const Trial first(index, plain.front()->job->request);
+        const Trial first(index, *plain.front()->job->request);
         if (!vacancies.claim(first.appetite, first.candidates))
             lift_in_advance(index, with_devices);
         if (plain_overdue)

@@ -3,6 +3,7 @@
 // within a tier the site's own priorities decide.
 #pragma once
 
+#include "policy/shared.hpp"
 #include "policy/vacancies.hpp"
 
 namespace mortise {
@@ -45,7 +46,7 @@ struct WaitingJob {
     std::int64_t factor = 0;
     std::uint64_t members = 1; ///< of an array, that could start together
     bool eligible = true;      ///< it waits only for its turn, or for resources
-    Request request;
+    Shared<Request> request;
 };
 
 struct QueueState {

@@ -43,10 +43,10 @@ Order order_of(const job_info_t& job, bool is_waiting) {
 
 void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
     ledger::Run& run = live.run;
-    run.project = live.order.project;
-    run.queue = live.order.request.queues;
-    run.qos = live.order.qos;
-    run.limit = live.order.minutes > 0 ? std::chrono::minutes(live.order.minutes) : longest_limit;
+    run.project = live.order->project;
+    run.queue = live.order->request.queues;
+    run.qos = live.order->qos;
+    run.limit = live.order->minutes > 0 ? std::chrono::minutes(live.order->minutes) : longest_limit;
     run.allocation.nodes = text_of(job.nodes);
     add_resources(run.allocation, text_of(job.tres_alloc_str));
     run.started = std::max(job.start_time, job.resize_time);
@@ -61,10 +61,10 @@ void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
 
 } // namespace
 
-LiveJob live_job(const job_info_t& job, ledger::Time now) {
+LiveJob live_job(const job_info_t& job, ledger::Time now, Sharer<Order>& orders) {
     const auto base = job.job_state & JOB_STATE_BASE;
     LiveJob live{.run = {.key = {job_id_of(job), std::max(job.submit_time, job.resize_time)}},
-                 .order = order_of(job, base == JOB_PENDING),
+                 .order = orders.share(kind_of(job), order_of(job, base == JOB_PENDING)),
                  .owner = job.user_id,
                  .comment = text_of(job.admin_comment),
                  .restarts = job.restart_cnt,

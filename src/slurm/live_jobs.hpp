@@ -9,7 +9,7 @@ struct job_info;
 
 namespace mortise::slurm {
 
-budget::LiveJob live_job(const job_info& job, ledger::Time now);
+budget::LiveJob live_job(const job_info& job, ledger::Time now, Sharer<Order>& orders);
 
 /// OverTimeLimit, of the cluster and of each partition.
 class OvertimeWatch {

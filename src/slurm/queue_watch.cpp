@@ -9,16 +9,18 @@
 namespace mortise::slurm {
 namespace {
 
-WaitingJob waiting_job(const job_info_t& job) {
+WaitingJob waiting_job(const job_info_t& job, Sharer<Request>& requests) {
     const auto reason = job.state_reason;
-    WaitingJob waiting{.id = job_id_of(job),
-                       .priority = job.priority,
-                       .factor = std::int64_t{job.site_factor} - NICE_OFFSET};
-    waiting.eligible =
-        read_listed_request(job, waiting.request) && job.priority != 0 &&
-        (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES);
-    waiting.members = members_of(job);
-    return waiting;
+    Request request;
+    const bool is_readable = read_listed_request(job, request);
+    return {.id = job_id_of(job),
+            .priority = job.priority,
+            .factor = std::int64_t{job.site_factor} - NICE_OFFSET,
+            .members = members_of(job),
+            .eligible =
+                is_readable && job.priority != 0 &&
+                (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES),
+            .request = requests.share(kind_of(job), std::move(request))};
 }
 
 /// From "gpu:k40:2(IDX:0,2),fpga:u280:0(IDX:N/A),keep_mem:0".
@@ -54,19 +56,21 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     state_.now = jobs_read_ = reply->last_update;
     state_.jobs.clear();
     state_.oldest_start.reset();
+    Sharer<Request> requests;
     for (const job_info_t& job : records(reply)) {
         const auto base = job.job_state & JOB_STATE_BASE;
         if (base == JOB_PENDING)
-            state_.jobs.push_back(waiting_job(job));
+            state_.jobs.push_back(waiting_job(job, requests));
         else if (base == JOB_RUNNING &&
                  job.start_time < state_.oldest_start.value_or(state_.now + 1) &&
                  runs_beside_kept(index, text_of(job.partition)))
             state_.oldest_start = job.start_time;
     }
     if (index.site().has_budgets()) {
+        Sharer<Order> orders;
         live_jobs_.emplace().reserve(reply->record_count);
         for (const job_info_t& job : records(reply))
-            live_jobs_->push_back(live_job(job, state_.now));
+            live_jobs_->push_back(live_job(job, state_.now, orders));
     }
     return true;
 }

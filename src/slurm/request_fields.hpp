@@ -96,6 +96,13 @@ inline bool read_listed_request(const job_info_t& job, Request& request) {
     return is_whole;
 }
 
+/// The same for jobs that ask for the same, and seldom for others.
+inline std::size_t kind_of(const job_info_t& job) {
+    return std::hash<std::string>{}(fmt::format("{} {} {} {} {}", job.user_id, job.time_limit,
+                                                text_of(job.account), text_of(job.partition),
+                                                text_of(job.tres_req_str)));
+}
+
 /// Slurm lists a task for each node where none were asked for.
 inline bool has_implied_tasks(const job_info_t& job) {
     return (job.bitflags & JOB_NTASKS_SET) == 0 && given(job.num_tasks) <= job.num_nodes;

@@ -16,7 +16,7 @@ protected:
             {.id = id,
              .priority = factor_of(tier) + base,
              .factor = factor_of(tier),
-             .request = {.cpus_per_task = cpus, .gres_per_node = std::move(gres)}});
+             .request = Request{.cpus_per_task = cpus, .gres_per_node = std::move(gres)}});
     }
     std::vector<FactorChange> changes() { return ranker.changes(index, state); }
     static FactorChange to(std::uint32_t job, Tier tier) { return {job, factor_of(tier)}; }

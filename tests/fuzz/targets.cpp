@@ -88,7 +88,7 @@ void ask_for_hold(Text input) {
     using namespace budget;
     static const Prices prices{std::make_shared<const ShapeIndex>(example("budgets.toml"))};
     const LiveJob waiting{.run = {{12, now}, 12, "12"},
-                          .order = {"astro", "normal", {.queues = "work"}, 0, 60},
+                          .order = Order{"astro", "normal", {.queues = "work"}, 0, 60},
                           .comment = with_mark("", hold_mark, "1")};
     Treasury treasury;
     treasury.set_funds({{{"astro", "cpu"}, {.granted = from_units(1000)}}}, Settled{now});
