@@ -9,17 +9,22 @@
 namespace mortise::slurm {
 namespace {
 
-WaitingJob waiting_job(const job_info_t& job, Sharer<Request>& requests) {
+bool waits_for_its_turn(const job_info_t& job) {
     const auto reason = job.state_reason;
+    // Only the text tells a node that a job ahead also names from one that is out of service.
+    if (reason == WAIT_NODE_NOT_AVAIL)
+        return text_of(job.state_desc).ends_with("May be reserved for other job");
+    return reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES;
+}
+
+WaitingJob waiting_job(const job_info_t& job, Sharer<Request>& requests) {
     Request request;
     const bool is_readable = read_listed_request(job, request);
     return {.id = job_id_of(job),
             .priority = job.priority,
             .factor = std::int64_t{job.site_factor} - NICE_OFFSET,
             .members = members_of(job),
-            .eligible =
-                is_readable && job.priority != 0 &&
-                (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES),
+            .eligible = is_readable && job.priority != 0 && waits_for_its_turn(job),
             .request = requests.share(kind_of(job), std::move(request))};
 }
 
