@@ -287,9 +287,17 @@ bool has_tokens(const KeepPlan& plan) {
     return std::ranges::any_of(plan.gres_per_node, is_token);
 }
 
+/// With --ntasks-per-gpu, later releases may give a node the CPUs for only one of its GPUs.
+bool may_get_too_few_cpus(const Request& request) {
+    return request.shuts_out.empty() && devices_in(request.gres_per_node, "gpu") > 1;
+}
+
 /// Slurm applies --ntasks-per-gpu to every GRES, and would want so many tasks for each token. So
 /// the job gets the same GPUs and tasks by the node, on the fewest nodes among which they divide.
 KeepPlan plan_by_node(Request request, const Candidates& candidates, const Currency& currency) {
+    if (request.tasks_per_node == 0)
+        request.tasks_per_node =
+            times(request.tasks_per_gpu, devices_in(request.gres_per_node, "gpu"));
     const Appetite asked(request, candidates.named_nodes);
     const std::uint64_t per_gpu = std::exchange(request.tasks_per_gpu, 0);
     const bool is_total = asked.shared_devices() > 0;
@@ -387,7 +395,7 @@ KeepPlan plan_keep(const ShapeIndex& index, const Currency& currency, Request re
     if (request.overcommit) {
         plan.hides_tasks = true;
         plan.nodes = nodes;
-    } else if (has_tokens(plan) && request.tasks_per_gpu > 0) {
+    } else if (request.tasks_per_gpu > 0 && (has_tokens(plan) || may_get_too_few_cpus(request))) {
         plan = plan_by_node(request, candidates, currency);
     } else if (has_tokens(plan)) {
         merge_odd_tasks(request, candidates, plan);
