@@ -336,19 +336,25 @@ KeepPlan plan_by_node(Request request, const Candidates& candidates, const Curre
 }
 
 /// Beside any GRES, Slurm loses a thread when it trims a node to a set number of tasks that do not
-/// fill whole cores, and then finds the node too small. It does not if they are one task.
-void merge_odd_tasks(const Request& request, const Candidates& candidates, KeepPlan& plan) {
+/// fill whole cores, and then finds the node too small. Later releases may never start a device
+/// job whose last node has fewer tasks. Neither happens if they are one task.
+void merge_odd_tasks(const Request& request, const Candidates& candidates, const Currency& currency,
+                     KeepPlan& plan) {
     const Appetite asked(request, candidates.named_nodes);
     const std::uint64_t nodes = plan.nodes > 0 ? plan.nodes : asked.nodes().most;
     const std::uint64_t tasks =
         plan.tasks_per_node > 0 ? plan.tasks_per_node : asked.tasks_on_node().most;
     const bool is_set = nodes == 1 || plan.tasks_per_node > 0 ||
                         (request.tasks_per_node > 0 && nodes == asked.nodes().least);
-    const bool is_odd = std::ranges::any_of(candidates.shapes, [&](const Candidate& candidate) {
-        return request.cpus_per_task % usable_threads(candidate.shape->hardware, request) != 0;
-    });
-    const std::uint64_t cpus = times(tasks, request.cpus_per_task);
-    if (!is_set || !is_odd || tasks == 1 || request.cpus_per_task == 1 || cpus > most_node_cpus ||
+    const bool is_odd =
+        request.cpus_per_task != 1 &&
+        std::ranges::any_of(candidates.shapes, [&](const Candidate& candidate) {
+            return request.cpus_per_task % usable_threads(candidate.shape->hardware, request) != 0;
+        });
+    const bool is_ragged = currency.scheduler().task_gres_confines && asked.wants_devices() &&
+                           request.tasks % tasks != 0;
+    const std::uint64_t cpus = times(tasks, or_one(request.cpus_per_task));
+    if (!is_set || !(is_odd || is_ragged) || tasks == 1 || cpus > most_node_cpus ||
         request.tasks_per_core + request.tasks_per_socket > 0 || request.lists_tasks ||
         !request.gres_per_task.empty() || !plan.gres_per_task.empty())
         return;
@@ -398,7 +404,7 @@ KeepPlan plan_keep(const ShapeIndex& index, const Currency& currency, Request re
     } else if (request.tasks_per_gpu > 0 && (has_tokens(plan) || may_get_too_few_cpus(request))) {
         plan = plan_by_node(request, candidates, currency);
     } else if (has_tokens(plan)) {
-        merge_odd_tasks(request, candidates, plan);
+        merge_odd_tasks(request, candidates, currency, plan);
     }
     plan.memory_per_cpu = names_memory ? 0 : request.memory_per_cpu;
     return plan;

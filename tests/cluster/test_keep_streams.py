@@ -1,11 +1,12 @@
 """Seeded requests on sites that keep cores, judged from Slurm's own record of each allocation."""
 
+import itertools
 import random
 
 import pytest
 
 from harness import running_cluster
-from keeping import SITES
+from keeping import SITES, Ask
 
 
 @pytest.fixture(scope="module", params=SITES)
@@ -56,12 +57,35 @@ def test_a_request_runs_on_an_empty_cluster_exactly_if_it_fits(kept):
     assert wrong == []
 
 
+def test_tasks_that_divide_badly_are_refused_or_start_at_once(kept):
+    site, cluster = kept
+    asks = [Ask(*counts, memory_per_cpu=1397)
+            for counts in itertools.product([7, 10, 13, 19], [1, 2, 3], [0, 2, 3], [0, 1])]
+    left_waiting = []
+    for ask in filter(site.fits, asks):
+        answer = cluster.run(f"salloc --no-shell --immediate {ask}", check=False)
+        if answer.returncode != 0 and "ask for" not in answer.stderr:
+            left_waiting.append(f"{ask}: {answer.stderr}")
+        cluster.clear()
+    assert left_waiting == []
+
+
 def test_tasks_that_do_not_fill_whole_cores():
     with running_cluster(SITES["threads"].toml()) as cluster:
         for options, tasks in [("-N1 -n12 -c3", 12), ("-N2 --ntasks-per-node=2 -c3", 4)]:
             script = "echo $SLURM_CPUS_PER_TASK; srun -c3 echo 3"
             assert cluster.output_of(options, script).split() == ["3"] * (tasks + 1)
             assert cluster.lines(f"srun {options} printenv SLURM_CPUS_PER_TASK") == ["3"] * tasks
+
+
+def test_a_device_job_whose_tasks_do_not_divide_among_its_nodes():
+    show = "sh -c 'echo ${SLURM_CPUS_PER_TASK-1}'"
+    with running_cluster(SITES["plain"].toml()) as cluster:
+        for tasks, cpus, step in [(7, "3", "-c3"), (13, "1", "")]:
+            options = f"-N2 -n{tasks} {step} --gres=gpu:1"
+            assert cluster.output_of(options, f"srun {step} {show}").split() == [cpus] * tasks
+            assert cluster.lines(f"srun {options} {show}") == [cpus] * tasks
+            assert cluster.lines(f"salloc {options} srun {step} {show}") == [cpus] * tasks
 
 
 def test_the_judge_finds_faults_without_the_plugin():
