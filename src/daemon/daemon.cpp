@@ -4,6 +4,7 @@
 #include "site/site_file.hpp"
 #include "slurm/site_search.hpp"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -19,7 +20,8 @@ constexpr auto shortest_pause = 1000ms;
 constexpr auto longest_pause = 30'000ms; // well within the life of a heartbeat
 constexpr auto pause_after_failure = 2000ms;
 constexpr auto pause_while_starting = 100ms;
-constexpr int pause_for_each_wait = 10; // a slow controller is asked less often
+constexpr auto prompt_answer = 100ms;
+constexpr int pause_for_each_delay = 30; // a slow controller is asked less often
 
 Descriptor claim_state(const fs::path& folder) {
     fs::create_directories(folder);
@@ -76,6 +78,8 @@ std::chrono::milliseconds Daemon::round() {
     const auto start = Clock::now();
     const bool changed = watch_.refresh(*index_);
     const auto waited = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start);
+    if (changed)
+        malloc_trim(0); // Slurm's reply was many small pieces, whose room no large list can reuse
     auto standings = budgets_ ? budgets_->review(watch_) : Standings{};
     if (standings) {
         if (index_->site().needs_daemon()) // or it runs for its metrics alone
@@ -85,9 +89,9 @@ std::chrono::milliseconds Daemon::round() {
     // One slow answer may be a burst of job starts, after which devices are most in need of work.
     const auto usual_wait = std::min(waited, std::exchange(last_wait_, waited));
     const bool is_starting = !standings && Clock::now() < started_ + 5s;
-    const auto pause =
-        std::clamp(pause_for_each_wait * usual_wait,
-                   is_starting ? pause_while_starting : shortest_pause, longest_pause);
+    const auto pause = std::min(
+        longest_pause, (is_starting ? pause_while_starting : shortest_pause) +
+                           pause_for_each_delay * std::max(0ms, usual_wait - prompt_answer));
     if (pause > shortest_pause)
         spdlog::debug("slurmctld took {} ms, and is left alone for {}", waited.count(),
                       pause.count());
