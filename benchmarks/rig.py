@@ -35,7 +35,8 @@ class Row:
             target = f"≥ {self.at_least:g}" + ", **missed**" * (self.result < self.at_least)
         if self.at_most is not None:
             target = f"≤ {self.at_most:g}" + ", **missed**" * (self.result > self.at_most)
-        return f"| {self.work} | {self.figure} | {self.beside} | {self.result:.3g} | {target} |"
+        result = f"{self.result:,.0f}" if self.result >= 100 else f"{self.result:.3g}"
+        return f"| {self.work} | {self.figure} | {self.beside} | {result} | {target} |"
 
 
 def in_ms(seconds: float) -> str:
