@@ -2,9 +2,11 @@
 
 #include "policy/keep.hpp"
 #include "site/error.hpp"
+#include "site/hostlist.hpp"
 
 #include <algorithm>
 #include <span>
+#include <unordered_set>
 
 namespace mortise {
 namespace {
@@ -34,6 +36,15 @@ bool wants_devices(const Request& request) {
 /// A job that could use more than what is kept pays tokens for it.
 bool needs_spare(const Request& request) {
     return std::ranges::any_of(request.gres_per_node, is_token) || !request.shuts_out.empty();
+}
+
+bool names_only(const std::unordered_set<std::string_view>& nodes, const Request& request) {
+    try {
+        return std::ranges::all_of(expand_hosts(request.required_nodes),
+                                   [&](const std::string& node) { return nodes.contains(node); });
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 /// A job, as the site's nodes see it. One that names a node which has since gone fits nowhere.
@@ -144,11 +155,15 @@ std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueSt
         return std::pair(entry.job->factor - entry.job->priority - entry.standing.fair_share,
                          entry.job->id);
     });
+    std::unordered_set<std::string_view> in_service;
+    for (const NodeLoad& node : state.nodes)
+        in_service.insert(node.name);
     Line plain;
     Line with_devices;
     for (Entry& entry : entries)
         if (entry.job->eligible && !entry.standing.is_spent &&
-            runs_beside_kept(index, entry.job->request->queues))
+            runs_beside_kept(index, entry.job->request->queues) &&
+            names_only(in_service, *entry.job->request))
             (entry.tier == Tier::plain ? plain : with_devices).push_back(&entry);
     if (with_devices.empty())
         return changes_to(entries);

@@ -11,9 +11,9 @@ namespace {
 
 bool waits_for_its_turn(const job_info_t& job) {
     const auto reason = job.state_reason;
-    // Only the text tells a node that a job ahead also names from one that is out of service.
+    // Slurm says this of a node that a job ahead also names, as of one that is out of service.
     if (reason == WAIT_NODE_NOT_AVAIL)
-        return text_of(job.state_desc).ends_with("May be reserved for other job");
+        return job.req_nodes != nullptr && !text_of(job.state_desc).ends_with("for maintenance");
     return reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES;
 }
 

@@ -64,7 +64,7 @@ def test_tasks_that_divide_badly_are_refused_or_start_at_once(kept):
     left_waiting = []
     for ask in filter(site.fits, asks):
         answer = cluster.run(f"salloc --no-shell --immediate {ask}", check=False)
-        if answer.returncode != 0 and "ask for" not in answer.stderr:
+        if answer.returncode != 0 and "configuration is not available" not in answer.stderr:
             left_waiting.append(f"{ask}: {answer.stderr}")
         cluster.clear()
     assert left_waiting == []
