@@ -66,7 +66,7 @@ Listing make_listing(Prices prices, std::vector<LiveJob> jobs, ledger::Time time
             priced[hold.job.run.key.job] = &hold;
 
     Listing listing{std::move(prices), time};
-    listing.waiting.reserve(std::ranges::count(jobs, Stage::waiting, &LiveJob::stage));
+    listing.waiting.reserve(jobs.size());
     std::ranges::sort(jobs, {}, [](const LiveJob& job) {
         return std::tuple(job.restarts > 0, job.run.parent, job.run.key.job);
     });
