@@ -7,6 +7,7 @@ import pytest
 
 from harness import running_cluster
 from keeping import SITES, Ask
+from stock import slurm_release
 
 
 @pytest.fixture(scope="module", params=SITES)
@@ -61,13 +62,18 @@ def test_tasks_that_divide_badly_are_refused_or_start_at_once(kept):
     site, cluster = kept
     asks = [Ask(*counts, memory_per_cpu=1397)
             for counts in itertools.product([7, 10, 13, 19], [1, 2, 3], [0, 2, 3], [0, 1])]
-    left_waiting = []
+    # The limit in docs/keep.md: there Slurm itself refuses these, and names no remedy.
+    refused_by_slurm = [(SITES["threads"], Ask(19, 3, 2, memory_per_cpu=1397)),
+                        (SITES["mixed"], Ask(10, 3, 2, memory_per_cpu=1397))]
+    wrong = []
     for ask in filter(site.fits, asks):
         answer = cluster.run(f"salloc --no-shell --immediate {ask}", check=False)
-        if answer.returncode != 0 and "configuration is not available" not in answer.stderr:
-            left_waiting.append(f"{ask}: {answer.stderr}")
+        is_known = slurm_release() == (22, 5) and (site, ask) in refused_by_slurm
+        refusal = "configuration is not available" if is_known else "ask for"
+        if answer.returncode != 0 and refusal not in answer.stderr:
+            wrong.append(f"{ask}: {answer.stderr}")
         cluster.clear()
-    assert left_waiting == []
+    assert wrong == []
 
 
 def test_tasks_that_do_not_fill_whole_cores():
