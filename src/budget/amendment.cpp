@@ -140,8 +140,8 @@ private:
                 throw Error("job {} has run for {} already: give it at least that, or cancel it",
                             run.label, format_duration(elapsed));
         }
-        add_increase(extra_, *hold.job.order, hold.cost, run.project,
-                     prices_.of_running(hold, limit));
+        add_increase(extra_, *hold.job.order, *hold.cost, run.project,
+                     prices_.of_running(run, limit));
     }
 
     void add_dearest_newcomer() {

@@ -16,8 +16,7 @@ void add_to(Totals& totals, const std::string& project, const Cost& cost);
 
 struct Hold {
     LiveJob job;
-    Usage usage; ///< once it has started
-    Cost cost;
+    Shared<Cost> cost;
 };
 
 /// What turns a job into a cost.
@@ -26,7 +25,7 @@ struct Prices {
     Overtime overtime;
 
     [[nodiscard]] Cost of_waiting(const Order& order) const;
-    [[nodiscard]] Cost of_running(const Hold& hold, std::chrono::minutes limit) const;
+    [[nodiscard]] Cost of_running(const ledger::Run& run, std::chrono::minutes limit) const;
     bool operator==(const Prices&) const = default;
 };
 

@@ -33,9 +33,9 @@ Review review(const Listing& listing, Totals left, const FairShares& shares) {
     Review result;
     for (const Hold& hold : listing.waiting) {
         const std::string& project = hold.job.order->project;
-        Standing standing{.fair_share = shares.points(site, project, hold.cost)};
+        Standing standing{.fair_share = shares.points(site, project, *hold.cost)};
         bool is_unfunded = false;
-        for (const auto& [pool, amount] : hold.cost) {
+        for (const auto& [pool, amount] : *hold.cost) {
             Amount& rest = left[{project, pool}];
             rest = std::max(rest - amount, -largest_total);
             (site.find_pool(pool)->when_spent == WhenSpent::refuse ? is_unfunded

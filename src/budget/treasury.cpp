@@ -54,7 +54,7 @@ void Treasury::count_holds() {
     if (listing_)
         for (const Hold& hold : listing_->started)
             if (!is_settled(hold.job))
-                add_to(held_by_started_, hold.job.run.project, hold.cost);
+                add_to(held_by_started_, hold.job.run.project, *hold.cost);
     held_unlisted_.clear();
     for (const auto& [token, one] : admitted_)
         add_to(held_unlisted_, one.job.order.project, one.job.cost);
@@ -157,7 +157,7 @@ Review Treasury::review() {
             const std::chrono::duration<double> limit = run.limit;
             const double part =
                 (static_cast<double>(run.elapsed.count()) + since_listing) / limit.count();
-            for (const auto& [pool, amount] : hold.cost)
+            for (const auto& [pool, amount] : *hold.cost)
                 running[{run.project, pool}] += in_units(amount) * std::clamp(part, 0.0, 1.0);
         }
     shares_.update(listing->prices.index->site(), funds_, running);
