@@ -3,8 +3,9 @@
 import contextlib
 import os
 import signal
+import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from controller import KINDS, POLICIES, fund, occupy
 from harness import Cluster, running_cluster, wait_until
@@ -13,6 +14,7 @@ from rig import USUAL_SCHEDULING, Row, cpu_seconds, memory, shapes_site
 # These admit jobs while the daemon is paused, so that the controller has the same work.
 POOLS = '[pools.cpu]\nwhen_spent = "deprioritize"\n[pools.gpu]\nwhen_spent = "deprioritize"\n'
 WINDOW = 30  # the interval of Slurm's backfill
+PAIRS = 4  # of windows, with the daemon and without: slurmctld's own time varies by a fifth
 
 
 def queue_up(cluster: Cluster, jobs: int) -> None:
@@ -46,6 +48,20 @@ def cost_of_window(clusters: list[Cluster]) -> list[dict[str, float]]:
     return [{name: now[name] - then[name] for name in now} for now, then in zip(taken(), before)]
 
 
+def cost_while_paused(clusters: list[Cluster]) -> dict[str, float]:
+    """Of the last cluster."""
+    daemon = clusters[-1].pid_of("mortised")
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        return cost_of_window(clusters)[-1]
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+
+
+def mean(windows: Sequence[dict[str, float]], daemon: str) -> float:
+    return statistics.mean(window[daemon] for window in windows)
+
+
 def measure(scale: float) -> Iterator[Row]:
     sizes = [round(5000 * scale), round(50_000 * scale)]
     with contextlib.ExitStack() as stack:
@@ -57,22 +73,17 @@ def measure(scale: float) -> Iterator[Row]:
             occupy(cluster)
             queue_up(cluster, jobs)
             wait_until(lambda: is_ranked(cluster), "the daemon is not done", 600)
-        large = clusters[1]
-        few, many = cost_of_window(clusters)
-        os.kill(large.pid_of("mortised"), signal.SIGSTOP)
-        try:
-            _, alone = cost_of_window(clusters)
-        finally:
-            os.kill(large.pid_of("mortised"), signal.SIGCONT)
+        few, many, alone = zip(*((*cost_of_window(clusters), cost_while_paused(clusters))
+                                 for _ in range(PAIRS)))
         least, most = (memory(cluster, "mortised", "VmHWM") / 1e6 for cluster in clusters)
 
     work = f"The daemon with {sizes[1]:,} waiting jobs"
-    yield Row(f"{work}: CPU time", f"{many['mortised']:.2f} s in {WINDOW}",
-              f"{sizes[0]:,}, {few['mortised']:.2f} s", many["mortised"] / few["mortised"],
-              at_most=12)
+    ours, beside = mean(many, "mortised"), mean(few, "mortised")
+    yield Row(f"{work}: CPU time", f"{ours:.2f} s in {WINDOW}", f"{sizes[0]:,}, {beside:.2f} s",
+              ours / beside, at_most=12)
     yield Row(f"{work}: peak memory", f"{most:.0f} MB", f"{sizes[0]:,}, {least:.0f} MB",
               most / least, at_most=12)
     yield Row(f"{work}: peak memory in MB", f"{most:.0f} MB", "", most, at_most=200)
-    yield Row(f"{work}: slurmctld's CPU time", f"{many['slurmctld']:.2f} s in {WINDOW}",
-              f"daemon paused, {alone['slurmctld']:.2f} s", many["slurmctld"] / alone["slurmctld"],
-              at_most=1.1)
+    ours, beside = mean(many, "slurmctld"), mean(alone, "slurmctld")
+    yield Row(f"{work}: slurmctld's CPU time", f"{ours:.2f} s in {WINDOW}",
+              f"daemon paused, {beside:.2f} s", ours / beside, at_most=1.1)
