@@ -83,7 +83,8 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 add_library(mortise_slurm STATIC
   slurm/accounting.cpp slurm/card_reports.cpp slurm/config.cpp slurm/controller.cpp
   slurm/gres_devices.cpp slurm/holdings.cpp slurm/job_description.cpp slurm/job_listing.cpp
-  slurm/job_order.cpp slurm/job_record.cpp slurm/live_conf.cpp slurm/live_jobs.cpp
+  slurm/job_order.cpp slurm/job_record.cpp slurm/job_rewrite.cpp slurm/live_conf.cpp
+  slurm/live_jobs.cpp
   slurm/pbs_errors.cpp slurm/pbs_jobs.cpp slurm/pbs_nodes.cpp slurm/pbs_requests.cpp
   slurm/plugin_release.cpp slurm/queue_watch.cpp slurm/site_search.cpp)
 target_link_libraries(mortise_slurm

@@ -32,16 +32,15 @@ Descriptor claim_state(const fs::path& folder) {
     return lock;
 }
 
-fs::file_time_type changed_at(const fs::path& file) {
-    std::error_code missing; // leaves a time of its own, so that this too is reported once
-    return fs::last_write_time(file, missing);
+std::shared_ptr<const ShapeIndex> read_site(const fs::path& file, FileWatch& watch) {
+    watch.has_changed(file); // first, so that a change while it is read is seen later
+    return std::make_shared<const ShapeIndex>(load_site(file));
 }
 
 } // namespace
 
 Daemon::Daemon(const fs::path& conf, const std::string& metrics_address)
-    : controller_(conf), site_file_(slurm::find_site()), site_read_at_(changed_at(site_file_)),
-      index_(std::make_shared<const ShapeIndex>(load_site(site_file_))),
+    : controller_(conf), site_file_(slurm::find_site()), index_(read_site(site_file_, site_watch_)),
       lock_(claim_state(index_->site().daemon.state)), heartbeat_(index_->site().daemon.state) {
     if (index_->site().has_budgets())
         budgets_.emplace(index_);
@@ -65,7 +64,7 @@ void Daemon::run() {
         const auto signal = signals_.take_stop();
         if (signal && signal->ssi_signo != SIGHUP)
             break;
-        if (signal || changed_at(site_file_) != site_read_at_)
+        if (signal || site_watch_.has_changed(site_file_))
             reload();
     }
     heartbeat_.stop();
@@ -99,9 +98,8 @@ std::chrono::milliseconds Daemon::round() {
 }
 
 void Daemon::reload() {
-    site_read_at_ = changed_at(site_file_);
     try {
-        const auto index = std::make_shared<const ShapeIndex>(load_site(site_file_));
+        const auto index = read_site(site_file_, site_watch_);
         if (index->site().daemon != index_->site().daemon)
             throw Error("{}: a change to [daemon] needs a restart", site_file_.string());
         if (!index->site().has_budgets())

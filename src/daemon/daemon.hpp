@@ -6,6 +6,7 @@
 #include "daemon/ranking.hpp"
 #include "daemon/trouble.hpp"
 #include "slurm/controller.hpp"
+#include "system/file_watch.hpp"
 #include "system/heartbeat.hpp"
 
 namespace mortise::mortised {
@@ -26,7 +27,7 @@ private:
     Signals signals_; // first, so that every thread inherits the mask
     slurm::Controller controller_;
     std::filesystem::path site_file_;
-    std::filesystem::file_time_type site_read_at_;
+    FileWatch site_watch_;
     std::shared_ptr<const ShapeIndex> index_;
     Descriptor lock_;
     Heartbeat heartbeat_;

@@ -1,10 +1,8 @@
 #include "daemon/hold_server.hpp"
 
-#include "slurm/controller.hpp"
-#include "system/local_socket.hpp"
+#include "daemon/controller_socket.hpp"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 namespace mortise::mortised {
 namespace {
@@ -12,14 +10,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_silent = 64;
-
-Descriptor listen_for_controller(const std::filesystem::path& socket) {
-    Descriptor listener = listen_on(socket);
-    checked(
-        lchown(socket.c_str(), slurm::Controller().configuration().user, static_cast<gid_t>(-1)),
-        "give " + socket.string() + " to SlurmUser, as whom mortised should run");
-    return listener;
-}
 
 } // namespace
 

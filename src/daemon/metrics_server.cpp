@@ -1,5 +1,6 @@
 #include "daemon/metrics_server.hpp"
 
+#include "daemon/controller_socket.hpp"
 #include "site/error.hpp"
 #include "site/text.hpp"
 #include "slurm/controller.hpp"
@@ -7,7 +8,6 @@
 #include "system/refusals.hpp"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <future>
 
@@ -68,10 +68,7 @@ public:
             throw Error("--metrics: {} is not PORT or HOST:PORT, such as 9821", quote(address));
         for (const char* reason : refusal_reasons)
             refusals_[reason] = 0;
-        const std::filesystem::path socket = refusal_socket(index_->site().daemon.state);
-        refusal_listener_ = listen_on(socket);
-        checked(lchown(socket.c_str(), controller_.configuration().user, static_cast<gid_t>(-1)),
-                "give " + socket.string() + " to SlurmUser");
+        refusal_listener_ = listen_for_controller(refusal_socket(index_->site().daemon.state));
         refusal_thread_ = std::jthread([this](const std::stop_token& stop) {
             while (!stop.stop_requested())
                 count_refusal();

@@ -9,6 +9,7 @@
 #include "slurm/job_description.hpp"
 #include "slurm/job_order.hpp"
 #include "slurm/job_record.hpp"
+#include "slurm/job_rewrite.hpp"
 #include "system/heartbeat.hpp"
 #include "system/refusals.hpp"
 
@@ -212,8 +213,8 @@ int job_modify(job_desc_msg_t* changes, void* record, std::uint32_t caller, char
     std::shared_ptr<const ShapeIndex> site;
     const int status = plugin::guarded(
         [&] {
-            if (!slurm::changes_price(
-                    *changes)) // as the daemon's many changes of site factors do not
+            // The daemon's many changes of site factors end here.
+            if (!slurm::changes_price(*changes))
                 return;
             site = current_site();
             if (!site->site().dry_run)

@@ -8,12 +8,8 @@ namespace mortise::plugin {
 
 std::shared_ptr<const ShapeIndex> SiteCache::current(const std::filesystem::path& file) {
     const std::scoped_lock lock(mutex_);
-    std::error_code missing; // leaves a time of its own, so that this too is reported once
-    const auto changed = std::filesystem::last_write_time(file, missing);
-    if (changed != read_at_) {
-        read_at_ = changed;
+    if (watch_.has_changed(file))
         guarded([&] { index_ = std::make_shared<const ShapeIndex>(load_site(file)); });
-    }
     if (!index_)
         throw Error("no job can be placed until an administrator mends {}: see slurmctld's log",
                     file.string());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "policy/shapes.hpp"
+#include "system/file_watch.hpp"
 
 #include <filesystem>
 #include <memory>
@@ -17,7 +18,7 @@ public:
 
 private:
     std::mutex mutex_;
-    std::optional<std::filesystem::file_time_type> read_at_;
+    FileWatch watch_;
     std::shared_ptr<const ShapeIndex> index_;
 };
 

@@ -109,6 +109,21 @@ std::vector<view::Reservation> list_reservations() {
     return reservations;
 }
 
+/// The C API only reads the texts of an update.
+update_node_msg_t update_of_node(const std::string& node) {
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    update.node_names = const_cast<char*>(node.c_str());
+    return update;
+}
+
+/// An array answers with all its members.
+JobList records_of(std::uint32_t job) {
+    job_info_msg_t* raw = nullptr;
+    check(load_job(&raw, job, SHOW_ALL), fmt::format("report on job {}", job));
+    return JobList(raw);
+}
+
 } // namespace
 
 Controller::Controller(const std::filesystem::path& conf) : owns_library_(true) {
@@ -162,25 +177,19 @@ NodeStatus Controller::node(const std::string& name) const {
 }
 
 void Controller::set_extra(const std::string& node, const std::string& text) const {
-    update_node_msg_t update;
-    slurm_init_update_node_msg(&update);
-    update.node_names = const_cast<char*>(node.c_str()); // the C API only reads them
+    update_node_msg_t update = update_of_node(node);
     update.extra = const_cast<char*>(text.c_str());
     check(slurm_update_node(&update), "take the report of node " + node);
 }
 
 void Controller::set_comment(const std::string& node, const std::string& text) const {
-    update_node_msg_t update;
-    slurm_init_update_node_msg(&update);
-    update.node_names = const_cast<char*>(node.c_str());
+    update_node_msg_t update = update_of_node(node);
     update.comment = const_cast<char*>(text.c_str());
     check(slurm_update_node(&update), "change the note of node " + node);
 }
 
 void Controller::set_drain(const std::string& node, const std::string& reason) const {
-    update_node_msg_t update;
-    slurm_init_update_node_msg(&update);
-    update.node_names = const_cast<char*>(node.c_str());
+    update_node_msg_t update = update_of_node(node);
     update.node_state = reason.empty() ? NODE_STATE_UNDRAIN : NODE_STATE_DRAIN;
     update.reason = reason.empty() ? nullptr : const_cast<char*>(reason.c_str());
     check(slurm_update_node(&update), "change the state of node " + node);
@@ -210,9 +219,7 @@ view::Snapshot Controller::snapshot() const {
 }
 
 void Controller::note_failure(std::uint32_t job_id, const std::string& failure) const {
-    job_info_msg_t* raw = nullptr;
-    check(load_job(&raw, job_id, SHOW_ALL), fmt::format("report on job {}", job_id));
-    const JobList reply(raw);
+    const JobList reply = records_of(job_id);
     for (const job_info_t& job : records(reply))
         if (job_id_of(job) == job_id) {
             std::string comment =
@@ -233,11 +240,9 @@ void Controller::note_failure(std::uint32_t job_id, const std::string& failure) 
 }
 
 Request Controller::request_of(std::uint32_t job_id) const {
-    job_info_msg_t* raw = nullptr;
-    check(load_job(&raw, job_id, SHOW_ALL), fmt::format("report on job {}", job_id));
-    const JobList reply(raw);
+    const JobList reply = records_of(job_id);
     Request request;
-    for (const job_info_t& job : records(reply)) // an array answers with all its members
+    for (const job_info_t& job : records(reply))
         if (job_id_of(job) == job_id)
             read_request_fields(job, request);
     return request;

@@ -29,8 +29,7 @@ void name_members(const job_info_t& record, view::Job& job) {
 }
 
 Request request_of(const job_info_t& record) {
-    Request request;
-    read_listed_request(record, request);
+    Request request = read_listed_request(record).request;
     if (has_implied_tasks(record)) {
         request.tasks = 0;
         request.max_nodes = request.max_nodes == 0 && request.gres_per_job.empty()

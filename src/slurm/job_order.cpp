@@ -6,6 +6,7 @@
 #include "site/text.hpp"
 #include "slurm/holdings.hpp"
 #include "slurm/job_description.hpp"
+#include "slurm/job_rewrite.hpp"
 #include "slurm/request_fields.hpp"
 
 #include <slurm/slurmdb.h>

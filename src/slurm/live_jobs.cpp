@@ -20,27 +20,6 @@ budget::HeldBy holder_of(const job_info_t& job) {
                                               : budget::HeldBy::administrator;
 }
 
-Order order_of(const job_info_t& job, bool is_waiting) {
-    Order order{.project = text_of(job.account),
-                .qos = text_of(job.qos),
-                .request = {.queues = text_of(job.partition)},
-                .minutes = minutes_of(job.time_limit)};
-    if (!is_waiting)
-        return order;
-    order.members = members_of(job);
-    order.cpus = given(job.num_cpus);
-    // Whole nodes are also the most that an unreadable job can get.
-    if (!read_listed_request(job, order.request) || job.shared == JOB_SHARED_NONE ||
-        job.core_spec != NO_VAL16)
-        order.request.whole_nodes = "--exclusive";
-    if (has_implied_tasks(job)) // which would close a range of nodes
-        order.request.tasks = 0;
-    // After a run, it lists only the nodes that the job then had.
-    if (job.restart_cnt > 0 && order.request.max_nodes == 0)
-        order.request.max_nodes = order.request.min_nodes;
-    return order;
-}
-
 void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
     ledger::Run& run = live.run;
     run.project = live.order->project;
@@ -61,10 +40,31 @@ void read_run(const job_info_t& job, ledger::Time now, LiveJob& live) {
 
 } // namespace
 
-LiveJob live_job(const job_info_t& job, ledger::Time now, Sharer<Order>& orders) {
+Order order_of(const job_info_t& job, const std::optional<ListedRequest>& waiting) {
+    Order order{.project = text_of(job.account),
+                .qos = text_of(job.qos),
+                .request = {.queues = text_of(job.partition)},
+                .minutes = minutes_of(job.time_limit)};
+    if (!waiting)
+        return order;
+    order.request = waiting->request;
+    order.members = members_of(job);
+    order.cpus = given(job.num_cpus);
+    // Whole nodes are also the most that an unreadable job can get.
+    if (!waiting->is_whole || job.shared == JOB_SHARED_NONE || job.core_spec != NO_VAL16)
+        order.request.whole_nodes = "--exclusive";
+    if (has_implied_tasks(job)) // which would close a range of nodes
+        order.request.tasks = 0;
+    // After a run, it lists only the nodes that the job then had.
+    if (job.restart_cnt > 0 && order.request.max_nodes == 0)
+        order.request.max_nodes = order.request.min_nodes;
+    return order;
+}
+
+LiveJob live_job(const job_info_t& job, ledger::Time now, Shared<Order> order) {
     const auto base = job.job_state & JOB_STATE_BASE;
     LiveJob live{.run = {.key = {job_id_of(job), std::max(job.submit_time, job.resize_time)}},
-                 .order = orders.share(kind_of(job), order_of(job, base == JOB_PENDING)),
+                 .order = std::move(order),
                  .owner = job.user_id,
                  .comment = text_of(job.admin_comment),
                  .restarts = job.restart_cnt,

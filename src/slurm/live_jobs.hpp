@@ -9,7 +9,11 @@ struct job_info;
 
 namespace mortise::slurm {
 
-budget::LiveJob live_job(const job_info& job, ledger::Time now, Sharer<Order>& orders);
+struct ListedRequest;
+
+/// `waiting` is empty for a job that has started.
+Order order_of(const job_info& job, const std::optional<ListedRequest>& waiting);
+budget::LiveJob live_job(const job_info& job, ledger::Time now, Shared<Order> order);
 
 /// OverTimeLimit, of the cluster and of each partition.
 class OvertimeWatch {

@@ -17,15 +17,20 @@ bool waits_for_its_turn(const job_info_t& job) {
     return reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES;
 }
 
-WaitingJob waiting_job(const job_info_t& job, Sharer<Request>& requests) {
-    Request request;
-    const bool is_readable = read_listed_request(job, request);
+/// The same for jobs that ask for the same, and seldom for others.
+std::size_t kind_of(const job_info_t& job) {
+    return std::hash<std::string>{}(fmt::format("{} {} {} {} {}", job.user_id, job.time_limit,
+                                                text_of(job.account), text_of(job.partition),
+                                                text_of(job.tres_req_str)));
+}
+
+WaitingJob waiting_job(const job_info_t& job, Shared<Request> request, bool is_readable) {
     return {.id = job_id_of(job),
             .priority = job.priority,
             .factor = std::int64_t{job.site_factor} - NICE_OFFSET,
             .members = members_of(job),
             .eligible = is_readable && job.priority != 0 && waits_for_its_turn(job),
-            .request = requests.share(kind_of(job), std::move(request))};
+            .request = std::move(request)};
 }
 
 /// From "gpu:k40:2(IDX:0,2),fpga:u280:0(IDX:N/A),keep_mem:0".
@@ -61,21 +66,25 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     state_.now = jobs_read_ = reply->last_update;
     state_.jobs.clear();
     state_.oldest_start.reset();
+    const bool has_budgets = index.site().has_budgets();
+    if (has_budgets)
+        live_jobs_.emplace().reserve(reply->record_count);
     Sharer<Request> requests;
+    Sharer<Order> orders;
     for (const job_info_t& job : records(reply)) {
         const auto base = job.job_state & JOB_STATE_BASE;
-        if (base == JOB_PENDING)
-            state_.jobs.push_back(waiting_job(job, requests));
+        const std::size_t kind = kind_of(job);
+        auto waiting = base == JOB_PENDING ? std::optional(read_listed_request(job)) : std::nullopt;
+        if (has_budgets)
+            live_jobs_->push_back(
+                live_job(job, state_.now, orders.share(kind, order_of(job, waiting))));
+        if (waiting)
+            state_.jobs.push_back(waiting_job(
+                job, requests.share(kind, std::move(waiting->request)), waiting->is_whole));
         else if (base == JOB_RUNNING &&
                  job.start_time < state_.oldest_start.value_or(state_.now + 1) &&
                  runs_beside_kept(index, text_of(job.partition)))
             state_.oldest_start = job.start_time;
-    }
-    if (index.site().has_budgets()) {
-        Sharer<Order> orders;
-        live_jobs_.emplace().reserve(reply->record_count);
-        for (const job_info_t& job : records(reply))
-            live_jobs_->push_back(live_job(job, state_.now, orders));
     }
     return true;
 }

@@ -82,25 +82,21 @@ void read_request_fields(const Job& job, Request& request) {
     request.gres_per_task = parse_gres(text_of(job.tres_per_task));
 }
 
-/// What a listed job asked for. False if a field cannot be read, which must not hide other jobs.
-inline bool read_listed_request(const job_info_t& job, Request& request) {
-    request.queues = text_of(job.partition);
-    request.min_nodes = given(job.num_nodes);
-    bool is_whole = true;
-    try {
-        read_request_fields(job, request);
-    } catch (const Error&) {
-        is_whole = false;
-    }
-    request.overcommit = job.num_cpus < request.tasks;
-    return is_whole;
-}
+/// What a listed job asked for.
+struct ListedRequest {
+    Request request;
+    bool is_whole = true; ///< a field that cannot be read must not hide other jobs
+};
 
-/// The same for jobs that ask for the same, and seldom for others.
-inline std::size_t kind_of(const job_info_t& job) {
-    return std::hash<std::string>{}(fmt::format("{} {} {} {} {}", job.user_id, job.time_limit,
-                                                text_of(job.account), text_of(job.partition),
-                                                text_of(job.tres_req_str)));
+inline ListedRequest read_listed_request(const job_info_t& job) {
+    ListedRequest listed{{.queues = text_of(job.partition), .min_nodes = given(job.num_nodes)}};
+    try {
+        read_request_fields(job, listed.request);
+    } catch (const Error&) {
+        listed.is_whole = false;
+    }
+    listed.request.overcommit = job.num_cpus < listed.request.tasks;
+    return listed;
 }
 
 /// Slurm lists a task for each node where none were asked for.
