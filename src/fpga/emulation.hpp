@@ -26,7 +26,7 @@ public:
     EmulatedCard(std::filesystem::path root, std::string pci);
 
     void inject(std::string_view fault) const;
-    /// The fault that the next load will meet, if any.
+    /// The last fault that was injected, for a load to act on. Empty if there was none.
     [[nodiscard]] std::string load_fault() const;
 
     void set_loaded_id(const std::string& id) const;

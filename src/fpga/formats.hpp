@@ -11,6 +11,9 @@ inline constexpr std::string_view elf_magic{"\177ELF"};
 /// Starts the authentication block of anything that PACSign has signed.
 inline constexpr std::string_view signature_magic{"\x19\xfd\xea\xb6"};
 
+inline constexpr const char* flash_objection =
+    "it is a flash or key update, which is never loaded for a job";
+
 /// A .gbs is judged by this much of its start.
 inline constexpr std::size_t gbs_head_size = 1U << 20U;
 

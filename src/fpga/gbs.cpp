@@ -39,7 +39,7 @@ Json parse_metadata(std::string_view text) {
 void check_signed_payload(std::string_view payload, std::uint64_t size, Image& image) {
     constexpr std::uint32_t accelerator_update = 0x0002; // content 2, and no key operation
     if ((number_at(payload, 8) & 0xffffU) != accelerator_update)
-        image.objection = "it is a flash or key update, which is never loaded for a job";
+        image.objection = flash_objection;
     else if (const std::uint64_t needed = signature_size + number_at(payload, 4); size < needed)
         throw Error(
             "it is cut short: its signature covers {} bytes, and {} are there; copy it again",

@@ -16,7 +16,7 @@ Image read_image(const Bytes& file) {
     if (file.starts_with(xclbin_magic))
         return read_xclbin(file);
     if (file.starts_with(signature_magic))
-        throw Error("it is a flash or key update, which is never loaded for a job");
+        throw Error("{}", flash_objection);
     throw Error("it is not a .gbs, .aocx or .xclbin file, or is cut short within its first bytes");
 }
 

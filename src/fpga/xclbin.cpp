@@ -79,7 +79,7 @@ Image read_xclbin(const Bytes& file) {
     }
 
     if (std::ranges::find_first_of(image.sections, flash_kinds) != image.sections.end())
-        image.objection = "it is a flash or key update, which is never loaded for a job";
+        image.objection = flash_objection;
     else if (content.at<std::uint16_t>(offset::mode) >= first_emulation_mode)
         image.objection = "it was built for emulation: build it with --target hw";
     else if (shell == Shell{} || image.id.empty() || image.id == std::string(32, 'f'))

@@ -60,6 +60,9 @@ public:
 
     [[nodiscard]] std::string get(std::string_view name, std::string_view otherwise = "") const;
     [[nodiscard]] std::string resource(std::string_view name) const;
+    [[nodiscard]] bool is_set(std::string_view flag) const { return get(flag) == "True"; }
+    /// Whether jobs have yet to name this one in depend=before.
+    [[nodiscard]] bool awaits_jobs() const { return get(attribute::awaited, "0") != "0"; }
     /// Those whose names start with `prefix`, without it.
     [[nodiscard]] Attributes under(std::string_view prefix) const;
     void override_with(const Attributes& stronger);

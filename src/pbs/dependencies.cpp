@@ -102,7 +102,7 @@ private:
     }
 
     void add_follower(const JobId& id, const Job& job, const std::string& condition) {
-        if (job.state != 'H' || job.attributes().get(attribute::awaited, "0") == "0")
+        if (job.state != 'H' || !job.attributes().awaits_jobs())
             throw Failure(Code::bad_dependency,
                           "job {} awaits no further job: submit it with -W depend=on:COUNT",
                           id.text());
@@ -140,8 +140,8 @@ Dependencies read_dependencies(std::string_view text, const Server& server,
 std::string format_dependencies(const Job& job, const Attributes& attributes,
                                 const Server& server) {
     Words clauses;
-    if (const std::string awaited = attributes.get(attribute::awaited, "0"); awaited != "0")
-        clauses.push_back("on:" + awaited);
+    if (attributes.awaits_jobs())
+        clauses.push_back("on:" + attributes.get(attribute::awaited));
     // Slurm writes "afterok:41(unfulfilled),afterany:42_*(unfulfilled)".
     for (const std::string_view clause : split(job.dependency, ",?")) {
         const auto fields = split(clause.substr(0, clause.find_first_of("(+")), ":_");

@@ -48,6 +48,9 @@ struct Job {
     Mebibytes memory = 0; ///< in all
     std::vector<Host> hosts;
 
+    [[nodiscard]] bool is_in(std::string_view states) const {
+        return states.find(state) != std::string_view::npos;
+    }
     [[nodiscard]] std::string full_name() const;
     [[nodiscard]] Attributes attributes() const { return read_attributes(command, comment); }
 };

@@ -11,7 +11,6 @@ namespace mortise::pbs {
 namespace {
 
 constexpr std::size_t longest_name = 256;
-constexpr std::int64_t longest_wait = 86400;
 
 const std::map<char, const char*> texts{
     {'A', attribute::account},     {'C', attribute::prefix},      {'d', attribute::start_folder},
@@ -155,7 +154,7 @@ void read_option(const Option& option, std::time_t now, Attributes& attributes,
         attributes[attribute::name] = checked_name(value);
         break;
     case 'p':
-        set_number(attribute::priority, -1024, 1023);
+        set_number(attribute::priority, lowest_priority, highest_priority);
         break;
     case 'r':
         attributes[attribute::rerunnable] = one_of(value, {"y", "n"}) == "y" ? "True" : "False";

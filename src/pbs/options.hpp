@@ -11,6 +11,10 @@ namespace mortise::pbs {
 inline constexpr std::string_view qsub_letters =
     "a:A:b:c:C:d:D:e:EfF:hi:Ij:J:k:K:l:L:m:M:nN:o:p:P:q:r:S:t:T:u:v:Vw:W:Xxz";
 
+inline constexpr std::int64_t longest_wait = 86400; ///< in seconds, for -b and -K
+inline constexpr std::int64_t lowest_priority = -1024;
+inline constexpr std::int64_t highest_priority = 1023;
+
 /// Of what cannot be honoured, and cannot change the result either.
 using Warnings = std::vector<std::string>;
 

@@ -13,10 +13,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t longest_stem = 230; // leaves room for the ids in a file name of 255 bytes
 
-bool is_name_letter(unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
-}
-
 /// Replaces $NAME and ${NAME} for the job's own variables. Any other dollar is text.
 std::string expand(std::string_view path, const Environment& variables) {
     std::string result;

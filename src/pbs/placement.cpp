@@ -14,7 +14,6 @@ namespace mortise::pbs {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1U << 20U;
-constexpr std::uint64_t most_on_node = 32768;
 constexpr std::size_t most_components = 128; // of a heterogeneous job, in Slurm
 
 /// The nodes of one queue, by name and by property.

@@ -12,7 +12,6 @@ namespace mortise::pbs {
 namespace {
 
 constexpr std::int64_t most_in_job = 1 << 20;
-constexpr std::int64_t most_on_node = 32768;
 constexpr std::size_t most_chunks = 65536;
 
 const Words job_resources{"advres", "blocks", "cput",  "feature", "file",          "fpga_image",
@@ -172,17 +171,17 @@ void read_totals(const Attributes& list, Resources& resources) {
     const auto bytes = [&](const char* one, const char* other) {
         return std::max(parse_bytes(list.get(one, "0")), parse_bytes(list.get(other, "0")));
     };
-    const std::uint64_t share = divide_up(bytes("mem", "vmem"), resources.chunk_count());
+    const std::uint64_t chunk_count = resources.chunk_count();
+    const std::uint64_t share = divide_up(bytes("mem", "vmem"), chunk_count);
     const std::uint64_t for_slot = bytes("pmem", "pvmem");
     const std::uint64_t gpus = count_of("gpus", list.get("gpus", list.get("ngpus", "0")), 0);
     const std::uint64_t fpgas = count_of("fpgas", list.get("fpgas", "0"), 0);
-    if (gpus % resources.chunk_count() != 0 || fpgas % resources.chunk_count() != 0)
+    if (gpus % chunk_count != 0 || fpgas % chunk_count != 0)
         throw Failure(Code::bad_value,
                       "the job's devices do not divide among its {} parts: count them by the node, "
                       "as in nodes=2:gpus=1",
-                      resources.chunk_count());
+                      chunk_count);
     const std::string words = list.get("feature") + ":" + list.get("host");
-    const std::uint64_t chunk_count = resources.chunk_count();
     for (Chunk& chunk : resources.chunks) {
         chunk.bytes = std::max({chunk.bytes, share, times(for_slot, chunk.slots)});
         chunk.gpus = std::max(chunk.gpus, gpus / chunk_count);

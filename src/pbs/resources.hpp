@@ -7,6 +7,9 @@
 
 namespace mortise::pbs {
 
+/// Of CPUs, slots or devices.
+inline constexpr std::int64_t most_on_node = 32768;
+
 /// Equal parts of a job, each within one host.
 struct Chunk {
     std::uint64_t count = 1;

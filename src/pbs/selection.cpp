@@ -100,7 +100,8 @@ JobTest test_for(const Option& option, std::time_t now) {
         return [=](const Job& job) { return job.name == value || job.full_name() == value; };
     case 'p': {
         const Comparison wanted(value);
-        return [=, priority = parse_number("-p", wanted.operand, -1024, 1023)](const Job& job) {
+        return [=, priority = parse_number("-p", wanted.operand, lowest_priority,
+                                           highest_priority)](const Job& job) {
             return wanted.holds(std::atol(job.attributes().get(attribute::priority).c_str()) <=>
                                 priority);
         };
@@ -110,7 +111,7 @@ JobTest test_for(const Option& option, std::time_t now) {
         return [=](const Job& job) { return job.rerunnable == (value == "y"); };
     case 's':
         check_letters(option, "CEHQRSTW");
-        return [=](const Job& job) { return value.find(job.state) != std::string::npos; };
+        return [=](const Job& job) { return job.is_in(value); };
     case 'u':
         return [=](const Job& job) { return is_among_users(job, value); };
     default:

@@ -11,9 +11,7 @@ namespace {
 
 bool is_name(std::string_view text) {
     return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 &&
-           std::ranges::all_of(text, [](unsigned char letter) {
-               return std::isalnum(letter) != 0 || letter == '_';
-           });
+           std::ranges::all_of(text, is_name_letter);
 }
 
 /// Removes a value and its comma from the front of `list`.
@@ -36,6 +34,10 @@ std::string take_value(std::string_view& list) {
 }
 
 } // namespace
+
+bool is_name_letter(unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+}
 
 Environment listed_variables(std::string_view list, const Environment& own, Warnings& warnings) {
     Environment variables;
@@ -91,7 +93,7 @@ Environment origin_variables(const Environment& own) {
 
 Environment job_variables(const Job& job, const Attributes& attributes, const Server& server) {
     const Resources resources = resources_of(job, attributes);
-    const bool is_interactive = attributes.get(attribute::interactive) == "True";
+    const bool is_interactive = attributes.is_set(attribute::interactive);
     Environment variables{
         {"HOME", attributes.get(attribute::home)},
         {"USER", job.user},

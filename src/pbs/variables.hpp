@@ -12,6 +12,9 @@ inline constexpr const char* shepherd_variable = "_MORTISE_PBS";
 /// There, a plugin that must stop the job leaves its reason for the shepherd to deliver.
 inline constexpr const char* failure_variable = "_MORTISE_FAILURE";
 
+/// Whether it may stand in a variable's name.
+bool is_name_letter(unsigned char letter);
+
 /// The list of -v. A name alone is copied from `own`, and a value in quotes may hold commas.
 Environment listed_variables(std::string_view list, const Environment& own, Warnings& warnings);
 

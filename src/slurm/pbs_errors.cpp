@@ -110,7 +110,7 @@ void call_as_pbs(const std::function<int()>& call, Code otherwise) {
         error == SLURM_PROTOCOL_AUTHENTICATION_ERROR || error == ESLURM_IN_STANDBY_MODE)
         throw pbs::Failure(Code::failed, "cannot connect to server {}: {}. Try again later", server,
                            slurm_strerror(error));
-    if (error == ESLURM_PATHNAME_TOO_LONG) // Slurm's word for any text that is
+    if (error == ESLURM_PATHNAME_TOO_LONG) // Slurm says so of any text, not only of a path
         throw pbs::Failure(Code::bad_value,
                            "the script with its variables, or a name or path, is too long for "
                            "Slurm: keep data in a file of its own");

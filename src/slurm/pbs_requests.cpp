@@ -122,9 +122,7 @@ void describe_new(const Submission& submission, const Request& request, Descript
     if (request.blocks > 0)
         options.push_back(fmt::format("{}={}", blocks_option, request.blocks));
     if (!submission.image_request.empty() &&
-        std::ranges::count(request.gres_per_node, "fpga", &Gres::name) +
-                std::ranges::count(request.gres_per_task, "fpga", &Gres::name) >
-            0)
+        devices_in(request.gres_per_node, "fpga") + devices_in(request.gres_per_task, "fpga") > 0)
         options.push_back(fmt::format("{}={}", image_variable, submission.image_request));
     description.set_list(job.spank_job_env, job.spank_job_env_size, options);
 }

@@ -24,8 +24,6 @@ using namespace std::chrono_literals;
 using pbs::Code;
 using pbs::Failure;
 
-constexpr std::int64_t seconds_in_day = 86400;
-
 fs::path conf_from_environment() {
     const char* file = std::getenv("SLURM_CONF");
     return file != nullptr && *file != '\0' ? fs::absolute(file) : "";
@@ -99,8 +97,9 @@ void Context::check_kill_delay(std::string_view option, std::string_view seconds
 }
 
 void Context::await_server(std::string_view seconds) const {
-    const auto deadline = std::chrono::steady_clock::now() +
-                          std::chrono::seconds(pbs::parse_number("-b", seconds, 0, seconds_in_day));
+    const auto deadline =
+        std::chrono::steady_clock::now() +
+        std::chrono::seconds(pbs::parse_number("-b", seconds, 0, pbs::longest_wait));
     while (std::chrono::steady_clock::now() < deadline && !controller_.answers())
         std::this_thread::sleep_for(1s);
 }

@@ -28,8 +28,8 @@ int for_each_target(const Context& context, const pbs::Arguments& arguments,
 
 void delete_job(const Context& context, const Target& target, const pbs::Arguments& arguments) {
     const std::vector<pbs::Job> jobs = target.in_state("QHWRSE");
-    if (std::ranges::count(jobs, false, &pbs::Job::will_rerun) == std::ssize(jobs) &&
-        std::ranges::count(jobs, 'E', &pbs::Job::state) == std::ssize(jobs))
+    if (std::ranges::all_of(
+            jobs, [](const pbs::Job& job) { return job.state == 'E' && !job.will_rerun; }))
         return;
     for (const pbs::Job& job : jobs)
         if (const auto delay = arguments.last('W'); delay && job.state == 'R')

@@ -24,7 +24,7 @@ pbs::Job await_state(const pbs::JobId& id, std::string_view states) {
          pause = std::min<std::chrono::milliseconds>(pause * 3 / 2, 3s)) {
         try {
             pbs::Job job = pbs::fold_arrays(slurm::records_of(id, slurm::Detail::brief)).front();
-            if (states.find(job.state) != std::string_view::npos)
+            if (job.is_in(states))
                 return job;
         } catch (const pbs::Failure& failure) {
             if (failure.is_the_servers())

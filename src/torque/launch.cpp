@@ -53,7 +53,7 @@ void lower_limit(int resource, rlim_t wanted) {
 } // namespace
 
 Launch::Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Server& server,
-               Environment slurms)
+               Environment from_slurm)
     : attributes_(job.attributes()), resources_(pbs::resources_of(job, attributes_)),
       folder_(make_folder(job)), environment_(envelope.listed) {
     const std::string id = server.full_id(job.id);
@@ -63,9 +63,9 @@ Launch::Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Se
     write_file(folder_ / (id + "gpu"), gpu_file(job));
 
     for (const char* name : {pbs::shepherd_variable, "PATH", "PWD", "SHLVL"})
-        slurms.erase(name);
+        from_slurm.erase(name);
     const std::string chosen =
-        pbs::shell_for(attributes_.get(attribute::shell), slurms["SLURMD_NODENAME"]);
+        pbs::shell_for(attributes_.get(attribute::shell), from_slurm["SLURMD_NODENAME"]);
     shell_ = pbs::is_shell(chosen) ? chosen : login_shell();
 
     // The first to give a variable wins.
@@ -77,14 +77,13 @@ Launch::Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Se
                          {"PBS_VERSION", "TORQUE-6.1-Mortise-" MORTISE_VERSION},
                          {"PWD", attributes_.get(attribute::start_folder, environment_["HOME"])},
                          {"SHELL", shell_}});
-    environment_.merge(slurms);
+    environment_.merge(from_slurm);
     environment_.merge(Environment(envelope.exported));
     const std::string given_path = environment_["PATH"];
     if (given_path.empty())
         environment_["PATH"] = "/usr/local/bin:/usr/bin:/bin:" + program_folder().string();
 
-    if (attributes_.get(attribute::interactive) == "True" &&
-        !attributes_.contains(attribute::command))
+    if (attributes_.is_set(attribute::interactive) && !attributes_.contains(attribute::command))
         return;
     pbs::Words command = pbs::interpreter_of(envelope.script, chosen.empty() ? shell_ : chosen);
     command.push_back(script);

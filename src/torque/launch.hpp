@@ -9,9 +9,9 @@ namespace mortise::torque {
 /// Owns the folder with the job's script and node file.
 class Launch {
 public:
-    /// `slurms` is the environment that Slurm made for the job's script.
+    /// `from_slurm` is the environment that Slurm made for the job's script.
     Launch(const pbs::Job& job, const pbs::Envelope& envelope, const pbs::Server& server,
-           Environment slurms);
+           Environment from_slurm);
     ~Launch();
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;

@@ -18,7 +18,7 @@ using pbs::Code;
 using pbs::Failure;
 
 /// Whether Slurm itself acts on it, for a job of either world.
-bool is_slurms(const std::string& name) {
+bool is_slurm_setting(const std::string& name) {
     const pbs::Words names{attribute::account,    attribute::depend,       attribute::mail_points,
                            attribute::mail_users, attribute::name,         attribute::priority,
                            attribute::rerunnable, attribute::start_time,   "Resource_List.advres",
@@ -32,9 +32,9 @@ void check_alterable(const pbs::Job& job, const Attributes& changes) {
     for (const auto& [name, value] : changes) {
         if (std::ranges::count(fixed, name) > 0)
             throw Failure(Code::unsupported, "{} cannot be changed: submit the job again", name);
-        if (!is_slurms(name) && !pbs::is_from_qsub(job.command))
+        if (!is_slurm_setting(name) && !pbs::is_from_qsub(job.command))
             throw Failure(Code::unsupported, "{} of a job from sbatch: use scontrol update", name);
-        if (!is_slurms(name) && waiting_states.find(job.state) == std::string_view::npos)
+        if (!is_slurm_setting(name) && !job.is_in(waiting_states))
             throw Failure(Code::running, "{}", name);
     }
 }
@@ -142,14 +142,14 @@ int qmove(const pbs::Arguments& arguments) {
         throw Failure(Code::usage, "name a queue and a job");
     Context context;
     const Queue queue = context.queues_at(operands.front()).front();
-    return for_each_operand({operands.begin() + 1, operands.end()},
-                            [&](const std::string& operand) {
-                                const Target target(context, operand);
-                                const pbs::Job job = target.in_state(waiting_states).front();
-                                pbs::check_walltime(job.time_limit, queue);
-                                slurm::update(target.slurm_id, {.queue = queue.name},
-                                              new_layout(context, job, job.attributes(), queue));
-                            });
+    const pbs::Words ids(operands.begin() + 1, operands.end());
+    return for_each_operand(ids, [&](const std::string& operand) {
+        const Target target(context, operand);
+        const pbs::Job job = target.in_state(waiting_states).front();
+        pbs::check_walltime(job.time_limit, queue);
+        slurm::update(target.slurm_id, {.queue = queue.name},
+                      new_layout(context, job, job.attributes(), queue));
+    });
 }
 
 } // namespace mortise::torque

@@ -103,8 +103,7 @@ private:
         const Environment listed =
             id && is_full_ ? listed_variables_of(jobs.front()) : Environment{};
         for (const Job& job : jobs)
-            if (states_.find(job.state) != std::string::npos &&
-                (!users_ || pbs::is_among_users(job, *users_))) {
+            if (job.is_in(states_) && (!users_ || pbs::is_among_users(job, *users_))) {
                 begin();
                 print(entry(job, listed));
             }

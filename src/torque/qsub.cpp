@@ -1,6 +1,7 @@
 #include "pbs/dependencies.hpp"
 #include "pbs/envelope.hpp"
 #include "pbs/variables.hpp"
+#include "policy/arithmetic.hpp"
 #include "site/text.hpp"
 #include "slurm/pbs_jobs.hpp"
 #include "slurm/pbs_requests.hpp"
@@ -33,8 +34,6 @@ struct Order {
     Attributes attributes;
     pbs::Envelope envelope;
     pbs::Warnings warnings;
-
-    [[nodiscard]] bool is_set(const char* flag) const { return attributes.get(flag) == "True"; }
 };
 
 std::string read_script(const std::string& operand) {
@@ -67,7 +66,7 @@ Order read_order(const pbs::Arguments& arguments, const Environment& own) {
     const std::time_t now = std::time(nullptr);
     Order order;
     const Attributes typed = pbs::attributes_of(arguments.options, now, order.warnings);
-    const bool is_interactive = typed.get(attribute::interactive) == "True";
+    const bool is_interactive = typed.is_set(attribute::interactive);
     const pbs::Words& operands = arguments.operands;
     if (operands.size() + (arguments.command.empty() ? 0 : 1) > 1)
         throw Failure(Code::usage,
@@ -98,14 +97,14 @@ Order read_order(const pbs::Arguments& arguments, const Environment& own) {
 void check_order(const Order& order) {
     check_identity(order.attributes);
     pbs::split_words(order.attributes.get(attribute::arguments));
-    if (!order.is_set(attribute::interactive)) {
+    if (!order.attributes.is_set(attribute::interactive)) {
         if (trim(order.envelope.script).empty())
             throw Error("the script is empty");
         return;
     }
     if (order.attributes.contains(attribute::array))
         throw Failure(Code::usage, "an interactive job cannot be an array: leave out -t");
-    if (!order.is_set(attribute::command) && isatty(STDIN_FILENO) == 0)
+    if (!order.attributes.is_set(attribute::command) && isatty(STDIN_FILENO) == 0)
         throw Error("standard input must be a terminal for an interactive job: give a command "
                     "with -x");
 }
@@ -130,7 +129,7 @@ void anchor(Order& order, const Environment& own, const pbs::Server& server) {
         pbs::listed_variables(attributes.get(attribute::variables), own, order.warnings);
     attributes.erase(attribute::variables);
     order.envelope.exported = pbs::origin_variables(own);
-    if (order.is_set(attribute::export_all))
+    if (order.attributes.is_set(attribute::export_all))
         order.envelope.exported.merge(pbs::exported_variables(own));
     attributes[attribute::submission] = fmt::format(
         "{:x}.{:x}", getpid(), std::chrono::system_clock::now().time_since_epoch().count());
@@ -155,8 +154,7 @@ void add_image(const Context& context, const Environment& own, Order& order,
     order.attributes[std::string(attribute::wanted) + "fpga_image"] = source;
     submission.environment[job_image_variable] = source;
     submission.image_request = answer.substr(source.size() + 1);
-    if (std::ranges::count(resources.chunks, 0U, &pbs::Chunk::fpgas) ==
-        std::ssize(resources.chunks))
+    if (std::ranges::none_of(resources.chunks, &pbs::Chunk::fpgas))
         resources.chunks.front().fpgas = 1;
 }
 
@@ -165,7 +163,7 @@ void add_script(const Order& order, const Environment& own, slurm::Submission& s
     submission.folder = current_folder();
     submission.script =
         pbs::seal(order.envelope,
-                  order.is_set(attribute::interactive)
+                  order.attributes.is_set(attribute::interactive)
                       ? "exec /bin/sleep 3650d"
                       : fmt::format("exec {} {} \"$0\"",
                                     pbs::quote_word((program_folder() / "mortise-pbs").string()),
@@ -226,7 +224,7 @@ void link_follower(const pbs::Dependencies::Follower& follower, const pbs::JobId
     const pbs::Job job = slurm::records_of(follower.id, slurm::Detail::brief).front();
     const Attributes attributes = job.attributes();
     const std::uint64_t left =
-        std::max<std::uint64_t>(parse_count(attributes.get(attribute::awaited)).value_or(1), 1) - 1;
+        beyond(parse_count(attributes.get(attribute::awaited)).value_or(0), 1);
     slurm::update(
         follower.id.slurm_text(),
         {.dependency = fmt::format("{}{}{}:{}", job.dependency, job.dependency.empty() ? "" : ",",
@@ -248,7 +246,7 @@ pbs::JobId submit(Context& context, Order& order, const Environment& own) {
     slurm::Submission submission{.settings = pbs::settings_of(attributes)};
     pbs::Settings& settings = submission.settings;
     settings.queue = queue.name;
-    if (order.is_set(attribute::interactive))
+    if (order.attributes.is_set(attribute::interactive))
         settings.rerunnable = false;
     add_image(context, own, order, resources, submission);
     submission.requests = context.requests_for(resources, queue);
@@ -287,12 +285,12 @@ int qsub(const pbs::Arguments& arguments) {
     Context context;
     anchor(order, own, context.server());
     const pbs::JobId id = submit(context, order, own);
-    if (order.is_set(attribute::interactive))
+    if (order.attributes.is_set(attribute::interactive))
         return interact(context, id);
-    if (!order.is_set(attribute::quiet))
+    if (!order.attributes.is_set(attribute::quiet))
         fmt::print("{}\n", context.server().full_id(id));
     std::fflush(stdout);
-    return order.is_set(attribute::block) ? await_end(id) : 0;
+    return order.attributes.is_set(attribute::block) ? await_end(id) : 0;
 }
 
 } // namespace mortise::torque

@@ -22,7 +22,7 @@ bool has_system_hold(std::string_view letters) {
 
 /// Such a job is held in Slurm until the others have come, whatever its user says meanwhile.
 bool notes_hold_for_later(const pbs::Job& job, const char* hold) {
-    if (job.attributes().get(attribute::awaited, "0") == "0")
+    if (!job.attributes().awaits_jobs())
         return false;
     slurm::update(job.id.slurm_text(),
                   {.comment = pbs::amend_comment(job.comment, {{attribute::hold, hold}})});
@@ -43,9 +43,8 @@ Target::Target(const Context& context, const std::string& operand, std::string_v
 
 std::vector<pbs::Job> Target::in_state(std::string_view states) const {
     std::vector<pbs::Job> found;
-    std::ranges::copy_if(records, std::back_inserter(found), [&](const pbs::Job& job) {
-        return states.find(job.state) != std::string_view::npos;
-    });
+    std::ranges::copy_if(records, std::back_inserter(found),
+                         [&](const pbs::Job& job) { return job.is_in(states); });
     const std::map<char, std::string_view> names{
         {'C', "COMPLETE"}, {'E', "EXITING"},   {'H', "HELD"},   {'Q', "QUEUED"},
         {'R', "RUNNING"},  {'S', "SUSPENDED"}, {'W', "WAITING"}};
