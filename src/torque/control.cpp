@@ -1,5 +1,6 @@
 // qdel, qhold, qrls, qsig and qrerun.
 #include "pbs/values.hpp"
+#include "policy/array_indices.hpp"
 #include "site/text.hpp"
 #include "slurm/pbs_jobs.hpp"
 #include "slurm/pbs_requests.hpp"
@@ -21,9 +22,22 @@ using pbs::Failure;
 
 int for_each_target(const Context& context, const pbs::Arguments& arguments,
                     const std::function<void(const Target&)>& action) {
+    if (arguments.last('t') == "") // or an unset variable would stand for the whole array
+        throw Failure(Code::usage, "option -t needs a value");
     return for_each_operand(arguments.all_operands(), [&](const std::string& operand) {
         action(Target(context, operand, arguments.last('t').value_or("")));
     });
+}
+
+/// Members outside the range go on running, and keep their own delay.
+void set_kill_delay(const std::vector<pbs::Job>& jobs, const std::string& delay,
+                    const std::optional<std::string>& range) {
+    const ArrayIndices members(range ? pbs::parse_ranges(*range).indices : "");
+    for (const pbs::Job& job : jobs)
+        if (job.state == 'R' && (!range || members.contains(job.id.index.value_or(0))))
+            slurm::update(job.id.slurm_text(),
+                          {.comment = pbs::amend_comment(job.comment,
+                                                         {{pbs::attribute::kill_delay, delay}})});
 }
 
 void delete_job(const Context& context, const Target& target, const pbs::Arguments& arguments) {
@@ -31,11 +45,8 @@ void delete_job(const Context& context, const Target& target, const pbs::Argumen
     if (std::ranges::all_of(
             jobs, [](const pbs::Job& job) { return job.state == 'E' && !job.will_rerun; }))
         return;
-    for (const pbs::Job& job : jobs)
-        if (const auto delay = arguments.last('W'); delay && job.state == 'R')
-            slurm::update(job.id.slurm_text(),
-                          {.comment = pbs::amend_comment(job.comment,
-                                                         {{pbs::attribute::kill_delay, *delay}})});
+    if (const auto delay = arguments.last('W'))
+        set_kill_delay(jobs, *delay, arguments.last('t'));
     slurm::cancel(target.slurm_id);
     // No further run will deliver what an earlier one wrote.
     for (const pbs::Job& job : jobs)
@@ -80,6 +91,8 @@ int qdel(const pbs::Arguments& arguments) {
         return for_each_target(context, arguments, [&](const Target& target) {
             delete_job(context, target, arguments);
         });
+    if (arguments.has('t'))
+        throw Failure(Code::usage, "-t needs a whole array: name one in place of all");
     const pbs::Words own = own_living_jobs();
     return own.empty() ? 0 : for_each_operand(own, [&](const std::string& id) {
         try {

@@ -12,7 +12,7 @@ struct Target {
 
     pbs::JobId id;
     std::string slurm_id;
-    std::vector<pbs::Job> records;
+    std::vector<pbs::Job> records; ///< of the whole array, whatever the range
 
     /// The records in one of these states. Throws if there is none.
     [[nodiscard]] std::vector<pbs::Job> in_state(std::string_view states) const;
