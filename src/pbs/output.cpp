@@ -16,12 +16,13 @@ constexpr std::size_t longest_stem = 230; // leaves room for the ids in a file n
 /// Replaces $NAME and ${NAME} for the job's own variables. Any other dollar is text.
 std::string expand(std::string_view path, const Environment& variables) {
     std::string result;
-    while (!path.empty()) {
+    for (std::size_t dollar = 0; (dollar = path.find('$')) != std::string_view::npos;) {
+        result += path.substr(0, dollar);
+        path.remove_prefix(dollar);
         const bool braced = path.starts_with("${");
         const std::string_view rest = path.substr(braced ? 2 : 1);
         const std::string name(rest.begin(), std::ranges::find_if_not(rest, is_name_letter));
-        if (path[0] == '$' && variables.contains(name) &&
-            (!braced || rest.substr(name.size()).starts_with('}'))) {
+        if (variables.contains(name) && (!braced || rest.substr(name.size()).starts_with('}'))) {
             result += variables.at(name);
             path.remove_prefix(name.size() + (braced ? 3 : 1));
         } else {
@@ -29,7 +30,7 @@ std::string expand(std::string_view path, const Environment& variables) {
             path.remove_prefix(1);
         }
     }
-    return result;
+    return result.append(path);
 }
 
 } // namespace

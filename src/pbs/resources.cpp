@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::int64_t most_in_job = 1 << 20;
 constexpr std::size_t most_chunks = 65536;
+constexpr std::size_t most_shared_text = 1U << 20U; // of which each chunk gets a copy
 
 const Words job_resources{"advres", "blocks", "cput",  "feature", "file",          "fpga_image",
                           "fpgas",  "gpus",   "host",  "mem",     "naccesspolicy", "ncpus",
@@ -182,6 +183,10 @@ void read_totals(const Attributes& list, Resources& resources) {
                       "as in nodes=2:gpus=1",
                       chunk_count);
     const std::string words = list.get("feature") + ":" + list.get("host");
+    if (words.size() * resources.chunks.size() > most_shared_text)
+        throw Failure(Code::over_limit,
+                      "feature and host, repeated for each part, are more than {} bytes",
+                      most_shared_text);
     for (Chunk& chunk : resources.chunks) {
         chunk.bytes = std::max({chunk.bytes, share, times(for_slot, chunk.slots)});
         chunk.gpus = std::max(chunk.gpus, gpus / chunk_count);

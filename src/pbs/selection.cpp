@@ -55,8 +55,12 @@ JobTest resource_test(std::string_view item) {
             resource_list(job, attributes, resources_of(job, attributes)).get(name);
         if (value.empty())
             return false;
-        const auto own = amount_of(name, value);
-        return wanted.holds(own && amount ? *own <=> *amount : value <=> wanted.operand);
+        try {
+            const auto own = amount_of(name, value);
+            return wanted.holds(own && amount ? *own <=> *amount : value <=> wanted.operand);
+        } catch (const Failure&) {
+            return false; // its owner can write anything there, which must not end the listing
+        }
     };
 }
 
