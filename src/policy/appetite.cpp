@@ -124,10 +124,8 @@ Use Appetite::use(const Hardware& hardware, Portion portion) const {
 bool Appetite::finds_devices(const Hardware& hardware, Portion portion) const {
     return std::ranges::all_of(asks_, [&](const Ask& ask) {
         const auto among = [&](const auto& devices) {
-            return static_cast<std::uint64_t>(
-                std::ranges::count_if(devices, [&](const auto& device) {
-                    return ask.device.type.empty() || ask.device.type == device.type;
-                }));
+            return static_cast<std::uint64_t>(std::ranges::count_if(
+                devices, [&](const auto& device) { return ask.device.accepts_type(device.type); }));
         };
         return count(ask, portion) <=
                (ask.device.name == "gpu" ? among(hardware.gpus) : among(hardware.fpgas));

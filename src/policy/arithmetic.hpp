@@ -26,4 +26,8 @@ constexpr std::uint64_t beyond(std::uint64_t total, std::uint64_t part) {
     return total > part ? total - part : 0;
 }
 
+constexpr double real(std::uint64_t count) {
+    return static_cast<double>(count);
+}
+
 } // namespace mortise

@@ -22,11 +22,8 @@ std::string_view do_not(std::uint64_t count) {
 
 /// The node count at which the job asks least of each node.
 std::uint64_t widest_spread(const Request& request, const Candidates& candidates) {
-    std::uint64_t open = 0;
-    for (const Candidate& candidate : candidates.shapes)
-        open += candidate.nodes;
     const NodeRange range = node_range(request, candidates);
-    return std::clamp(open, range.least, range.most);
+    return std::clamp(nodes_in(candidates.shapes), range.least, range.most);
 }
 
 /// Looks for the first thing about a request that no node can meet.
@@ -95,9 +92,7 @@ private:
     }
 
     [[nodiscard]] std::optional<Cause> node_count() const {
-        std::uint64_t nodes = 0;
-        for (const Candidate& candidate : open_)
-            nodes += candidate.nodes;
+        const std::uint64_t nodes = nodes_in(open_);
         if (nodes == 0) {
             std::vector<std::string> filters;
             for (const auto& [option, text] : {std::pair("constraint", request_.constraint),
@@ -163,7 +158,7 @@ private:
         const std::uint64_t most = by_core ? cores : threads;
         return Cause{fmt::format("{} do not fit {} of {}",
                                  counted(needed, by_core ? "core" : "thread"), room(),
-                                 most / std::max<std::uint64_t>(request_.blocks, 1)),
+                                 most / or_one(request_.blocks)),
                      fmt::format("ask for at most {} on a node", most)};
     }
 

@@ -94,7 +94,7 @@ std::string describe(const Gres& gres) {
 std::vector<unsigned> devices_by_socket(const Hardware& hardware, const Gres& wanted) {
     std::vector<unsigned> counts(hardware.sockets);
     for (const Device& device : devices_named(hardware, wanted.name))
-        if (wanted.type.empty() || wanted.type == device.type)
+        if (wanted.accepts_type(device.type))
             ++counts[device.socket];
     return counts;
 }

@@ -17,6 +17,9 @@ struct Gres {
     [[nodiscard]] bool is_like(const Gres& other) const {
         return name == other.name && type == other.type;
     }
+    [[nodiscard]] bool accepts_type(std::string_view offered) const {
+        return type.empty() || type == offered;
+    }
     bool operator==(const Gres&) const = default;
 };
 

@@ -1,5 +1,6 @@
 #include "policy/images.hpp"
 
+#include "policy/arithmetic.hpp"
 #include "policy/demand.hpp"
 #include "site/error.hpp"
 #include "site/hostlist.hpp"
@@ -11,8 +12,7 @@ namespace mortise {
 namespace {
 
 std::vector<Gres> cards_asked_for(const Request& request) {
-    std::vector<Gres> asked =
-        demand_on(request, std::max<std::uint64_t>(request.min_nodes, 1)).gres;
+    std::vector<Gres> asked = demand_on(request, or_one(request.min_nodes)).gres;
     std::erase_if(asked, [](const Gres& gres) { return gres.name != "fpga"; });
     return asked;
 }
@@ -23,9 +23,8 @@ std::vector<Fpga> possible_cards(const Hardware& hardware, const Request& reques
     std::vector<Fpga> cards = hardware.fpgas;
     if (!asked.empty() && request.whole_nodes.empty())
         std::erase_if(cards, [&](const Fpga& card) {
-            return std::ranges::none_of(asked, [&](const Gres& gres) {
-                return gres.type.empty() || gres.type == card.type;
-            });
+            return std::ranges::none_of(
+                asked, [&](const Gres& gres) { return gres.accepts_type(card.type); });
         });
     return cards;
 }

@@ -109,25 +109,24 @@ private:
         return {.gres_per_node = bill.per_node(), .gres_per_task = bill.per_task()};
     }
 
-    static Rule under(const Appetite& appetite, const TokenBill* bill) {
-        return [&appetite, bill](const Shape& shape, Portion portion) {
-            return leaves_kept(appetite, shape, portion) &&
-                   (bill == nullptr || bill->allows(shape, portion));
+    static Rule under(const Appetite& appetite, const TokenBill& bill) {
+        return [&appetite, &bill](const Shape& shape, Portion portion) {
+            return leaves_kept(appetite, shape, portion) && bill.allows(shape, portion);
         };
     }
 
     [[nodiscard]] bool admits(const Appetite& appetite, const TokenBill& bill) const {
-        return reach(appetite, candidates_, under(appetite, &bill)).suffices;
+        return reach(appetite, candidates_, under(appetite, bill)).suffices;
     }
 
     [[nodiscard]] bool fits_without_keep() const {
-        return reach(appetite_, candidates_, [](const Shape&, Portion) { return true; }).suffices;
+        return reach(appetite_, candidates_, any_portion).suffices;
     }
 
     [[nodiscard]] bool loses_no_room(const TokenBill& bill) const {
         return std::ranges::all_of(candidates_.shapes, [&](const Candidate& candidate) {
-            return capacity(appetite_, *candidate.shape, under(appetite_, &bill)).tasks ==
-                   capacity(appetite_, *candidate.shape, under(appetite_, nullptr)).tasks;
+            return capacity(appetite_, *candidate.shape, under(appetite_, bill)).tasks ==
+                   capacity(appetite_, *candidate.shape, leaving_kept(appetite_)).tasks;
         });
     }
 
@@ -141,7 +140,7 @@ private:
         return currency_.scheduler().overlooks_task_gres && !bill.per_task().empty() &&
                std::ranges::any_of(candidates_.shapes, [&](const Candidate& candidate) {
                    return capacity(appetite_, *candidate.shape, as_slurm_sees).tasks >
-                          capacity(appetite_, *candidate.shape, under(appetite_, &bill)).tasks;
+                          capacity(appetite_, *candidate.shape, under(appetite_, bill)).tasks;
                });
     }
 
@@ -150,7 +149,7 @@ private:
         KeepPlan plan = plan_of(bill);
         if (!misleads(bill) || appetite_.shared_devices() > 0 || appetite_.request().lists_tasks)
             return plan;
-        const auto choice = sure_choice(appetite_, candidates_, under(appetite_, &bill));
+        const auto choice = sure_choice(appetite_, candidates_, under(appetite_, bill));
         if (!choice)
             return std::nullopt;
         plan.nodes = choice->nodes;
@@ -163,7 +162,7 @@ private:
         const Span nodes = appetite_.nodes();
         std::set<std::uint64_t> counts;
         for (const Candidate& candidate : candidates_.shapes) {
-            const Portion room = capacity(appetite_, *candidate.shape, under(appetite_, nullptr));
+            const Portion room = capacity(appetite_, *candidate.shape, leaving_kept(appetite_));
             if (candidate.nodes == 0 || room.tasks == 0)
                 continue;
             const std::uint64_t count =
@@ -228,13 +227,13 @@ private:
         for (const Candidate& candidate : candidates_.shapes)
             if (candidate.named > 0 ||
                 (candidate.nodes > 0 &&
-                 capacity(appetite_, *candidate.shape, under(appetite_, nullptr)).tasks > 0))
+                 capacity(appetite_, *candidate.shape, leaving_kept(appetite_)).tasks > 0))
                 usable.shapes.push_back(candidate);
             else
                 others.push_back(candidate.shape->hosts);
         for (const auto terms : {TokenBill::Terms::shared, TokenBill::Terms::alone})
             if (const TokenBill bill(appetite_, usable, currency_, terms);
-                reach(appetite_, usable, under(appetite_, &bill)).suffices && !misleads(bill)) {
+                reach(appetite_, usable, under(appetite_, bill)).suffices && !misleads(bill)) {
                 KeepPlan plan = plan_of(bill);
                 plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
                 return plan;
@@ -313,9 +312,7 @@ KeepPlan plan_by_node(Request request, const Candidates& candidates, const Curre
     const auto suits = [&](std::uint64_t nodes) {
         const Appetite even(on_nodes(nodes), candidates.named_nodes);
         return asked.shared_devices() % nodes == 0 &&
-               reach(even, candidates, [&](const Shape& shape, Portion portion) {
-                   return leaves_kept(even, shape, portion);
-               }).suffices;
+               reach(even, candidates, leaving_kept(even)).suffices;
     };
     std::uint64_t nodes = asked.nodes().least;
     const std::uint64_t most = std::min<std::uint64_t>(asked.nodes().most, most_hosts);
@@ -372,12 +369,6 @@ bool runs_beside_kept(const ShapeIndex& index, std::string_view queues) {
 
 Mebibytes default_memory_per_cpu(const ShapeIndex& index, const std::string& queues) {
     return least_memory_per_cpu(index.candidates({.queues = queues}));
-}
-
-bool leaves_kept(const Appetite& appetite, const Shape& shape, Portion portion) {
-    const Use use = appetite.use(shape.hardware, portion);
-    return excess(Meter::cores, shape, use) <= spare(Meter::cores, shape) &&
-           excess(Meter::memory, shape, use) <= spare(Meter::memory, shape);
 }
 
 KeepPlan plan_keep(const ShapeIndex& index, const Currency& currency, Request request) {

@@ -26,9 +26,6 @@ bool runs_beside_kept(const ShapeIndex& index, std::string_view queues);
 /// For a job that names no memory: so little that memory runs out no sooner than cores.
 Mebibytes default_memory_per_cpu(const ShapeIndex& index, const std::string& queues);
 
-/// Whether the portion leaves an empty node what it keeps for its other devices.
-bool leaves_kept(const Appetite& appetite, const Shape& shape, Portion portion);
-
 /// Throws if the job could run only on what is kept. What no node could hold is left to Slurm.
 KeepPlan plan_keep(const ShapeIndex& index, const Currency& currency, Request request);
 

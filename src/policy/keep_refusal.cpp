@@ -2,8 +2,8 @@
 
 #include "policy/arithmetic.hpp"
 #include "policy/demand.hpp"
-#include "policy/keep.hpp"
 #include "policy/reach.hpp"
+#include "policy/tokens.hpp"
 #include "site/text.hpp"
 
 #include <fmt/ranges.h>
@@ -39,7 +39,7 @@ std::string explain_portion(const Appetite& appetite, const Candidates& candidat
     const auto room = [&](Meter meter, const Shape& shape) -> std::uint64_t {
         if (!appetite.finds_devices(shape.hardware, portion))
             return 0;
-        const Keep keep = shape.keep.value_or(Keep{0, 0});
+        const Keep keep = shape.kept_for_device();
         return spare(meter, shape) + appetite.use(shape.hardware, portion).devices *
                                          (meter == Meter::cores ? keep.cores : keep.memory);
     };
@@ -70,9 +70,7 @@ std::string explain_portion(const Appetite& appetite, const Candidates& candidat
 } // namespace
 
 std::string explain_keep_refusal(const Appetite& appetite, const Candidates& candidates) {
-    const Reach most = reach(appetite, candidates, [&](const Shape& shape, Portion portion) {
-        return leaves_kept(appetite, shape, portion);
-    });
+    const Reach most = reach(appetite, candidates, leaving_kept(appetite));
     if (!most.has_nodes)
         return "the job would take " + explain_portion(appetite, candidates);
     if (most.tasks < appetite.tasks())
@@ -80,8 +78,7 @@ std::string explain_keep_refusal(const Appetite& appetite, const Candidates& can
             "{} would take cores or memory that are kept for devices: ask for at most --ntasks={}",
             counted(appetite.tasks(), "task"), most.tasks);
     return "the job fits beside the cores kept for devices only if it is spread in one certain "
-           "way: give "
-           "--nodes, --ntasks-per-node and --gpus-per-node, or ask for fewer CPUs";
+           "way: give --nodes, --ntasks-per-node and --gpus-per-node, or ask for fewer CPUs";
 }
 
 std::string explain_shut_out(const Appetite& appetite, const Candidates& candidates) {

@@ -18,14 +18,6 @@ constexpr std::array measures{&Quantities::cores, &Quantities::memory, &Quantiti
 /// Rounding to cores repeats within this many tasks.
 constexpr std::uint64_t most_probes = 9;
 
-double real(std::uint64_t count) {
-    return static_cast<double>(count);
-}
-
-bool any_portion(const Shape& /*shape*/, Portion /*portion*/) {
-    return true;
-}
-
 Candidates candidates_in(const ShapeIndex& index, Request request, const std::string& queue) {
     request.queues = queue;
     request.image.reset(); // the nodes that it rules out are among those excluded by now
@@ -155,11 +147,10 @@ Usage MostUsage::on(const std::vector<Candidate>& some) const {
 
     const Shape unknown;
     Bound bound;
-    std::uint64_t available = some.empty() ? appetite_.nodes().most : 0;
+    const std::uint64_t available = some.empty() ? appetite_.nodes().most : nodes_in(some);
     for (const Candidate& candidate : some.empty() ? std::vector<Candidate>{{&unknown}} : some) {
         const Shape& shape = *candidate.shape;
         const Quantities first = taken(shape, least);
-        available += candidate.nodes;
         raise(bound.first, first);
         raise(bound.fullest, taken(shape, most));
         raise_slope(bound.each_task, first, tasks_are_free ? on_node.most : 0,
@@ -200,7 +191,7 @@ std::vector<Gres> MostUsage::types_on(const std::vector<Candidate>& some) const 
             for (const Device& device : devices_named(candidate.shape->hardware, name))
                 if (blocks_of(*candidate.shape) > 0 ||
                     std::ranges::any_of(asked, [&](const Gres& gres) {
-                        return gres.name == name && (gres.type.empty() || gres.type == device.type);
+                        return gres.name == name && gres.accepts_type(device.type);
                     }))
                     types.push_back({name, std::string(device.type)});
     return types;

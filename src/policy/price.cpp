@@ -14,10 +14,6 @@ namespace {
 
 using NodeCounts = std::map<const Shape*, std::uint64_t>;
 
-double real(std::uint64_t count) {
-    return static_cast<double>(count);
-}
-
 template <typename Measure>
 double sum_over(const NodeCounts& nodes, Measure measure) {
     double total = 0;

@@ -11,6 +11,10 @@ namespace mortise {
 /// If it allows a portion, it allows one with fewer tasks.
 using Rule = std::function<bool(const Shape&, Portion)>;
 
+inline bool any_portion(const Shape& /*shape*/, Portion /*portion*/) {
+    return true;
+}
+
 /// The last of `span` that `allows`, or zero. What it allows must come first.
 std::uint64_t last_allowed(Span span, const std::function<bool(std::uint64_t)>& allows);
 

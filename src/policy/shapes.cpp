@@ -35,11 +35,6 @@ Shape new_shape(const Site& site, const Hardware& hardware, const NodeGroup& gro
     return shape;
 }
 
-std::set<std::string> distinct_hosts(std::string_view ranges) {
-    const std::vector<std::string> hosts = expand_hosts(ranges);
-    return {hosts.begin(), hosts.end()};
-}
-
 bool is_large_enough(const Hardware& hardware, const Request& request) {
     return hardware.sockets >= request.sockets_per_node &&
            hardware.cores_per_socket >= request.cores_per_socket &&
@@ -47,6 +42,18 @@ bool is_large_enough(const Hardware& hardware, const Request& request) {
 }
 
 } // namespace
+
+std::uint64_t nodes_in(const std::vector<Candidate>& candidates) {
+    std::uint64_t nodes = 0;
+    for (const Candidate& candidate : candidates)
+        nodes += candidate.nodes;
+    return nodes;
+}
+
+std::set<std::string> distinct_hosts(std::string_view ranges) {
+    const std::vector<std::string> hosts = expand_hosts(ranges);
+    return {hosts.begin(), hosts.end()};
+}
 
 ShapeIndex::ShapeIndex(Site site) : site_(std::move(site)) {
     std::unordered_map<std::string_view, std::vector<bool>> membership;

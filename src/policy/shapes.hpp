@@ -17,6 +17,8 @@ struct Shape {
     Share share = Share::cores;
     std::uint64_t nodes = 0;
     std::string hosts; ///< as ranges
+
+    [[nodiscard]] Keep kept_for_device() const { return keep.value_or(Keep{0, 0}); }
 };
 
 /// A shape in one of a job's queues.
@@ -31,6 +33,12 @@ struct Candidates {
     std::vector<Candidate> shapes;
     std::uint64_t named_nodes = 0; ///< by -w
 };
+
+/// The nodes that they leave open to the job.
+std::uint64_t nodes_in(const std::vector<Candidate>& candidates);
+
+/// The names in a list such as "node[01-03],gpu1".
+std::set<std::string> distinct_hosts(std::string_view ranges);
 
 class ShapeIndex {
 public:

@@ -37,8 +37,7 @@ EnvironmentEdits script_layout(const Request& request, std::uint64_t nodes,
     const Demand demand = demand_on(request, nodes);
     // Without a count, Slurm reports as many tasks as fit the CPUs.
     const std::uint64_t on_node =
-        counts_tasks ? demand.tasks
-                     : demand.cpus / std::max<std::uint64_t>(request.cpus_per_task, 1);
+        counts_tasks ? demand.tasks : demand.cpus / or_one(request.cpus_per_task);
     const std::uint64_t tasks = request.tasks > 0 ? request.tasks : times(on_node, nodes);
     edits["SLURM_TASKS_PER_NODE"] = tasks_by_node(tasks, nodes);
     if (counts_tasks)
@@ -73,7 +72,7 @@ EnvironmentEdits decode_edits(std::string_view text) {
 }
 
 std::uint64_t step_tasks(const OpenStep& step) {
-    return step.nodes * std::max<std::uint64_t>(step.job_cpus_per_task / step.cpus_per_task, 1);
+    return step.nodes * or_one(step.job_cpus_per_task / step.cpus_per_task);
 }
 
 } // namespace mortise

@@ -13,7 +13,7 @@ constexpr std::string_view prefix = "keep_";
 constexpr std::uint64_t plenty = 1U << 30U;
 
 std::uint64_t kept_for_each(Meter meter, const Shape& shape) {
-    const Keep keep = shape.keep.value_or(Keep{0, 0});
+    const Keep keep = shape.kept_for_device();
     return meter == Meter::cores ? keep.cores : keep.memory;
 }
 
@@ -40,6 +40,18 @@ std::uint64_t spare(Meter meter, const Shape& shape) {
 std::uint64_t excess(Meter meter, const Shape& shape, const Use& use) {
     return beyond(meter == Meter::cores ? use.cores : use.memory,
                   times(kept_for_each(meter, shape), use.devices));
+}
+
+bool leaves_kept(const Appetite& appetite, const Shape& shape, Portion portion) {
+    const Use use = appetite.use(shape.hardware, portion);
+    return excess(Meter::cores, shape, use) <= spare(Meter::cores, shape) &&
+           excess(Meter::memory, shape, use) <= spare(Meter::memory, shape);
+}
+
+Rule leaving_kept(const Appetite& appetite) {
+    return [&appetite](const Shape& shape, Portion portion) {
+        return leaves_kept(appetite, shape, portion);
+    };
 }
 
 std::uint64_t token_supply(Meter meter, const Shape& shape) {

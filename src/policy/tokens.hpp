@@ -4,6 +4,7 @@
 #pragma once
 
 #include "policy/appetite.hpp"
+#include "policy/reach.hpp"
 #include "policy/scheduler.hpp"
 #include "policy/shapes.hpp"
 
@@ -15,6 +16,11 @@ enum class Meter { cores, memory };
 std::uint64_t spare(Meter meter, const Shape& shape);
 /// What a portion takes of that.
 std::uint64_t excess(Meter meter, const Shape& shape, const Use& use);
+
+/// Whether the portion leaves an empty node what it keeps for its other devices.
+bool leaves_kept(const Appetite& appetite, const Shape& shape, Portion portion);
+/// The same as a rule. `appetite` must outlive it.
+Rule leaving_kept(const Appetite& appetite);
 
 /// Fine enough for a price for each task to carry a fraction of a core.
 inline constexpr std::uint64_t tokens_per_core = 1000;

@@ -2,7 +2,6 @@
 
 #include "policy/arithmetic.hpp"
 #include "policy/reach.hpp"
-#include "site/hostlist.hpp"
 
 #include <algorithm>
 
@@ -10,7 +9,7 @@ namespace mortise {
 namespace {
 
 bool satisfies(const Gres& device, const Gres& wanted) {
-    return device.name == wanted.name && (wanted.type.empty() || wanted.type == device.type);
+    return device.name == wanted.name && wanted.accepts_type(device.type);
 }
 
 /// False if there are too few.
@@ -30,9 +29,8 @@ public:
     HostFilter(const Appetite& appetite, const Candidates& candidates) {
         only_ = !appetite.request().required_nodes.empty() &&
                 (candidates.named_nodes == 0 || candidates.named_nodes >= appetite.nodes().most);
-        const auto hosts = expand_hosts(only_ ? appetite.request().required_nodes
-                                              : appetite.request().excluded_nodes);
-        hosts_ = {hosts.begin(), hosts.end()};
+        hosts_ = distinct_hosts(only_ ? appetite.request().required_nodes
+                                      : appetite.request().excluded_nodes);
     }
     [[nodiscard]] bool passes(const std::string& node) const {
         return hosts_.contains(node) == only_;
@@ -87,7 +85,7 @@ std::optional<Vacancies::Node> Vacancies::after(Node node, const Shape& shape,
         if (!take(node.devices, wanted))
             return std::nullopt;
     const Use use = appetite.use(shape.hardware, portion);
-    const Keep keep = shape.keep.value_or(Keep{0, 0});
+    const Keep keep = shape.kept_for_device();
     if (use.cores > beyond(node.cores, keep.cores * node.devices.size()) ||
         use.memory > beyond(node.memory, keep.memory * node.devices.size()))
         return std::nullopt;

@@ -28,8 +28,8 @@ void add_devices(const NodeUse& node, const BlockUse& block, Exposition& metrics
     for (const auto& [kind, devices] :
          {std::pair("gpu", &block.gpus), std::pair("fpga", &block.fpgas)})
         for (const DeviceUse& device : *devices)
-            for (const auto& [state, label] :
-                 states) // each of them, so that a series never vanishes
+            // Every state gets a sample, so that a series never vanishes.
+            for (const auto& [state, label] : states)
                 metrics.add("mortise_devices", "GPUs and FPGA cards.",
                             {{"kind", kind}, {"type", device.type}, {"state", label}},
                             node.state_of(block, device) == state ? 1 : 0);

@@ -2,7 +2,6 @@
 
 #include "policy/arithmetic.hpp"
 #include "policy/blocks.hpp"
-#include "policy/keep.hpp"
 #include "policy/reach.hpp"
 #include "site/text.hpp"
 #include "view/wording.hpp"
@@ -131,7 +130,7 @@ private:
         std::vector<std::string> held;
         for (const BlockUse& block : node_->blocks)
             for (const DeviceUse& device : wanted.name == "gpu" ? block.gpus : block.fpgas) {
-                if (!wanted.type.empty() && device.type != wanted.type)
+                if (!wanted.accepts_type(device.type))
                     continue;
                 idle += device.holder == nullptr ? 1 : 0;
                 if (device.holder != nullptr) {
@@ -149,9 +148,7 @@ private:
     void add_shortages(const Appetite& appetite, std::uint64_t affordable_tasks,
                        std::uint64_t fenced_cores) {
         const Hardware& hardware = *node_->hardware;
-        const Portion most = capacity(appetite, *shape_, [&](const Shape& shape, Portion portion) {
-            return appetite.fits(shape.hardware, portion) && leaves_kept(appetite, shape, portion);
-        });
+        const Portion most = capacity(appetite, *shape_, leaving_kept(appetite));
         const std::uint64_t nodes = appetite.nodes().least;
         const Portion portion{
             std::clamp(divide_up(appetite.tasks(), nodes),
@@ -161,7 +158,7 @@ private:
             add_devices(wanted);
 
         const Use use = appetite.use(hardware, portion);
-        const Keep each = shape_->keep.value_or(Keep{0, 0});
+        const Keep each = shape_->kept_for_device();
         const Keep all = node_->kept.value_or(Keep{0, 0});
         std::uint64_t cores = hardware.cores();
         for (const BlockUse& block : node_->blocks)

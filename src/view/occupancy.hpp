@@ -26,8 +26,8 @@ struct BlockUse {
     unsigned cores_held = 0;
     std::vector<DeviceUse> gpus;
     std::vector<DeviceUse> fpgas;
-    unsigned cores_kept =
-        0; ///< of the others. They belong to no socket, and are shown near their devices
+    /// Of the cores that are not held. They belong to no socket, and are shown near their devices.
+    unsigned cores_kept = 0;
     std::vector<Holder> holders;
 };
 

@@ -19,11 +19,6 @@ namespace {
 constexpr Time backfill_margin = 120;
 constexpr std::size_t most_rivals = 100;
 
-std::set<std::string> hosts_of(const std::string& ranges) {
-    const auto hosts = expand_hosts(ranges);
-    return {hosts.begin(), hosts.end()};
-}
-
 /// Undoes what plan_blocks made of it, as far as that can be known.
 Request in_blocks(Request laid_out) {
     const std::uint64_t nodes = or_one(laid_out.min_nodes);
@@ -111,7 +106,7 @@ Prospect::Prospect(const Scene& scene, const Job& job)
     const Snapshot& snapshot = scene.snapshot();
     for (const Reservation& reservation : snapshot.reservations)
         if (reservation.name == job.reservation)
-            reserved_for_it_ = hosts_of(reservation.nodes);
+            reserved_for_it_ = distinct_hosts(reservation.nodes);
         else if (reservation.end > snapshot.now)
             claim(reservation.nodes, {reservation.start, &reservation});
     const Job* behind = nullptr;
@@ -123,7 +118,7 @@ Prospect::Prospect(const Scene& scene, const Job& job)
     if (behind == nullptr)
         return;
     // If it is cancelled, another job may get its place, and may need less to end before it starts.
-    const std::set<std::string> planned = hosts_of(job.nodes);
+    const std::set<std::string> planned = distinct_hosts(job.nodes);
     for (const Job& running : snapshot.jobs)
         for (const Holding& holding : running.holdings)
             if (running.end > 0 && planned.contains(holding.node))
@@ -159,14 +154,11 @@ std::vector<const NodeUse*> Prospect::nodes_for(const Request& request) const {
     std::set<const Shape*> shapes;
     for (const Candidate& candidate : candidates.shapes)
         if (candidate.nodes > 0 && request.blocks <= candidate.shape->hardware.sockets &&
-            capacity(appetite, *candidate.shape, [&](const Shape& shape, Portion portion) {
-                return appetite.fits(shape.hardware, portion) &&
-                       leaves_kept(appetite, shape, portion);
-            }).tasks > 0)
+            capacity(appetite, *candidate.shape, leaving_kept(appetite)).tasks > 0)
             shapes.insert(candidate.shape);
 
-    const std::set<std::string> excluded = hosts_of(request.excluded_nodes);
-    const std::set<std::string> named = hosts_of(request.required_nodes);
+    const std::set<std::string> excluded = distinct_hosts(request.excluded_nodes);
+    const std::set<std::string> named = distinct_hosts(request.required_nodes);
     const bool only_named =
         !named.empty() && (named.size() >= appetite.nodes().most || candidates.named_nodes == 0);
     std::vector<const NodeUse*> nodes;
@@ -200,7 +192,7 @@ std::uint64_t Prospect::affordable_tasks(const NodeUse& node, const Wish& wish) 
 std::uint64_t Prospect::fenced_cores(const NodeUse& node) const {
     if (!node.kept || !currency_.slurm_keeps_cores())
         return 0;
-    const unsigned each = scene_->index().shape_of(node.status.name)->keep.value_or(Keep{}).cores;
+    const unsigned each = scene_->index().shape_of(node.status.name)->kept_for_device().cores;
     std::set<std::uint64_t> fenced; // RestrictedCoresPerGPU takes the first ones of a socket
     for (std::uint64_t socket = 0; socket < node.blocks.size(); ++socket)
         for (std::uint64_t core = 0; core < each * node.blocks[socket].gpus.size(); ++core)
@@ -221,7 +213,7 @@ bool Prospect::has_room(const Wish& wish, const std::vector<const NodeUse*>& ope
     const Request& request = wish.request;
     const Candidates candidates = scene_->index().candidates(request);
     const auto has_all_named = [&](const std::vector<const NodeUse*>& nodes) {
-        const std::set<std::string> named = hosts_of(request.required_nodes);
+        const std::set<std::string> named = distinct_hosts(request.required_nodes);
         return static_cast<std::uint64_t>(std::ranges::count_if(nodes, [&](const NodeUse* node) {
                    return named.contains(node->status.name);
                })) >= candidates.named_nodes;
@@ -236,9 +228,9 @@ bool Prospect::has_room(const Wish& wish, const std::vector<const NodeUse*>& ope
                 continue;
             // Cores that it has no tokens for are as good as held.
             const Use use = appetite.use(*node->hardware, {affordable_tasks(*node, wish), 1});
-            const std::uint64_t still_kept = beyond(
-                node->kept->cores,
-                scene_->index().shape_of(load.name)->keep.value_or(Keep{}).cores * use.devices);
+            const std::uint64_t still_kept =
+                beyond(node->kept->cores,
+                       scene_->index().shape_of(load.name)->kept_for_device().cores * use.devices);
             load.cpus =
                 std::max(load.cpus, beyond(node->hardware->cores(), use.cores + still_kept) *
                                         node->hardware->threads_per_core);
@@ -258,7 +250,7 @@ Wish Prospect::as_submitted(Wish wish) const try {
     const ShapeIndex& index = scene_->index();
     Request open = wish.request;
     open.excluded_nodes.clear();
-    const std::set<std::string> unfit = hosts_of(
+    const std::set<std::string> unfit = distinct_hosts(
         open.blocks > 0                        ? scene_->plan_blocks(open).excluded_nodes
         : runs_beside_kept(index, open.queues) ? plan_keep(index, currency_, open).excluded_nodes
                                                : "");

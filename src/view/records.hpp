@@ -64,7 +64,7 @@ struct Job {
     Time eligible = 0;
     Time start = 0;    ///< while it waits, as Slurm plans it; zero if there is no plan
     Time end = 0;      ///< zero if it has no limit
-    std::string nodes; ///< likewise
+    std::string nodes; ///< while it waits, those that Slurm plans for it
     std::vector<Holding> holdings;
 
     [[nodiscard]] bool waits() const { return state == "pending"; }

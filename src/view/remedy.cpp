@@ -145,8 +145,8 @@ private:
         request.all_memory = request.shuts_out == "--mem=0";
         if (request.tasks_per_node > 0 && request.max_nodes > 0)
             request.tasks = std::min(request.tasks, request.tasks_per_node * request.max_nodes);
-        if (request.tasks > 0 &&
-            request.max_nodes > 0) // sbatch would cut the nodes down to the tasks
+        // With fewer tasks, sbatch would cut the nodes down to them.
+        if (request.tasks > 0 && request.max_nodes > 0)
             request.tasks = std::max(request.tasks, request.min_nodes);
         return wish;
     }

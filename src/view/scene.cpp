@@ -48,8 +48,8 @@ const Job& Scene::find_job(std::string_view text) const {
     for (const Job& job : snapshot_.jobs) {
         const bool matches = member ? job.array == id && ArrayIndices(job.members).contains(*member)
                                     : job.id == id || job.array == id;
-        if (matches &&
-            (found == nullptr || job.waits())) // of an array, it is the waiting that matter
+        // Of an array, it is the waiting members that matter.
+        if (matches && (found == nullptr || job.waits()))
             found = &job;
     }
     if (found == nullptr)

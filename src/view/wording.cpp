@@ -83,33 +83,32 @@ std::vector<std::string> request_options(const Request& request) {
     const auto count = [&](const char* name, std::uint64_t value, const char* unit = "") {
         text(name, value > 0 ? fmt::format("{}{}", value, unit) : "");
     };
-    const auto gpus = [&](const char* name, const std::vector<Gres>& list) {
-        for (const Gres& gres : list)
-            text(name, gres.type.empty() ? std::to_string(gres.count)
-                                         : fmt::format("{}:{}", gres.type, gres.count));
-    };
     text("partition", request.queues);
     count("blocks", request.blocks);
     if (request.max_nodes > 0)
         text("nodes", request.max_nodes == request.min_nodes
                           ? std::to_string(request.min_nodes)
                           : fmt::format("{}-{}", request.min_nodes, request.max_nodes));
-    count("ntasks", request.tasks);
-    count("ntasks-per-node", request.tasks_per_node);
-    count("ntasks-per-socket", request.tasks_per_socket);
-    count("ntasks-per-core", request.tasks_per_core);
-    count("ntasks-per-gpu", request.tasks_per_gpu);
-    count("cpus-per-task", request.cpus_per_task);
-    count("cpus-per-gpu", request.cpus_per_gpu);
-    count("mincpus", request.min_cpus_per_node);
-    count("threads-per-core", request.threads_per_core);
+    for (const auto& [name, value] : {std::pair("ntasks", request.tasks),
+                                      {"ntasks-per-node", request.tasks_per_node},
+                                      {"ntasks-per-socket", request.tasks_per_socket},
+                                      {"ntasks-per-core", request.tasks_per_core},
+                                      {"ntasks-per-gpu", request.tasks_per_gpu},
+                                      {"cpus-per-task", request.cpus_per_task},
+                                      {"cpus-per-gpu", request.cpus_per_gpu},
+                                      {"mincpus", request.min_cpus_per_node},
+                                      {"threads-per-core", request.threads_per_core}})
+        count(name, value);
     count("mem", request.memory_per_node, "M");
     count("mem-per-cpu", request.memory_per_cpu, "M");
     count("mem-per-gpu", request.memory_per_gpu, "M");
     text("gres", format_gres(request.gres_per_node, ""));
-    gpus("gpus", request.gres_per_job);
-    gpus("gpus-per-task", request.gres_per_task);
-    gpus("gpus-per-socket", request.gres_per_socket);
+    for (const auto& [name, list] : {std::pair("gpus", &request.gres_per_job),
+                                     {"gpus-per-task", &request.gres_per_task},
+                                     {"gpus-per-socket", &request.gres_per_socket}})
+        for (const Gres& gres : *list)
+            text(name, gres.type.empty() ? std::to_string(gres.count)
+                                         : fmt::format("{}:{}", gres.type, gres.count));
     count("sockets-per-node", request.sockets_per_node);
     text("constraint", request.constraint);
     text("nodelist", request.required_nodes);

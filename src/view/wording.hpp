@@ -8,7 +8,7 @@ namespace mortise::view {
 /// "14:05", or "27 Dec 14:05" on another day than `now`.
 std::string clock_text(Time time, Time now);
 
-/// "job 12 (root, train) until 14:05".
+/// job 12 (root, "train") until 14:05
 std::string holder_text(const Job& job, Time now);
 
 /// "a, b and c". Past `most`, the rest are counted.

@@ -75,8 +75,8 @@ private:
         if (!path || request.method != "GET" || !hosts_.contains(host_of(request))) {
             response.status = not_found;
         } else if (path->empty()) {
-            response.set_redirect(token_ + "/",
-                                  moved); // or the page's relative links would lose the token
+            // Without the slash, the page's relative links would lose the token.
+            response.set_redirect(token_ + "/", moved);
         } else {
             try {
                 route(std::string(path->substr(1)), request, response);

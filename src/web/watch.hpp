@@ -11,8 +11,8 @@
 namespace mortise::web {
 
 struct Sighting {
-    std::shared_ptr<const view::Scene>
-        scene;                              ///< the last that could be read; null before the first
+    /// The last that could be read; null before the first.
+    std::shared_ptr<const view::Scene> scene;
     std::shared_ptr<const std::string> map; ///< its JSON for the page
     std::uint64_t version = 0;              ///< which changes only with that
     std::string failure;                    ///< of the last reading; empty if it went well
