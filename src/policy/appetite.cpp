@@ -6,11 +6,6 @@
 #include <algorithm>
 
 namespace mortise {
-namespace {
-
-constexpr std::uint64_t absurd = std::numeric_limits<std::uint32_t>::max();
-
-} // namespace
 
 Appetite::Appetite(Request request, std::uint64_t named_nodes) : request_(std::move(request)) {
     gather_asks();
@@ -34,7 +29,7 @@ void Appetite::gather_asks() {
                 asks_, [&](const Ask& known) { return known.device.is_like(gres); });
             if (ask == asks_.end())
                 ask = asks_.insert(ask, {gres});
-            (*ask).*field = std::clamp(times(gres.count, factor), (*ask).*field, absurd);
+            (*ask).*field = std::clamp(times(gres.count, factor), (*ask).*field, absurd_count);
         }
     };
     gather(request_.gres_per_node, &Ask::per_node, 1);
@@ -54,7 +49,7 @@ void Appetite::settle_spans(std::uint64_t named_nodes) {
     nodes_.least =
         std::max({or_one(request_.min_nodes), named_nodes, each > 0 ? divide_up(tasks, each) : 0});
     // Each node needs a task, and one of the devices that the nodes share.
-    std::uint64_t most = request_.max_nodes > 0 ? request_.max_nodes : absurd;
+    std::uint64_t most = request_.max_nodes > 0 ? request_.max_nodes : absurd_count;
     if (request_.max_nodes == 0 && each > 0 && (tasks > 0 || shared_devices_ == 0))
         most = nodes_.least;
     for (const std::uint64_t limit : {tasks, shared_devices_})
@@ -73,7 +68,7 @@ void Appetite::settle_spans(std::uint64_t named_nodes) {
 
 std::uint64_t Appetite::count(const Ask& ask, Portion portion) const {
     if (ask.per_node > 0 || ask.per_task > 0)
-        return std::max(ask.per_node, std::min(times(ask.per_task, portion.tasks), absurd));
+        return std::max(ask.per_node, std::min(times(ask.per_task, portion.tasks), absurd_count));
     if (nodes_.most == 1)
         return ask.per_job;
     if (request_.tasks_per_gpu > 0)

@@ -6,6 +6,9 @@
 
 namespace mortise {
 
+/// More than any cluster has of anything, and small enough to add up.
+inline constexpr std::uint64_t absurd_count = std::numeric_limits<std::uint32_t>::max();
+
 constexpr std::uint64_t times(std::uint64_t left, std::uint64_t right) {
     std::uint64_t product = 0;
     return __builtin_mul_overflow(left, right, &product) ? std::numeric_limits<std::uint64_t>::max()

@@ -19,29 +19,6 @@ void require(std::vector<Gres>& list, Gres gres, std::uint64_t count) {
     list.push_back(std::move(gres));
 }
 
-std::uint64_t count_gpus(const std::vector<Gres>& list) {
-    std::uint64_t total = 0;
-    for (const Gres& gres : list)
-        if (gres.name == "gpu")
-            total += std::min<std::uint64_t>(gres.count, std::numeric_limits<std::uint32_t>::max());
-    return total;
-}
-
-} // namespace
-
-std::vector<Gres> job_totals(const Request& request) {
-    std::vector<Gres> totals = request.gres_per_job;
-    if (request.tasks == 0)
-        return totals;
-    for (const Gres& gres : request.gres_per_task)
-        require(totals, gres, times(gres.count, request.tasks));
-    if (request.tasks_per_gpu > 0 && count_gpus(totals) + count_gpus(request.gres_per_node) == 0)
-        require(totals, {.name = "gpu"}, divide_up(request.tasks, request.tasks_per_gpu));
-    return totals;
-}
-
-namespace {
-
 std::uint64_t tasks_on_node(const Request& request, std::uint64_t nodes, std::uint64_t gpus) {
     if (request.tasks_per_node > 0)
         return request.tasks > 0 ? std::min(request.tasks, request.tasks_per_node)
@@ -54,6 +31,18 @@ std::uint64_t tasks_on_node(const Request& request, std::uint64_t nodes, std::ui
 }
 
 } // namespace
+
+std::vector<Gres> job_totals(const Request& request) {
+    std::vector<Gres> totals = request.gres_per_job;
+    if (request.tasks == 0)
+        return totals;
+    for (const Gres& gres : request.gres_per_task)
+        require(totals, gres, times(gres.count, request.tasks));
+    if (request.tasks_per_gpu > 0 &&
+        devices_in(totals, "gpu") + devices_in(request.gres_per_node, "gpu") == 0)
+        require(totals, {.name = "gpu"}, divide_up(request.tasks, request.tasks_per_gpu));
+    return totals;
+}
 
 Demand demand_on(const Request& request, std::uint64_t nodes) {
     Demand demand{.nodes = nodes};
@@ -70,14 +59,14 @@ Demand demand_on(const Request& request, std::uint64_t nodes) {
             demand.uneven_totals = totals;
     }
 
-    demand.tasks = tasks_on_node(request, nodes, count_gpus(demand.gres));
+    demand.tasks = tasks_on_node(request, nodes, devices_in(demand.gres, "gpu"));
     for (const Gres& gres : request.gres_per_task)
         require(demand.gres, gres, times(gres.count, demand.tasks));
     if (request.tasks_per_socket > 0)
         demand.least_blocks =
             std::max(demand.least_blocks, divide_up(demand.tasks, request.tasks_per_socket));
 
-    const std::uint64_t gpus = count_gpus(demand.gres);
+    const std::uint64_t gpus = devices_in(demand.gres, "gpu");
     demand.cpus =
         std::max({times(request.overcommit ? 1 : demand.tasks, or_one(request.cpus_per_task)),
                   times(gpus, request.cpus_per_gpu), request.min_cpus_per_node});
@@ -87,7 +76,7 @@ Demand demand_on(const Request& request, std::uint64_t nodes) {
 }
 
 std::uint64_t most_useful_nodes(const Request& request) {
-    const std::uint64_t gpus = count_gpus(job_totals(request));
+    const std::uint64_t gpus = devices_in(job_totals(request), "gpu");
     if (request.tasks > 0 && gpus > 0)
         return std::min(request.tasks, gpus);
     return or_one(std::max(request.tasks, gpus));

@@ -63,7 +63,7 @@ std::uint64_t devices_in(const std::vector<Gres>& list, std::string_view name) {
     std::uint64_t untyped = 0;
     for (const Gres& gres : list)
         if (gres.name == name)
-            (gres.type.empty() ? untyped : typed) += gres.count;
+            (gres.type.empty() ? untyped : typed) += std::min(gres.count, absurd_count);
     return std::max(typed, untyped);
 }
 
