@@ -2,9 +2,8 @@
 
 #include "policy/arithmetic.hpp"
 #include "policy/demand.hpp"
-#include "policy/keep_refusal.hpp"
+#include "policy/keep_layout.hpp"
 #include "policy/reach.hpp"
-#include "policy/token_bill.hpp"
 #include "site/error.hpp"
 #include "site/hostlist.hpp"
 
@@ -55,233 +54,6 @@ Mebibytes memory_for(const Request& request, const Candidates& candidates) {
     return or_one(least);
 }
 
-/// The request with its GPUs, if they divide, and perhaps its tasks spread evenly over `nodes`.
-Request spread_evenly(const Appetite& appetite, std::uint64_t nodes, bool with_tasks = true) {
-    Request even = appetite.request();
-    even.min_nodes = even.max_nodes = nodes;
-    if (with_tasks && nodes > 1 && even.tasks > 0 && even.tasks_per_node == 0 &&
-        even.tasks_per_gpu == 0) {
-        even.tasks_per_node = divide_up(even.tasks, nodes);
-        even.min_cpus_per_node = std::max(even.min_cpus_per_node,
-                                          times(even.tasks_per_node, or_one(even.cpus_per_task)));
-    }
-    for (const Gres& total : even.gres_per_job)
-        if (total.count % nodes == 0 && appetite.shared_devices() > 0 && even.tasks_per_gpu == 0 &&
-            std::ranges::none_of(even.gres_per_node,
-                                 [&](const Gres& gres) { return gres.is_like(total); }))
-            even.gres_per_node.push_back({total.name, total.type, total.count / nodes});
-    return even;
-}
-
-class Planner {
-public:
-    Planner(const Request& request, const Candidates& candidates, const Currency& currency)
-        : appetite_(request, candidates.named_nodes), candidates_(candidates), currency_(currency) {
-    }
-
-    [[nodiscard]] KeepPlan plan() const {
-        if (!appetite_.request().shuts_out.empty())
-            return off_idle_devices();
-        const TokenBill as_asked(appetite_, candidates_, currency_, TokenBill::Terms::shared);
-        if (auto unconfined = beyond_device_sockets(as_asked))
-            return *unconfined;
-        const bool can_run = admits(appetite_, as_asked);
-        if (can_run && as_asked.is_exact() && loses_no_room(as_asked) && !misleads(as_asked))
-            return plan_of(as_asked);
-        if (auto even = evenly(true))
-            return *even;
-        if (!can_run && !fits_without_keep())
-            return plan_of(as_asked);
-        if (auto plan = can_run ? sure_plan(as_asked) : std::nullopt)
-            return *plan;
-        if (auto even = evenly(false))
-            return *even;
-        const TokenBill alone(appetite_, candidates_, currency_, TokenBill::Terms::alone);
-        if (auto plan = admits(appetite_, alone) ? sure_plan(alone) : std::nullopt)
-            return *plan;
-        if (auto narrowed = on_usable_shapes())
-            return *narrowed;
-        throw Error("{}", explain_keep_refusal(appetite_, candidates_));
-    }
-
-private:
-    static KeepPlan plan_of(const TokenBill& bill) {
-        return {.gres_per_node = bill.per_node(), .gres_per_task = bill.per_task()};
-    }
-
-    static Rule under(const Appetite& appetite, const TokenBill& bill) {
-        return [&appetite, &bill](const Shape& shape, Portion portion) {
-            return leaves_kept(appetite, shape, portion) && bill.allows(shape, portion);
-        };
-    }
-
-    [[nodiscard]] bool admits(const Appetite& appetite, const TokenBill& bill) const {
-        return reach(appetite, candidates_, under(appetite, bill)).suffices;
-    }
-
-    [[nodiscard]] bool fits_without_keep() const {
-        return reach(appetite_, candidates_, any_portion).suffices;
-    }
-
-    [[nodiscard]] bool loses_no_room(const TokenBill& bill) const {
-        return std::ranges::all_of(candidates_.shapes, [&](const Candidate& candidate) {
-            return capacity(appetite_, *candidate.shape, under(appetite_, bill)).tasks ==
-                   capacity(appetite_, *candidate.shape, leaving_kept(appetite_)).tasks;
-        });
-    }
-
-    /// Whether Slurm would count on more tasks on an empty node than its tokens pay for.
-    [[nodiscard]] bool misleads(const TokenBill& bill) const {
-        const Rule as_slurm_sees = [&](const Shape& shape, Portion portion) {
-            return !currency_.slurm_keeps_cores() ||
-                   excess(Meter::cores, shape, appetite_.use(shape.hardware, portion)) <=
-                       spare(Meter::cores, shape);
-        };
-        return currency_.scheduler().overlooks_task_gres && !bill.per_task().empty() &&
-               std::ranges::any_of(candidates_.shapes, [&](const Candidate& candidate) {
-                   return capacity(appetite_, *candidate.shape, as_slurm_sees).tasks >
-                          capacity(appetite_, *candidate.shape, under(appetite_, bill)).tasks;
-               });
-    }
-
-    /// Leaves Slurm no choice of nodes that has too few tokens.
-    [[nodiscard]] std::optional<KeepPlan> sure_plan(const TokenBill& bill) const {
-        KeepPlan plan = plan_of(bill);
-        if (!misleads(bill) || appetite_.shared_devices() > 0 || appetite_.request().lists_tasks)
-            return plan;
-        const auto choice = sure_choice(appetite_, candidates_, under(appetite_, bill));
-        if (!choice)
-            return std::nullopt;
-        plan.nodes = choice->nodes;
-        plan.excluded_nodes = fmt::format("{}", fmt::join(choice->excluded, ","));
-        return plan;
-    }
-
-    /// For each shape, the fewest nodes at which it holds an even part. No other count can be best.
-    [[nodiscard]] std::set<std::uint64_t> even_node_counts() const {
-        const Span nodes = appetite_.nodes();
-        std::set<std::uint64_t> counts;
-        for (const Candidate& candidate : candidates_.shapes) {
-            const Portion room = capacity(appetite_, *candidate.shape, leaving_kept(appetite_));
-            if (candidate.nodes == 0 || room.tasks == 0)
-                continue;
-            const std::uint64_t count =
-                std::max({nodes.least, divide_up(appetite_.tasks(), room.tasks),
-                          divide_up(appetite_.shared_devices(), room.share)});
-            if (count <= nodes.most)
-                counts.insert(count);
-        }
-        return counts;
-    }
-
-    [[nodiscard]] std::optional<KeepPlan> evenly(bool with_tasks) const {
-        const Request& request = appetite_.request();
-        if (request.lists_tasks)
-            return std::nullopt;
-        for (const std::uint64_t nodes : even_node_counts()) {
-            const Appetite even(spread_evenly(appetite_, nodes, with_tasks),
-                                candidates_.named_nodes);
-            const TokenBill bill(even, candidates_, currency_, TokenBill::Terms::shared);
-            if (!admits(even, bill))
-                continue;
-            KeepPlan plan = plan_of(bill);
-            plan.nodes = nodes;
-            if (request.tasks_per_node == 0)
-                plan.tasks_per_node = even.request().tasks_per_node;
-            const std::vector<Gres>& devices = even.request().gres_per_node;
-            plan.gres_per_node.insert(plan.gres_per_node.begin(),
-                                      devices.begin() + std::ssize(request.gres_per_node),
-                                      devices.end());
-            return plan;
-        }
-        return std::nullopt;
-    }
-
-    /// A price by the node, for a job that a price for each task would confine to a socket.
-    [[nodiscard]] std::optional<KeepPlan> beyond_device_sockets(const TokenBill& as_asked) const {
-        const bool has_devices =
-            std::ranges::any_of(appetite_.request().gres_per_node, &Gres::is_device);
-        const auto is_on_their_sockets = [&](const Shape& shape, Portion portion) {
-            return leaves_kept(appetite_, shape, portion) &&
-                   appetite_.use(shape.hardware, portion).cores <= shape.hardware.cores_per_socket;
-        };
-        if (!currency_.scheduler().task_gres_confines || !has_devices ||
-            as_asked.per_task().empty())
-            return std::nullopt;
-        if (auto even = evenly(true))
-            return even;
-        if (reach(appetite_, candidates_, is_on_their_sockets).suffices)
-            return std::nullopt;
-        const TokenBill flat(appetite_, candidates_, currency_, TokenBill::Terms::flat);
-        if (admits(appetite_, flat))
-            return plan_of(flat);
-        if (fits_without_keep())
-            throw Error("{}", explain_keep_refusal(appetite_, candidates_));
-        return std::nullopt;
-    }
-
-    /// Nodes that can hold no part of the job still raise its price, unless it is kept off them.
-    [[nodiscard]] std::optional<KeepPlan> on_usable_shapes() const {
-        Candidates usable{.named_nodes = candidates_.named_nodes};
-        std::vector<std::string_view> others;
-        for (const Candidate& candidate : candidates_.shapes)
-            if (candidate.named > 0 ||
-                (candidate.nodes > 0 &&
-                 capacity(appetite_, *candidate.shape, leaving_kept(appetite_)).tasks > 0))
-                usable.shapes.push_back(candidate);
-            else
-                others.push_back(candidate.shape->hosts);
-        for (const auto terms : {TokenBill::Terms::shared, TokenBill::Terms::alone})
-            if (const TokenBill bill(appetite_, usable, currency_, terms);
-                reach(appetite_, usable, under(appetite_, bill)).suffices && !misleads(bill)) {
-                KeepPlan plan = plan_of(bill);
-                plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
-                return plan;
-            }
-        return std::nullopt;
-    }
-
-    /// Such a job needs no tokens, as it is left only the nodes whose devices it all asks for.
-    [[nodiscard]] KeepPlan off_idle_devices() const {
-        Request request = appetite_.request();
-        KeepPlan plan;
-        const Span nodes = appetite_.nodes();
-        for (std::uint64_t count = nodes.least;
-             count <= std::min(nodes.most, appetite_.shared_devices()); ++count) {
-            Request even = spread_evenly(appetite_, count);
-            if (takes_all_devices({even, candidates_.named_nodes}, plan)) {
-                plan.nodes = count;
-                plan.gres_per_node.assign(even.gres_per_node.begin() +
-                                              std::ssize(request.gres_per_node),
-                                          even.gres_per_node.end());
-                return plan;
-            }
-        }
-        if (!takes_all_devices(appetite_, plan) && fits_without_keep())
-            throw Error("{}", explain_shut_out(appetite_, candidates_));
-        return plan;
-    }
-
-    /// Whether the job fits the nodes on which it leaves no device idle. Excludes the others.
-    bool takes_all_devices(const Appetite& appetite, KeepPlan& plan) const {
-        const auto leaves_none = [&](const Shape& shape, Portion /*portion*/ = {}) {
-            return !shape.keep ||
-                   appetite.use(shape.hardware, {appetite.tasks_on_node().least, 1}).devices >=
-                       shape.hardware.devices();
-        };
-        std::vector<std::string_view> others;
-        for (const Candidate& candidate : candidates_.shapes)
-            if (!leaves_none(*candidate.shape))
-                others.push_back(candidate.shape->hosts);
-        plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
-        return reach(appetite, candidates_, leaves_none).suffices;
-    }
-
-    Appetite appetite_;
-    const Candidates& candidates_;
-    const Currency& currency_;
-};
-
 bool has_tokens(const KeepPlan& plan) {
     return std::ranges::any_of(plan.gres_per_node, is_token);
 }
@@ -320,13 +92,11 @@ KeepPlan plan_by_node(Request request, const Candidates& candidates, const Curre
         ++nodes;
     const Request even = on_nodes(nodes > most ? asked.nodes().least : nodes);
 
-    KeepPlan plan = Planner(even, candidates, currency).plan();
+    KeepPlan plan = choose_layout(even, candidates, currency);
     plan.nodes = even.min_nodes;
     plan.tasks = even.tasks;
     plan.tasks_per_node = even.tasks_per_node;
-    plan.gres_per_node.insert(plan.gres_per_node.begin(),
-                              even.gres_per_node.begin() + std::ssize(request.gres_per_node),
-                              even.gres_per_node.end());
+    add_spread_devices(request, even, plan);
     if (asked.request().gres_per_job.empty())
         plan.gres_per_job = request.gres_per_job;
     return plan;
@@ -388,7 +158,7 @@ KeepPlan plan_keep(const ShapeIndex& index, const Currency& currency, Request re
         request.tasks = request.min_nodes = request.max_nodes = nodes;
         request.tasks_per_node = 0;
     }
-    KeepPlan plan = Planner(request, candidates, currency).plan();
+    KeepPlan plan = choose_layout(request, candidates, currency);
     if (request.overcommit) {
         plan.hides_tasks = true;
         plan.nodes = nodes;
