@@ -118,7 +118,7 @@ void merge_odd_tasks(const Request& request, const Candidates& candidates, const
         std::ranges::any_of(candidates.shapes, [&](const Candidate& candidate) {
             return request.cpus_per_task % usable_threads(candidate.shape->hardware, request) != 0;
         });
-    const bool is_ragged = currency.scheduler().task_gres_confines && asked.wants_devices() &&
+    const bool is_ragged = currency.scheduler().stalls_ragged_tasks && asked.wants_devices() &&
                            request.tasks % tasks != 0;
     const std::uint64_t cpus = times(tasks, or_one(request.cpus_per_task));
     if (!is_set || !(is_odd || is_ragged) || tasks == 1 || cpus > most_node_cpus ||
