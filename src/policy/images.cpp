@@ -3,7 +3,6 @@
 #include "policy/arithmetic.hpp"
 #include "policy/demand.hpp"
 #include "site/error.hpp"
-#include "site/hostlist.hpp"
 #include "site/text.hpp"
 
 #include <algorithm>
@@ -110,10 +109,9 @@ std::vector<std::string> Steering::choose(const ShapeIndex& index, const Request
                                           const std::vector<const Shape*>& able,
                                           std::uint64_t now) {
     const ImageRequest& image = *request.image;
-    const std::vector<std::string> excluded = expand_hosts(request.excluded_nodes);
+    const std::set<std::string> excluded = distinct_hosts(request.excluded_nodes);
     const auto is_open = [&](const std::string& node) {
-        return std::ranges::count(able, index.shape_of(node)) > 0 &&
-               std::ranges::count(excluded, node) == 0;
+        return std::ranges::count(able, index.shape_of(node)) > 0 && !excluded.contains(node);
     };
 
     std::vector<std::string> chosen;

@@ -5,7 +5,6 @@
 #include "policy/keep_layout.hpp"
 #include "policy/reach.hpp"
 #include "site/error.hpp"
-#include "site/hostlist.hpp"
 
 #include <algorithm>
 
@@ -87,7 +86,7 @@ KeepPlan plan_by_node(Request request, const Candidates& candidates, const Curre
                reach(even, candidates, leaving_kept(even)).suffices;
     };
     std::uint64_t nodes = asked.nodes().least;
-    const std::uint64_t most = std::min<std::uint64_t>(asked.nodes().most, most_hosts);
+    const std::uint64_t most = std::min(asked.nodes().most, nodes_in(candidates.shapes));
     while (is_total && nodes <= most && !suits(nodes))
         ++nodes;
     const Request even = on_nodes(nodes > most ? asked.nodes().least : nodes);

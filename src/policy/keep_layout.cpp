@@ -180,8 +180,9 @@ private:
     [[nodiscard]] KeepPlan off_idle_devices() const {
         KeepPlan plan;
         const Span nodes = appetite_.nodes();
-        for (std::uint64_t count = nodes.least;
-             count <= std::min(nodes.most, appetite_.shared_devices()); ++count) {
+        const std::uint64_t most =
+            std::min({nodes.most, appetite_.shared_devices(), nodes_in(candidates_.shapes)});
+        for (std::uint64_t count = nodes.least; count <= most; ++count) {
             const Request even = spread_evenly(appetite_, count);
             if (takes_all_devices({even, candidates_.named_nodes}, plan)) {
                 plan.nodes = count;

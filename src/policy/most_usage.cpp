@@ -19,6 +19,8 @@ constexpr std::array measures{&Quantities::cores, &Quantities::memory, &Quantiti
 constexpr std::uint64_t most_probes = 9;
 
 Candidates candidates_in(const ShapeIndex& index, Request request, const std::string& queue) {
+    if (index.site().find_queue(queue) == nullptr)
+        return {}; // at once, or each made-up name would cost a reading of the lists of hosts
     request.queues = queue;
     request.image.reset(); // the nodes that it rules out are among those excluded by now
     try {
