@@ -46,8 +46,9 @@ const Job& Scene::find_job(std::string_view text) const {
 
     const Job* found = nullptr;
     for (const Job& job : snapshot_.jobs) {
-        const bool matches = member ? job.array == id && ArrayIndices(job.members).contains(*member)
-                                    : job.id == id || job.array == id;
+        const bool is_in_array = job.array != 0 && job.array == id;
+        const bool matches = member ? is_in_array && ArrayIndices(job.members).contains(*member)
+                                    : job.id == id || is_in_array;
         // Of an array, it is the waiting members that matter.
         if (matches && (found == nullptr || job.waits()))
             found = &job;
