@@ -1,6 +1,6 @@
 // One project's pools, each with its plot.
 import { type Balance, type Spending, get, link, messageOf } from "./api";
-import { byId, element } from "./dom";
+import { addOptions, byId, element, option } from "./dom";
 import { type Course, courseOf, plot } from "./plot";
 
 const millisecondsBetweenReadings = 10_000;
@@ -51,9 +51,7 @@ export class BudgetsView {
   private readonly grouping = element(
     "select",
     { "aria-label": "Lines of the statement" },
-    ...["month", "day", "user", "job", "entry"].map((by) =>
-      element("option", { value: by }, `by ${by}`),
-    ),
+    ...["month", "day", "user", "job", "entry"].map((by) => option(by, `by ${by}`)),
   );
   private readonly download = element("a", { class: "button" }, "Download the statement");
   private readonly controls = element(
@@ -90,11 +88,10 @@ export class BudgetsView {
     this.readAt = Date.now();
     try {
       const balances = await get<Balance[]>("balances");
-      const listed = [...this.project.options].map((option) => option.value);
-      const added = [...new Set(balances.map((line) => line.project))].filter(
-        (name) => !listed.includes(name),
+      addOptions(
+        this.project,
+        balances.map((line) => line.project),
       );
-      this.project.append(...added.map((name) => element("option", { value: name }, name)));
       const project = this.project.value;
       this.controls.hidden = project === "";
       this.download.href = link("statement.csv", { project, by: this.grouping.value });

@@ -37,6 +37,17 @@ export function table(headings: string[], body: HTMLElement): HTMLElement {
   return element("div", { class: "scroll" }, element("table", {}, element("thead", {}, row), body));
 }
 
+export function option(value: string, text = value): HTMLOptionElement {
+  return element("option", { value }, text);
+}
+
+/** Adds those that it lacks, and so leaves the user's choice alone. */
+export function addOptions(select: HTMLSelectElement, values: string[]): void {
+  const listed = new Set([...select.options].map((one) => one.value));
+  const added = [...new Set(values)].filter((value) => !listed.has(value));
+  select.append(...added.map((value) => option(value)));
+}
+
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

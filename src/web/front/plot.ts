@@ -1,28 +1,9 @@
 // A pool's spending against its grant.
-import {
-  CategoryScale,
-  Chart,
-  Filler,
-  Legend,
-  LineController,
-  LineElement,
-  LinearScale,
-  PointElement,
-  Tooltip,
-} from "chart.js";
+import { Chart, registerables } from "chart.js";
 
 import type { Balance, Spending } from "./api";
 
-Chart.register(
-  CategoryScale,
-  Filler,
-  Legend,
-  LineController,
-  LineElement,
-  LinearScale,
-  PointElement,
-  Tooltip,
-);
+Chart.register(...registerables);
 
 const leastDays = 7;
 const mostDays = 366;

@@ -1,6 +1,16 @@
 // The jobs, a page at a time. The server searches them, so a long queue costs the page nothing.
 import { type ClusterMap, type Job, type JobPage, get, messageOf } from "./api";
-import { KeyedList, byId, clock, counted, element, jobButton, table } from "./dom";
+import {
+  KeyedList,
+  addOptions,
+  byId,
+  clock,
+  counted,
+  element,
+  jobButton,
+  option,
+  table,
+} from "./dom";
 
 function timeOf(job: Job): string {
   const words = { waiting: "starts", running: "until", ended: "ended" };
@@ -33,10 +43,6 @@ function drawRow(job: Job): HTMLElement {
     element("td", { class: "text" }, job.where),
     element("td", {}, timeOf(job)),
   );
-}
-
-function option(value: string, text = value): HTMLOptionElement {
-  return element("option", { value }, text);
 }
 
 export class QueueView {
@@ -87,10 +93,7 @@ export class QueueView {
   }
 
   async refresh(map: ClusterMap): Promise<void> {
-    const listed = [...this.queue.options].map((one) => one.value);
-    this.queue.append(
-      ...map.queues.filter((name) => !listed.includes(name)).map((name) => option(name)),
-    );
+    addOptions(this.queue, map.queues);
     await this.load(this.page.offset);
   }
 
