@@ -2,14 +2,13 @@
 
 #include "adopt/grouping.hpp"
 #include "site/error.hpp"
+#include "site/limits.hpp"
 #include "site/text.hpp"
 
 #include <algorithm>
 
 namespace mortise::adopt {
 namespace {
-
-constexpr std::uint64_t most_devices = 128;
 
 struct Found {
     std::string type;
@@ -102,7 +101,7 @@ void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& 
         }
     } else {
         const Setting* count = find_setting(line, "count");
-        found.insert(found.end(), count != nullptr ? count->count(most_devices) : 1, device);
+        found.insert(found.end(), count != nullptr ? count->count(limits::devices) : 1, device);
     }
 }
 
@@ -180,8 +179,8 @@ std::vector<std::string> files_in(const Setting& setting) {
         else
             for (const std::string& ending : hosts_in(setting, entry.substr(bracket)))
                 files.push_back(std::string(entry.substr(0, bracket)) + ending);
-        if (files.size() > most_devices)
-            setting.fail(fmt::format("names more files than the limit of {}", most_devices));
+        if (files.size() > limits::devices)
+            setting.fail(fmt::format("names more files than the limit of {}", limits::devices));
     }
     for (const std::string& file : files)
         try {
@@ -236,9 +235,9 @@ void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Set
             remarks_->leave_out(gres.place, "the GRES " + quote(declared.name));
             continue;
         }
-        if (declared.count > most_devices || hardware.devices() > 2 * most_devices)
-            gres.fail(
-                fmt::format("more than the limit of {} devices of a kind in a node", most_devices));
+        if (declared.count > limits::devices || hardware.devices() > 2 * limits::devices)
+            gres.fail(fmt::format("more than the limit of {} devices of a kind in a node",
+                                  limits::devices));
         try {
             if (add_declared(hardware, declared, found[declared.name]))
                 remarks_->warn(

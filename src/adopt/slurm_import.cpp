@@ -3,6 +3,7 @@
 #include "adopt/slurm_devices.hpp"
 #include "adopt/terms.hpp"
 #include "site/error.hpp"
+#include "site/limits.hpp"
 #include "site/text.hpp"
 
 #include <algorithm>
@@ -10,14 +11,10 @@
 namespace mortise::adopt {
 namespace {
 
-constexpr std::uint64_t most_sockets = 64;
-constexpr std::uint64_t most_cpus = 32768;
-constexpr std::uint64_t most_memory = 1U << 30U;
-
 /// What Slurm makes of the counts that a line gives.
 Hardware processors_of(const ConfLine& line, Remarks& remarks) {
     const auto count = [&](const Setting* setting, unsigned usual) {
-        return setting != nullptr ? static_cast<unsigned>(setting->count(most_cpus)) : usual;
+        return setting != nullptr ? static_cast<unsigned>(setting->count(limits::cpus)) : usual;
     };
     Hardware hardware{.cores_per_socket = count(find_setting(line, "corespersocket"), 1),
                       .threads_per_core = count(find_setting(line, "threadspercore"), 1)};
@@ -40,16 +37,17 @@ Hardware processors_of(const ConfLine& line, Remarks& remarks) {
         remarks.warn(place, "CPUs counts cores, so threads_per_core is 1 here");
         hardware.threads_per_core = 1;
     }
-    if (hardware.sockets > most_sockets || std::uint64_t{hardware.sockets} * on_socket > most_cpus)
+    if (hardware.sockets > limits::sockets ||
+        std::uint64_t{hardware.sockets} * on_socket > limits::cpus)
         line.front().fail(fmt::format("more than the limit of {} sockets or {} CPUs in a node",
-                                      most_sockets, most_cpus));
+                                      limits::sockets, limits::cpus));
     return hardware;
 }
 
 Mebibytes memory_of(const ConfLine& line, unsigned cpus, Remarks& remarks) {
     const Setting* memory = find_setting(line, "realmemory");
-    if (memory != nullptr && memory->count(most_memory) >= cpus)
-        return memory->count(most_memory);
+    if (memory != nullptr && memory->count(limits::memory) >= cpus)
+        return memory->count(limits::memory);
     remarks.warn(
         line.front().place,
         "RealMemory is not set, so memory is a guess: give both files what `slurmd -C` prints");

@@ -1,13 +1,11 @@
 #include "adopt/grouping.hpp"
 #include "adopt/import.hpp"
 #include "site/error.hpp"
+#include "site/limits.hpp"
 #include "site/text.hpp"
 
 namespace mortise::adopt {
 namespace {
-
-constexpr std::uint64_t most_cores = 1024;
-constexpr std::uint64_t most_gpus = 128;
 
 /// "np = 8" as "np=8".
 std::string without_blanks_at_equals(std::string_view line) {
@@ -38,10 +36,10 @@ void add_nodes(std::string_view line, const Place& place, Grouping& grouping, Re
 
     Hardware hardware;
     if (const Setting* cores = find_setting(settings, "np"))
-        hardware.cores_per_socket = static_cast<unsigned>(cores->count(most_cores));
+        hardware.cores_per_socket = static_cast<unsigned>(cores->count(limits::cores_per_socket));
     hardware.memory = Mebibytes{hardware.cpus()} * 1024;
     if (const Setting* gpus = find_setting(settings, "gpus"); gpus != nullptr && gpus->value != "0")
-        hardware.gpus.assign(gpus->count(most_gpus), {.type = "gpu"});
+        hardware.gpus.assign(gpus->count(limits::devices), {.type = "gpu"});
     const std::vector<std::string> plain = plain_properties(properties, place, remarks);
     for (const std::string& node : hosts_in({.spelling = "the name", .place = place}, names))
         grouping.add(node, hardware, plain, place);

@@ -1,11 +1,10 @@
 #include "site/device_reader.hpp"
 
+#include "site/limits.hpp"
 #include "site/text.hpp"
 
 namespace mortise {
 namespace {
-
-constexpr unsigned most_devices = 128; // of one kind in a node
 
 std::string pci_address(std::string_view text) {
     if (split(text, ":.").size() != 4 ||
@@ -50,12 +49,12 @@ std::vector<Device> read_devices(const Field& list, unsigned sockets,
             device.pci = pci->parse(pci_address);
         read_own(entry, device);
         const auto count = entry.find("count");
-        const unsigned copies = count ? count->number(1, most_devices) : 1;
+        const unsigned copies = count ? count->number(1, limits::devices) : 1;
         if (copies > 1 && (entry.find("pci") || entry.find("file") || entry.find("files")))
             count->fail("a pci or a file belongs to one device: give each its own entry");
         devices.insert(devices.end(), copies, device);
-        if (devices.size() > most_devices)
-            item.fail(fmt::format("more than the limit of {} in a node", most_devices));
+        if (devices.size() > limits::devices)
+            item.fail(fmt::format("more than the limit of {} in a node", limits::devices));
     }
     return devices;
 }

@@ -2,6 +2,7 @@
 #include "site/device_reader.hpp"
 #include "site/hostlist.hpp"
 #include "site/keep_reader.hpp"
+#include "site/limits.hpp"
 #include "site/pool_reader.hpp"
 #include "site/section.hpp"
 #include "site/site_file.hpp"
@@ -17,19 +18,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t largest_file = 16U << 20U;
-constexpr long most_dots_in_line = 1000; // toml++ recurses once for each part of a dotted key
-constexpr unsigned most_sockets = 64;
-constexpr unsigned most_cores_per_socket = 1024;
-constexpr unsigned most_threads_per_core = 8;
-constexpr unsigned most_cpus = 32768; // Slurm counts a node's CPUs in 16 bits
 
 toml::table parse_toml(std::string_view text, const fs::path& file) {
     if (text.find('\0') != std::string_view::npos)
         throw Error("{}: is binary or UTF-16: save it as UTF-8 text", file.string());
     for (const std::string_view line : split(text, "\n"))
-        if (std::ranges::count(line, '.') > most_dots_in_line)
+        if (std::ranges::count(line, '.') > limits::dots_in_line)
             throw Error("{}: the line {} has more dots than the limit of {}", file.string(),
-                        quote(line), most_dots_in_line);
+                        quote(line), limits::dots_in_line);
     try {
         return toml::parse(text, file.string());
     } catch (const toml::parse_error& error) {
@@ -95,7 +91,7 @@ std::string destination(std::string_view text) {
 
 void read_pbs_keys(const Section& entry, const Site& site, Queue& queue) {
     if (const auto slots = entry.find("slots")) {
-        queue.slots = slots->number(1, most_cpus);
+        queue.slots = slots->number(1, limits::cpus);
         for (const NodeGroup* group : site.groups_of(queue))
             if (group->hardware.cpus() < queue.slots)
                 slots->fail(fmt::format("{} has only {}: give fewer slots", group->names.front(),
@@ -150,14 +146,14 @@ private:
         const auto topology = entry.find("topology");
         if (!topology) {
             Hardware hardware;
-            hardware.sockets = entry.require("sockets", "2").number(1, most_sockets);
+            hardware.sockets = entry.require("sockets", "2").number(1, limits::sockets);
             const Field cores = entry.require("cores_per_socket", "10");
-            hardware.cores_per_socket = cores.number(1, most_cores_per_socket);
+            hardware.cores_per_socket = cores.number(1, limits::cores_per_socket);
             if (const auto threads = entry.find("threads_per_core"))
-                hardware.threads_per_core = threads->number(1, most_threads_per_core);
-            if (hardware.cpus() > most_cpus)
+                hardware.threads_per_core = threads->number(1, limits::threads_per_core);
+            if (hardware.cpus() > limits::cpus)
                 cores.fail(fmt::format("makes {} CPUs in a node, and the limit is {}",
-                                       hardware.cpus(), most_cpus));
+                                       hardware.cpus(), limits::cpus));
             return hardware;
         }
         for (const char* key : {"sockets", "cores_per_socket", "threads_per_core"})

@@ -1,6 +1,7 @@
 #include "site/units.hpp"
 
 #include "site/error.hpp"
+#include "site/limits.hpp"
 #include "site/text.hpp"
 
 #include <algorithm>
@@ -11,7 +12,6 @@
 namespace mortise {
 namespace {
 
-constexpr double largest_size = 1024.0 * 1024 * 1024;  // 1 PiB
 constexpr double longest_duration = 365.0 * 24 * 3600; // Slurm treats more as unlimited
 
 struct Unit {
@@ -89,7 +89,7 @@ Mebibytes parse_size(std::string_view text) {
     if (!size || !rest.empty())
         throw Error(R"({} is not a size: write a number and a unit, such as "64GiB" or "1.5T")",
                     quote(text));
-    if (*size < 1 || *size > largest_size)
+    if (*size < 1 || *size > limits::memory)
         throw Error("{} is out of range: write a size from 1MiB to 1024TiB", quote(text));
     return static_cast<Mebibytes>(*size);
 }
