@@ -31,6 +31,14 @@ bool append_content(std::string& content, std::string_view line) {
     return false;
 }
 
+/// That of the statement that starts at `next`, which it moves to the one after.
+std::string take_content(const Texts& texts, std::size_t& next) {
+    std::string content;
+    while (append_content(content, texts[next++]) && next < texts.size()) {
+    }
+    return content;
+}
+
 class ConfReader {
 public:
     explicit ConfReader(TextSource source) : source_(std::move(source)) {}
@@ -46,9 +54,7 @@ private:
         const Texts texts = source_(file);
         for (std::size_t next = 0; next < texts.size();) {
             const Place place{file.string(), static_cast<unsigned>(next + 1)};
-            std::string content;
-            while (append_content(content, texts[next++]) && next < texts.size()) {
-            }
+            const std::string content = take_content(texts, next);
             const auto words = split(content, blanks);
             if (words.size() == 2 && lower_case(words[0]) == "include")
                 include(locate(with_cluster_name(words[1], place), file, place), place, depth + 1);
@@ -204,17 +210,15 @@ std::string format_settings(const ConfLine& line) {
     return fmt::format("{}", fmt::join(words, " "));
 }
 
-std::size_t end_of_statement(const Texts& texts, std::size_t first) {
-    std::string content;
-    while (append_content(content, texts[first++]) && first < texts.size()) {
-    }
-    return first;
+Texts statement_at(const Texts& texts, std::size_t first) {
+    std::size_t end = first;
+    take_content(texts, end);
+    return {texts.begin() + static_cast<long>(first), texts.begin() + static_cast<long>(end)};
 }
 
 Texts read_lines(const fs::path& file) {
     const std::string text = read_file(file, largest_file);
-    if (text.find('\0') != std::string::npos)
-        throw Error("{}: is binary or UTF-16: save it as UTF-8 text", file.string());
+    refuse_binary(text, file);
     std::vector<std::string> lines;
     for (std::size_t start = text.starts_with("\ufeff") ? 3 : 0; start < text.size();) {
         const auto end = std::min(text.find_first_of("\r\n", start), text.size());

@@ -56,8 +56,8 @@ using Texts = std::vector<std::string>;
 
 /// The lines of a text file, without their ends or a byte-order mark.
 Texts read_lines(const std::filesystem::path& file);
-/// The position after the last of the lines that continue `texts[first]`.
-std::size_t end_of_statement(const Texts& texts, std::size_t first);
+/// `texts[first]`, and the lines that continue it.
+Texts statement_at(const Texts& texts, std::size_t first);
 
 using TextSource = std::function<Texts(const std::filesystem::path&)>;
 

@@ -43,9 +43,7 @@ void Draft::change(const ConfLine& line, const Changes& changes) {
     const Place& place = line.front().place;
     File& file = open(place.file);
     std::size_t at = place.line - 1;
-    const Texts statement(file.texts.begin() + static_cast<long>(at),
-                          file.texts.begin() + static_cast<long>(end_of_statement(file.texts, at)));
-    if (const auto edited = with_changes(statement, changes, place))
+    if (const auto edited = with_changes(statement_at(file.texts, at), changes, place))
         for (const std::string& text : *edited)
             file.output[at++] = {text};
     else
@@ -54,11 +52,11 @@ void Draft::change(const ConfLine& line, const Changes& changes) {
 
 void Draft::replace(const Place& place, const std::vector<ConfLine>& lines) {
     File& file = open(place.file);
-    const std::size_t end = end_of_statement(file.texts, place.line - 1);
-    for (std::size_t at = place.line - 1; at < end; ++at)
-        file.output[at] = {disabled_line(file.texts[at])};
+    std::size_t at = place.line - 1;
+    for (const std::string& text : statement_at(file.texts, at))
+        file.output[at++] = {disabled_line(text)};
     for (const ConfLine& line : lines)
-        file.output[end - 1].push_back(added_line(format_settings(line)));
+        file.output[at - 1].push_back(added_line(format_settings(line)));
 }
 
 void Draft::append(const fs::path& file, const std::string& text) {

@@ -195,10 +195,7 @@ std::vector<std::optional<std::string>> without_marks(const Texts& texts, const 
         } else if (is_added(texts[first], place)) {
             lines.emplace_back();
         } else {
-            const Texts statement(texts.begin() + static_cast<long>(first),
-                                  texts.begin() +
-                                      static_cast<long>(end_of_statement(texts, first)));
-            for (std::string& line : without_changes(statement, place))
+            for (std::string& line : without_changes(statement_at(texts, first), place))
                 lines.emplace_back(std::move(line));
         }
     }

@@ -28,6 +28,7 @@ public:
     [[nodiscard]] Changes of_node(const std::string& node, const ConfLine& line) const;
     [[nodiscard]] Changes of_queue(const ConfLine& line, const ConfLine& settings) const;
 
+    [[nodiscard]] bool places_jobs() const { return site().has_blocks() || site().has_keep(); }
     /// Whether a node is in blocks or keeps cores, so that the sockets of its devices matter.
     [[nodiscard]] bool places_jobs_on(const std::string& node) const;
 
@@ -40,7 +41,6 @@ public:
     [[nodiscard]] const Release& release() const { return release_; }
 
 private:
-    [[nodiscard]] bool places_jobs() const { return site().has_blocks() || site().has_keep(); }
     void want_gres(Wishes& wishes, const Shape& shape, const ConfLine& line) const;
 
     ShapeIndex index_;

@@ -146,8 +146,8 @@ private:
         }
         if (!finds_conf)
             result_.health_script =
-                fmt::format("#!/bin/sh\n# Written by `mortise render`.\nexec {} {}\n",
-                            helper.string(), plain_path(places_.slurm_conf.string()));
+                fmt::format("#!/bin/sh\n{}.\nexec {} {}\n", render_signature, helper.string(),
+                            plain_path(places_.slurm_conf.string()));
         wishes.set("HealthCheckProgram", finds_conf ? helper : folder_ / health_script_name,
                    "FPGA cards");
         if (parse_count(value_in(settings_, "healthcheckinterval")).value_or(0) == 0)
@@ -215,9 +215,8 @@ private:
     void add_notes() {
         const Site& site = needs_.site();
         std::vector<std::string>& notes = result_.notes;
-        if ((site.has_blocks() || site.has_keep()) &&
-            (mentions(settings_, "preemptmode", "gang") ||
-             mentions(settings_, "preemptmode", "suspend")))
+        if (needs_.places_jobs() && (mentions(settings_, "preemptmode", "gang") ||
+                                     mentions(settings_, "preemptmode", "suspend")))
             notes.emplace_back("Queues with blocks or kept cores get OverSubscribe=NO, which ends "
                                "time-slicing and preemption by suspension in them.");
         if (is_configless() && !needs_.release().fetches_included_files)

@@ -74,8 +74,7 @@ void write_for_ondemand(const DaemonClient& daemon, const BudgetOptions& options
                     quote(options.pool));
     const ledger::Report entries = daemon.call(
         budget::StatementCall{{.by = "entry", .project = options.project, .pool = pool}});
-    const auto project_column = static_cast<std::size_t>(
-        std::ranges::find(entries.columns, "project") - entries.columns.begin());
+    const std::size_t project_column = position_of_column(entries, "project");
     std::set<std::string> ever_granted; // or all who never use the pool would be warned
     for (const ledger::ReportLine& entry : entries.lines)
         ever_granted.insert(entry.cells.at(project_column));

@@ -40,8 +40,7 @@ std::string diff_of(const adopt::Revision& revision) {
 
 void write_own(const fs::path& file, const std::string& content, fs::perms permissions) {
     if (fs::exists(file) &&
-        read_file(file, fs::file_size(file)).find("# Written by `mortise render`") ==
-            std::string::npos)
+        read_file(file, fs::file_size(file)).find(render_signature) == std::string::npos)
         throw Error(
             "{} was not written by render, and stays as it is: move it, or choose another --out",
             file.string());

@@ -48,10 +48,14 @@ void print_as_table(const Report& report) {
 
 } // namespace
 
+std::size_t position_of_column(const Report& report, std::string_view name) {
+    return static_cast<std::size_t>(std::ranges::find(report.columns, name) -
+                                    report.columns.begin());
+}
+
 Report fetch_statement(const DaemonClient& daemon, const ledger::Selection& selection) {
     Report report = daemon.call(budget::StatementCall{selection});
-    const auto pool = static_cast<std::size_t>(std::ranges::find(report.columns, "pool") -
-                                               report.columns.begin());
+    const std::size_t pool = position_of_column(report, "pool");
     report.columns.emplace_back("unit");
     for (ReportLine& line : report.lines)
         line.cells.push_back(daemon.unit_of(line.cells.at(pool)));

@@ -9,7 +9,7 @@
 #include "site/text.hpp"
 #include "view/wording.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 namespace mortise::cli {
 
@@ -37,10 +37,8 @@ void why_command(const std::string& job_id, bool json) {
     if (why.remedy && !why.remedy->command.empty())
         fmt::print("    {}\n", printable(why.remedy->command));
     if (why.remedy && !why.remedy->options.empty()) {
-        std::vector<std::string> words;
-        std::ranges::transform(why.remedy->options, std::back_inserter(words), pbs::quote_word);
         print_paragraph("Its whole request would be this, beside its other options:");
-        print_paragraph(fmt::format("{}", fmt::join(words, " ")), Tone::plain, "    ");
+        print_paragraph(pbs::join_words(why.remedy->options), Tone::plain, "    ");
     }
 }
 

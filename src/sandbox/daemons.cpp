@@ -44,9 +44,9 @@ bool only_follows_cause(std::string_view line) {
            line.find("Unable to initialize slurmd") != std::string_view::npos;
 }
 
-} // namespace
-
-std::string cause_in_log(std::string_view log) {
+/// The line of a daemon's output that best says why it stopped.
+std::string cause_in_log(const fs::path& output) {
+    const std::string log = read_file(output, largest_startup_log);
     const std::vector<std::string_view> lines = split(log, "\n");
     for (const std::string_view mark : {"fatal:", "error:", ""}) {
         const auto found = std::find_if(lines.rbegin(), lines.rend(), [&](std::string_view line) {
@@ -57,6 +57,8 @@ std::string cause_in_log(std::string_view log) {
     }
     return "it logged nothing";
 }
+
+} // namespace
 
 void end_stray_daemons(const StateDirectory& directory) {
     std::ifstream roster(roster_of(directory));
@@ -124,8 +126,7 @@ void Daemons::launch(Daemon& daemon) {
 void Daemons::await(const Daemon& daemon, const Signals& signals,
                     const std::function<bool()>& is_ready) {
     const auto failure = [&](const Daemon& culprit, std::string_view what) {
-        return Error("{} {}: {}", culprit.name, what,
-                     cause_in_log(read_file(output_of(culprit), largest_startup_log)));
+        return Error("{} {}: {}", culprit.name, what, cause_in_log(output_of(culprit)));
     };
     const auto healthy_and_ready = [&] {
         if (signals.take_stop())
@@ -143,8 +144,7 @@ void Daemons::run_once(const Daemon& program) const {
     const pid_t child =
         spawn({program.arguments, daemon_environment(directory_), output_of(program)});
     if (wait_for_child(child, start_patience) != 0)
-        throw Error("{} failed: {}", program.name,
-                    cause_in_log(read_file(output_of(program), largest_startup_log)));
+        throw Error("{} failed: {}", program.name, cause_in_log(output_of(program)));
 }
 
 void Daemons::start_accounting(Daemon& database, Daemon& accounting, const Signals& signals) {

@@ -57,7 +57,4 @@ private:
 /// Ends the daemons of an earlier supervisor that died. The caller holds the directory's lock.
 void end_stray_daemons(const StateDirectory& directory);
 
-/// The line of a daemon's output that best says why it stopped.
-std::string cause_in_log(std::string_view log);
-
 } // namespace mortise::sandbox

@@ -9,15 +9,18 @@
 namespace mortise {
 namespace {
 
-constexpr std::string_view header = "# Written by `mortise render`, in format 1";
 constexpr std::string_view prefix = "#| ";
+
+std::string header() {
+    return fmt::format("{}, in format 1", render_signature);
+}
 
 } // namespace
 
 std::string make_carrier(std::string_view settings, std::string_view site_text) {
     std::string text = fmt::format("{}. Change the site file, and render again.\n{}\n"
                                    "# The site, as Mortise's plugins and commands read it:\n",
-                                   header, settings);
+                                   header(), settings);
     for (const std::string_view line : split(site_text, "\n"))
         text += fmt::format("{}{}\n", prefix, line);
     return text;
@@ -25,7 +28,7 @@ std::string make_carrier(std::string_view settings, std::string_view site_text) 
 
 bool is_carrier(std::string_view text) {
     // Configuration managers put a banner of their own on top.
-    return text.starts_with(header) || text.find(fmt::format("\n{}", header)) != std::string::npos;
+    return text.starts_with(header()) || text.find("\n" + header()) != std::string::npos;
 }
 
 std::string site_text_in(std::string_view carrier) {

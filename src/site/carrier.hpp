@@ -8,6 +8,8 @@
 namespace mortise {
 
 inline constexpr const char* carrier_name = "mortise.conf";
+/// In every file that render writes, and may therefore replace.
+inline constexpr std::string_view render_signature = "# Written by `mortise render`";
 
 /// `settings` are lines of slurm.conf.
 std::string make_carrier(std::string_view settings, std::string_view site_text);

@@ -46,11 +46,7 @@ std::string Field::word() const {
 }
 
 std::string Field::key_as_word() const {
-    try {
-        return checked_word(key_);
-    } catch (const Error& error) {
-        fail(error.what());
-    }
+    return parse(checked_word, key_);
 }
 
 std::string Field::path(const std::filesystem::path& folder) const {

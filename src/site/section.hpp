@@ -42,15 +42,19 @@ public:
     /// The values of a table whose keys are names.
     [[nodiscard]] std::vector<Field> entries() const;
 
-    /// Runs a parser on the text, and gives its error this field's place.
+    /// Runs a parser on `value`, and gives its error this field's place.
     template <typename Parser>
-    [[nodiscard]] auto parse(Parser parser) const {
-        const std::string value = text();
+    [[nodiscard]] auto parse(Parser parser, const std::string& value) const {
         try {
             return parser(value);
         } catch (const Error& error) {
             fail(error.what());
         }
+    }
+    /// The same, on the field's own text.
+    template <typename Parser>
+    [[nodiscard]] auto parse(Parser parser) const {
+        return parse(parser, text());
     }
 
 private:

@@ -20,8 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t largest_file = 16U << 20U;
 
 toml::table parse_toml(std::string_view text, const fs::path& file) {
-    if (text.find('\0') != std::string_view::npos)
-        throw Error("{}: is binary or UTF-16: save it as UTF-8 text", file.string());
+    refuse_binary(text, file);
     for (const std::string_view line : split(text, "\n"))
         if (std::ranges::count(line, '.') > limits::dots_in_line)
             throw Error("{}: the line {} has more dots than the limit of {}", file.string(),
@@ -43,12 +42,7 @@ std::vector<std::string> read_hosts(const Field& field) {
     std::vector<std::string> patterns;
     for (const Field& item : field.items())
         patterns.push_back(item.text());
-    std::vector<std::string> hosts;
-    try {
-        hosts = expand_hosts(fmt::format("{}", fmt::join(patterns, ",")));
-    } catch (const Error& error) {
-        field.fail(error.what());
-    }
+    auto hosts = field.parse(expand_hosts, fmt::format("{}", fmt::join(patterns, ",")));
     if (hosts.empty())
         field.fail("names no node: write it like \"node[01-10]\"");
     return hosts;

@@ -153,4 +153,9 @@ std::string read_file(const std::filesystem::path& file, std::size_t most_bytes)
     return content;
 }
 
+void refuse_binary(std::string_view content, const std::filesystem::path& file) {
+    if (content.find('\0') != std::string_view::npos)
+        throw Error("{}: is binary or UTF-16: save it as UTF-8 text", file.string());
+}
+
 } // namespace mortise
