@@ -22,6 +22,7 @@ namespace mortise::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using adopt::ConfLine;
 using adopt::Findings;
 using adopt::Needs;
 using adopt::Severity;
@@ -42,8 +43,8 @@ fs::path in_plugin_folders(const std::string& folders, const fs::path& plugin) {
 }
 
 /// It reads only files, since libslurm ends the program on some of what this finds.
-void check_plugins(const Needs& needs, const fs::path& conf, Findings& findings) {
-    const adopt::ConfLine settings = adopt::cluster_settings(adopt::read_conf(conf));
+void check_plugins(const Needs& needs, const fs::path& conf, const ConfLine& settings,
+                   Findings& findings) {
     const std::string own_folders = value_in(settings, "plugindir");
     const std::string folders =
         own_folders.empty() ? needs.release().plugin_folder.string() : own_folders;
@@ -85,8 +86,7 @@ void check_plugins(const Needs& needs, const fs::path& conf, Findings& findings)
 }
 
 /// Slurm takes the later of two values, and only logs it.
-void check_repeats(const fs::path& conf, Findings& findings) {
-    const adopt::ConfLine settings = adopt::cluster_settings(adopt::read_conf(conf));
+void check_repeats(const ConfLine& settings, Findings& findings) {
     const auto is_ours = [](const adopt::Setting& setting) {
         return fs::path(setting.place.file).filename() == carrier_name;
     };
@@ -115,14 +115,12 @@ void check_site_in_force(const Site& site, const fs::path& given, Findings& find
 }
 
 /// As slurmd would name this host.
-std::string own_node(const Needs& needs, const fs::path& conf) {
+std::string own_node(const Needs& needs, const std::vector<ConfLine>& lines) {
     std::array<char, HOST_NAME_MAX + 1> buffer{};
     gethostname(buffer.data(), HOST_NAME_MAX);
     const std::string host = buffer.data();
     const std::string brief = host.substr(0, host.find('.'));
-    for (const adopt::ConfLine& line : conf.empty()
-                                           ? std::vector<adopt::ConfLine>{}
-                                           : with_defaults(adopt::read_conf(conf), "nodename")) {
+    for (const ConfLine& line : with_defaults(lines, "nodename")) {
         const auto nodes = expand_hosts(line.front().value);
         const auto hosts = expand_hosts(value_in(line, "nodehostname"));
         for (std::size_t at = 0; at < std::min(nodes.size(), hosts.size()); ++at)
@@ -132,9 +130,9 @@ std::string own_node(const Needs& needs, const fs::path& conf) {
     return needs.index().shape_of(host) != nullptr ? host : brief;
 }
 
-void check_hardware(const Needs& needs, const CheckOptions& options, const fs::path& conf,
-                    Findings& findings) {
-    const std::string node = options.node.empty() ? own_node(needs, conf) : options.node;
+void check_hardware(const Needs& needs, const CheckOptions& options,
+                    const std::vector<ConfLine>& lines, Findings& findings) {
+    const std::string node = options.node.empty() ? own_node(needs, lines) : options.node;
     if (needs.index().shape_of(node) != nullptr)
         compare_hardware(needs, node, discover(options.source).hardware, findings);
     else if (options.node.empty())
@@ -178,9 +176,8 @@ void check_controller(const Needs& needs, Findings& findings) {
 }
 
 /// Whether libslurm can be set up, which it cannot if a folder of PluginDir is missing.
-bool has_plugin_folders(const fs::path& conf) {
-    const std::string folders =
-        value_in(adopt::cluster_settings(adopt::read_conf(conf)), "plugindir");
+bool has_plugin_folders(const ConfLine& settings) {
+    const std::string folders = value_in(settings, "plugindir");
     return std::ranges::all_of(split(folders, ":"),
                                [](std::string_view folder) { return fs::is_directory(folder); });
 }
@@ -203,12 +200,13 @@ int check_command(const CheckOptions& options) {
     Findings findings;
     if (!options.site.empty())
         check_site_in_force(needs.site(), options.site, findings);
-    if (!conf.empty()) {
-        check_plugins(needs, conf, findings);
-        check_repeats(conf, findings);
-    }
-    check_hardware(needs, options, conf, findings);
-    if (conf.empty() || has_plugin_folders(conf))
+    const auto lines = conf.empty() ? std::vector<ConfLine>{} : adopt::read_conf(conf);
+    const ConfLine settings = adopt::cluster_settings(lines);
+    if (!conf.empty())
+        check_plugins(needs, conf, settings, findings);
+    check_repeats(settings, findings);
+    check_hardware(needs, options, lines, findings);
+    if (has_plugin_folders(settings))
         check_controller(needs, findings);
     else
         findings.add({Severity::fault,
