@@ -27,8 +27,9 @@ struct Setting {
     std::size_t offset = 0;       ///< of the key, in the text that was parsed
     std::size_t value_offset = 0; ///< after any quote
 
-    /// Throws "FILE:LINE: KEY=VALUE: problem".
+    /// Throws "FILE:LINE: KEY: problem".
     [[noreturn]] void fail(std::string_view problem) const;
+    /// The value as a number from 1 to `most`.
     [[nodiscard]] std::uint64_t count(std::uint64_t most) const;
 };
 

@@ -58,7 +58,10 @@ public:
     [[nodiscard]] Texts lines() const {
         Texts lines(1);
         for (const char letter : text_)
-            letter == '\n' ? void(lines.emplace_back()) : lines.back().push_back(letter);
+            if (letter == '\n')
+                lines.emplace_back();
+            else
+                lines.back() += letter;
         return lines;
     }
 

@@ -61,10 +61,10 @@ void Needs::want_selection(Wishes& wishes, const ConfLine& settings) const {
 
 Changes Needs::of_cluster(const ConfLine& settings) const {
     Wishes wishes(settings);
+    // It goes last, to see what other plugins have made of a job.
     if (!plugins().empty() &&
         value_in(settings, "jobsubmitplugins").find("job_submit/mortise") == std::string::npos)
-        wishes.add("JobSubmitPlugins", {"mortise"},
-                   "every policy"); // last, to see what others made of a job
+        wishes.add("JobSubmitPlugins", {"mortise"}, "every policy");
     if (places_jobs()) {
         wishes.add("CliFilterPlugins", {"mortise"}, "steps in blocks and beside kept cores");
         if (!site().dry_run)
@@ -105,8 +105,8 @@ void Needs::want_gres(Wishes& wishes, const Shape& shape, const ConfLine& line) 
         wishes.add("Gres", lacking, reason);
         return;
     }
-    kept.insert(kept.end(), lacking.begin(),
-                lacking.end()); // in place of tokens that are out of date
+    // They take the place of tokens that are out of date.
+    kept.insert(kept.end(), lacking.begin(), lacking.end());
     wishes.set("Gres", fmt::format("{}", fmt::join(kept, ",")), reason);
 }
 

@@ -23,20 +23,21 @@ bool mentions(const ConfLine& settings, const char* key, const char* word) {
     return lower_case(value_in(settings, key)).find(word) != std::string::npos;
 }
 
-/// Of the plugins that SelectType can name, each keeps the jobs of those before it, except
-/// linear's.
-int selector_of(const ConfLine& settings, const Release& release) {
+/// The plugins that SelectType can name.
+enum class Selector { linear, cons_res, cons_tres };
+
+Selector selector_of(const ConfLine& settings, const Release& release) {
     if (value_in(settings, "selecttype").empty())
-        return release.shares_nodes_by_default ? 2 : 0;
-    return mentions(settings, "selecttype", "cons_tres")  ? 2
-           : mentions(settings, "selecttype", "cons_res") ? 1
-                                                          : 0;
+        return release.shares_nodes_by_default ? Selector::cons_tres : Selector::linear;
+    if (mentions(settings, "selecttype", "cons_tres"))
+        return Selector::cons_tres;
+    return mentions(settings, "selecttype", "cons_res") ? Selector::cons_res : Selector::linear;
 }
 
 std::string restart_note(const ConfLine& before, const ConfLine& after, const Release& release) {
-    const int from = selector_of(before, release);
-    const int to = selector_of(after, release);
-    return from == to || (from == 1 && to == 2)
+    const Selector from = selector_of(before, release);
+    const Selector to = selector_of(after, release);
+    return from == to || (from == Selector::cons_res && to == Selector::cons_tres)
                ? "Restart slurmctld and every slurmd. Running and waiting jobs are kept."
                : "Empty the queue first, as SelectType changes and Slurm would lose the jobs. Then "
                  "restart slurmctld and every slurmd.";
@@ -118,8 +119,8 @@ private:
         const std::vector<std::string> nodes = hosts_in(line.front(), line.front().value);
         for (std::size_t position = 0; position < nodes.size(); ++position) {
             Changes changes = needs_.of_node(nodes[position], line);
-            if (parts.empty() ||
-                parts.back().first != changes) // neighbours only, to keep Slurm's order of nodes
+            // Only neighbours share a line, to keep Slurm's order of nodes.
+            if (parts.empty() || parts.back().first != changes)
                 parts.emplace_back(std::move(changes), std::vector<std::size_t>{});
             parts.back().second.push_back(position);
         }

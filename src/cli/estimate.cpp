@@ -22,9 +22,9 @@ using budget::Estimate;
 std::string try_submission(const DaemonClient& daemon, const std::vector<std::string>& options,
                            const std::string& name) {
     Environment environment = current_environment();
+    // Without a file, libslurm has set SLURM_CONF to a copy that only this process can use.
     if (daemon.slurm_conf().empty())
-        environment.erase(
-            "SLURM_CONF"); // libslurm has set it to a copy that only this process can use
+        environment.erase("SLURM_CONF");
     else
         environment["SLURM_CONF"] = daemon.slurm_conf();
     environment[std::string(budget::estimate_variable)] = name;

@@ -15,9 +15,8 @@ namespace fs = std::filesystem;
 adopt::Import imported(const ImportOptions& options) {
     if (!options.torque.empty())
         return adopt::import_torque(options.torque);
-    if (options.live) {
+    if (options.live)
         return adopt::import_slurm(slurm::live_nodes_and_queues(controller()), {});
-    }
     const fs::path conf = local_slurm_conf(options.slurm_conf);
     const fs::path gres = options.gres_conf.empty() ? fs::path(conf).replace_filename("gres.conf")
                                                     : options.gres_conf;

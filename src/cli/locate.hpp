@@ -12,7 +12,7 @@ namespace mortise::cli {
 /// if it must be fetched from SLURM_CONF_SERVER.
 std::filesystem::path find_slurm_conf();
 
-/// The given one, or else that one. Throws unless it is a file on this host.
+/// The given one, or else that one. Throws if that would have to be fetched.
 std::filesystem::path local_slurm_conf(const std::filesystem::path& given);
 
 /// It lasts until the program ends.

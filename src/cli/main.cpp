@@ -68,18 +68,17 @@ void add_fpga_commands(CLI::App& app, FpgaOptions& options) {
 }
 
 void add_import_command(CLI::App& app, cli::ImportOptions& options) {
-    auto* import = app.add_subcommand("import", "Print a site file for an existing cluster");
-    auto* conf = import->add_option("slurm.conf", options.slurm_conf, "Default: $SLURM_CONF");
-    auto* gres = import->add_option("--gres", options.gres_conf, "Default: gres.conf beside it")
+    auto* command = app.add_subcommand("import", "Print a site file for an existing cluster");
+    auto* conf = command->add_option("slurm.conf", options.slurm_conf, "Default: $SLURM_CONF");
+    auto* gres = command->add_option("--gres", options.gres_conf, "Default: gres.conf beside it")
                      ->type_name("FILE");
-    auto* live = import->add_flag("--live", options.live, "Ask the controller instead")
+    auto* live = command->add_flag("--live", options.live, "Ask the controller instead")
                      ->excludes(conf, gres);
-    import->add_option("--torque", options.torque, "Read TORQUE's server_priv/nodes instead")
+    command->add_option("--torque", options.torque, "Read TORQUE's server_priv/nodes instead")
         ->type_name("FILE")
         ->excludes(conf, gres, live);
-    import->callback([&] { cli::import_command(options);
-});
-} // namespace
+    command->callback([&] { cli::import_command(options); });
+}
 
 void add_render_command(CLI::App& app, cli::RenderOptions& options, int& status) {
     auto* render = app.add_subcommand(

@@ -22,7 +22,7 @@ Blueprint this_machine();
 void check_blueprint(const Blueprint& blueprint);
 
 /// Counted from a cluster's first port, which is the controller's. The nodes' follow that in order.
-enum PortOffset : std::uint16_t { accounting_port = Ports::most - 2, daemon_port };
+enum PortOffset : std::uint16_t { accounting_port = Ports::count - 2, daemon_port };
 
 std::string owner_name();
 

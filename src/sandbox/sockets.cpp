@@ -45,21 +45,21 @@ void check_loopback_resolves() {
 
 Ports reserve_ports(std::optional<std::uint64_t> preferred) {
     const std::uint64_t start =
-        preferred ? (*preferred - lowest_port) / Ports::most : std::random_device{}();
+        preferred ? (*preferred - lowest_port) / Ports::count : std::random_device{}();
     for (unsigned tried = 0; tried < range_count; ++tried) {
         const auto first =
-            static_cast<unsigned>(lowest_port + (start + tried) % range_count * Ports::most);
+            static_cast<unsigned>(lowest_port + (start + tried) % range_count * Ports::count);
         // An abstract socket is a machine-wide lock that needs no file and dies with its owner.
         Descriptor reservation = new_socket(AF_UNIX, SOCK_STREAM);
         bool usable =
             attach(bind, reservation, local_address(fmt::format("{}mortise-{}", '\0', first))) == 0;
-        for (unsigned port = first; usable && port < first + Ports::most; ++port)
+        for (unsigned port = first; usable && port < first + Ports::count; ++port)
             usable = is_free(port);
         if (usable)
             return {static_cast<std::uint16_t>(first), std::move(reservation)};
     }
     throw Error("no {} consecutive ports are free on 127.0.0.1: stop another private cluster",
-                Ports::most);
+                Ports::count);
 }
 
 } // namespace mortise::sandbox

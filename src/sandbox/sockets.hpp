@@ -14,7 +14,7 @@ void check_loopback_resolves();
 
 /// Consecutive ports that no other private cluster will pick while this object lives.
 struct Ports {
-    static constexpr unsigned most = 260;
+    static constexpr unsigned count = 260;
     std::uint16_t first = 0;
     Descriptor reservation;
 };

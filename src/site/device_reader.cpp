@@ -31,7 +31,7 @@ std::string interface_id(std::string_view text) {
     return id;
 }
 
-/// AMD's cards are the U200, the V70 and so on.
+/// `read_own` reads the `own_keys`, which only this kind of device has.
 template <typename Device, typename ReadOwn>
 std::vector<Device> read_devices(const Field& list, unsigned sockets,
                                  const std::vector<std::string>& own_keys, ReadOwn read_own) {

@@ -52,7 +52,7 @@ struct Fpga {
     bool operator==(const Fpga&) const = default;
 };
 
-/// AMD's if the type is like an Alveo's.
+/// AMD if the type is like that of one of its cards: u200, v70, vck5000.
 Vendor usual_card_vendor(std::string_view type);
 
 /// Lower case without dashes; empty unless it is 32 hex digits.

@@ -23,7 +23,7 @@ std::optional<std::uint64_t> parse_count(std::string_view text);
 /// A finite number, such as "2.5" or "1e6", and nothing else.
 std::optional<double> parse_real(std::string_view text);
 
-/// Throws unless `text` is made of letters, digits, '-', '_' and '.'.
+/// Throws unless `text` is 1 to 64 letters, digits, '-', '_' and '.'.
 std::string checked_word(std::string_view text);
 
 /// Throws unless `text` is an absolute path that is safe in slurm.conf.
