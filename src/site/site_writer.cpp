@@ -1,11 +1,22 @@
 // Nothing here needs escaping: the reader lets no quote, backslash or control character in.
 #include "site/hostlist.hpp"
+#include "site/limits.hpp"
 #include "site/site_file.hpp"
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace mortise {
 namespace {
+
+/// Names with a domain form no ranges, and many of them have too many dots for one line.
+std::string format_hosts(const std::vector<std::string>& hosts) {
+    const std::string ranges = compress_hosts(hosts);
+    if (std::ranges::count(ranges, '.') <= limits::dots_in_line)
+        return fmt::format("\"{}\"", ranges);
+    return fmt::format("[\n  \"{}\",\n]", fmt::join(hosts, "\",\n  \""));
+}
 
 template <typename Device>
 std::string format_place(const Device& device) {
@@ -49,8 +60,8 @@ std::string format_settings(const FpgaSettings& settings) {
 }
 
 std::string format_queue(const Queue& queue) {
-    std::string text = fmt::format("[[queues]]\nname = \"{}\"\nnodes = \"{}\"\nshare = \"{}\"\n",
-                                   queue.name, compress_hosts(queue.nodes), name_of(queue.share));
+    std::string text = fmt::format("[[queues]]\nname = \"{}\"\nnodes = {}\nshare = \"{}\"\n",
+                                   queue.name, format_hosts(queue.nodes), name_of(queue.share));
     if (queue.keep)
         text += fmt::format("keep = {{ cores = {}, memory = \"{}\" }}\n", queue.keep->cores,
                             format_size(queue.keep->memory));
@@ -106,9 +117,9 @@ std::string format_settings(const DaemonSettings& settings) {
 
 std::string format_group(const NodeGroup& group) {
     const Hardware& hardware = group.hardware;
-    std::string text = fmt::format("[[nodes]]\nnames = \"{}\"\nsockets = {}\n"
+    std::string text = fmt::format("[[nodes]]\nnames = {}\nsockets = {}\n"
                                    "cores_per_socket = {}\nthreads_per_core = {}\n",
-                                   compress_hosts(group.names), hardware.sockets,
+                                   format_hosts(group.names), hardware.sockets,
                                    hardware.cores_per_socket, hardware.threads_per_core);
     if (hardware.memory > 0)
         text += fmt::format("memory = \"{}\"\n", format_size(hardware.memory));
