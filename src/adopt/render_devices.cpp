@@ -58,6 +58,8 @@ public:
         std::vector<std::string> devices = files_in(*files);
         if (files->key == "multiplefiles")
             devices.resize(1);
+        if (devices.empty())
+            return;
         const Setting* named = find_setting(line, "nodename");
         std::map<Cores, std::vector<std::string>> nodes;
         for (const std::string& node :

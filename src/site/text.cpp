@@ -53,7 +53,7 @@ std::string_view trim(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n";
     const auto first = text.find_first_not_of(blanks);
     if (first == std::string_view::npos)
-        return {};
+        return text.substr(0, 0); // still within the text, for callers that take offsets
     return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
