@@ -15,6 +15,7 @@ constexpr std::size_t largest_file = 16U << 20U;
 constexpr std::size_t most_files = 1000;
 constexpr std::size_t most_lines = 1'000'000;
 constexpr unsigned deepest_include = 16;
+constexpr std::size_t longest_include = 4096; // which also bounds the recursion over %c
 constexpr std::string_view blanks = " \t";
 
 /// Takes off its comment and its escapes. True if it goes on in the next line.
@@ -91,6 +92,9 @@ private:
     }
 
     [[nodiscard]] std::string with_cluster_name(std::string_view name, const Place& place) const {
+        if (name.size() > longest_include)
+            throw Error("{}: Include names a path longer than the limit of {} characters",
+                        place.text(), longest_include);
         const auto mark = name.find("%c");
         if (mark == std::string_view::npos)
             return std::string(name);
