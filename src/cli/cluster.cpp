@@ -16,7 +16,11 @@ std::optional<Site> site_of(const ClusterOptions& options) {
 }
 
 StateDirectory directory_of(const ClusterOptions& options) {
-    return options.state.empty() ? StateDirectory::usual() : StateDirectory(options.state);
+    if (!options.state.empty())
+        return StateDirectory(options.state);
+    if (const auto usual = StateDirectory::usual())
+        return *usual;
+    throw Error("HOME is not set: name a state directory with --state");
 }
 
 std::string shell_quoted(std::string_view text) {

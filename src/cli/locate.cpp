@@ -13,8 +13,9 @@ namespace fs = std::filesystem;
 fs::path find_slurm_conf() {
     if (const char* file = std::getenv("SLURM_CONF"); file != nullptr && *file != '\0')
         return file;
-    if (const auto directory = sandbox::StateDirectory::usual(); sandbox::is_up(directory))
-        return directory.slurm_conf();
+    if (const auto directory = sandbox::StateDirectory::usual();
+        directory && sandbox::is_up(*directory))
+        return directory->slurm_conf();
     // A configless slurmd or sackd keeps a copy in /run.
     for (const fs::path& usual : {slurm::default_conf(), fs::path("/run/slurm/conf/slurm.conf")})
         if (fs::exists(usual))

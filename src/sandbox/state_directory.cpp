@@ -32,13 +32,13 @@ StateDirectory::StateDirectory(const Path& root) : root_(fs::weakly_canonical(fs
         root_ = root_.parent_path();
 }
 
-StateDirectory StateDirectory::usual() {
+std::optional<StateDirectory> StateDirectory::usual() {
     for (const auto& [variable, below] :
          {std::pair("MORTISE_STATE", "."), std::pair("XDG_STATE_HOME", "mortise"),
           std::pair("HOME", ".local/state/mortise")})
         if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0')
             return StateDirectory(Path(folder) / below);
-    throw Error("HOME is not set: name a state directory with --state");
+    return std::nullopt;
 }
 
 StateDirectory StateDirectory::temporary() {

@@ -13,8 +13,8 @@ public:
 
     explicit StateDirectory(const Path& root);
 
-    /// $MORTISE_STATE, or else "mortise" in the user's XDG state folder.
-    static StateDirectory usual();
+    /// $MORTISE_STATE, or else "mortise" in the user's XDG state folder. Empty without a home.
+    static std::optional<StateDirectory> usual();
     /// A new folder under $TMPDIR.
     static StateDirectory temporary();
 
