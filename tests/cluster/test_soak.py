@@ -3,6 +3,8 @@
 import contextlib
 import ctypes
 import os
+import shlex
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,11 +16,22 @@ from soaking import SITE, Faults, Work
 ROUNDS = int(os.environ.get("MORTISE_ROUNDS", 1))
 SEED = int(os.environ.get("MORTISE_SEED", 1))
 CLONE_NEWNS = 0x20000
+SLURMSTEPD = "/usr/sbin/slurmstepd"
+
+
+def wrap_slurmstepd(folder, variables):
+    """slurmd starts an epilog's with no environment, in which the sanitizers could not load."""
+    shutil.copy(SLURMSTEPD, folder)
+    settings = shlex.join(f"{name}={value}" for name, value in variables.items())
+    wrapper = folder / "wrapper"
+    wrapper.write_text(f'#!/bin/sh\nexport {settings}\nexec {folder}/slurmstepd "$@"\n')
+    wrapper.chmod(0o755)
+    execute(["mount", "--bind", wrapper, SLURMSTEPD])
 
 
 @contextlib.contextmanager
 def cluster_with_small_disk(reports):
-    """The disk is seen by this thread alone, and by what it starts."""
+    """Its mounts are seen by this thread alone, and by what it starts."""
     assert ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0
     execute("mount --make-rprivate /")
     variables = {"LD_PRELOAD": os.environ.get("MORTISE_PRELOAD", ""),
@@ -26,6 +39,8 @@ def cluster_with_small_disk(reports):
                  "UBSAN_OPTIONS": f"log_path={reports}/undefined"}
     with running_cluster(SITE, **variables) as cluster:
         cluster.env.update(variables)
+        if variables["LD_PRELOAD"]:
+            wrap_slurmstepd(cluster.folder, variables)
         cluster.end("mortised")
         execute(["mount", "-t", "tmpfs", "-o", "size=32m,mode=755", "ledger",
                  cluster.state / "daemon"])
