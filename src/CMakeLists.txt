@@ -28,7 +28,8 @@ add_library(mortise_policy STATIC
   policy/amount.cpp policy/appetite.cpp policy/array_indices.cpp policy/block_refusal.cpp
   policy/block_search.cpp policy/blocks.cpp policy/ceiling.cpp policy/constraint.cpp
   policy/demand.cpp policy/gpu_numbering.cpp policy/gres.cpp policy/image_request.cpp
-  policy/images.cpp policy/keep.cpp policy/keep_refusal.cpp policy/most_usage.cpp
+  policy/images.cpp policy/keep.cpp policy/keep_layout.cpp policy/keep_refusal.cpp
+  policy/most_usage.cpp
   policy/plan_text.cpp policy/price.cpp policy/priority.cpp policy/reach.cpp policy/shapes.cpp
   policy/task_layout.cpp policy/tether.cpp policy/token_bill.cpp policy/tokens.cpp policy/update.cpp
   policy/vacancies.cpp)

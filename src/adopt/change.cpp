@@ -2,8 +2,6 @@
 
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 namespace mortise::adopt {
@@ -44,8 +42,7 @@ void Wishes::add(const std::string& key, const std::vector<std::string>& items,
         if (std::ranges::count(listed, item, trim) + std::ranges::count(lacking, item) == 0)
             lacking.push_back(item);
     if (!lacking.empty())
-        changes_.push_back(
-            {key, fmt::format("{}", fmt::join(lacking, separator_of(key))), reason, true, present});
+        changes_.push_back({key, joined(lacking, separator_of(key)), reason, true, present});
 }
 
 std::string Wishes::either(const std::string& key, const std::string& other) const {

@@ -5,8 +5,6 @@
 #include "site/hostlist.hpp"
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 namespace mortise::adopt {
@@ -25,8 +23,7 @@ std::string processors_of(const Hardware& hardware) {
 
 std::string devices_of(const Hardware& hardware, const char* name) {
     const auto entries = gres_entries(hardware, name);
-    return entries.empty() ? fmt::format("no {}", name)
-                           : fmt::format("{}", fmt::join(entries, ","));
+    return entries.empty() ? fmt::format("no {}", name) : joined(entries, ",");
 }
 
 bool has_same_devices(const Hardware& left, const Hardware& right, const char* name) {

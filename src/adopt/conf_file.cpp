@@ -211,7 +211,7 @@ std::string format_settings(const ConfLine& line) {
         words.push_back(
             fmt::format("{0}={1}{2}{1}", setting.spelling, is_plain ? "" : "\"", value));
     }
-    return fmt::format("{}", fmt::join(words, " "));
+    return joined(words, " ");
 }
 
 Texts statement_at(const Texts& texts, std::size_t first) {

@@ -38,9 +38,7 @@ void check_sockets(const std::string& node, const Hardware& hardware, const Conf
             {Severity::fault,
              fmt::format("the site has its {} devices on socket {}, but Slurm has them on {}",
                          entry.type.empty() ? entry.name : entry.type, fmt::join(sockets, " and "),
-                         entry.sockets.empty()
-                             ? "none"
-                             : fmt::format("{}", fmt::join(entry.sockets, " and "))),
+                         entry.sockets.empty() ? "none" : joined(entry.sockets, " and ")),
              "see which is right with `mortise discover` there, correct the site file, render "
              "again, and restart slurmd"});
     }

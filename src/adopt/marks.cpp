@@ -29,7 +29,7 @@ std::string check_of(std::string_view text) {
 class Statement {
 public:
     Statement(const Texts& lines, Place place)
-        : text_(fmt::format("{}", fmt::join(lines, "\n"))), place_(std::move(place)) {}
+        : text_(joined(lines, "\n")), place_(std::move(place)) {}
 
     [[nodiscard]] bool is_editable() const { return masked().find('\\') == std::string::npos; }
 
@@ -98,7 +98,7 @@ void take_out(Statement& statement, const Setting& setting, std::string_view lis
     if (items.empty())
         statement.erase(setting);
     else
-        statement.set(setting, fmt::format("{}", fmt::join(items, separator)));
+        statement.set(setting, joined(items, separator));
 }
 
 /// A value that is no longer the one that was written is the administrator's, and stays.

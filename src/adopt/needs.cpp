@@ -4,8 +4,6 @@
 #include "adopt/terms.hpp"
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 namespace mortise::adopt {
@@ -41,7 +39,7 @@ std::string with_cores(const ConfLine& settings) {
     std::vector<std::string_view> words = split(parameters, ", ");
     std::erase_if(words, [&](std::string_view word) { return lower_case(word) == unit; });
     words.insert(words.begin(), unit.ends_with("memory") ? "CR_Core_Memory" : "CR_Core");
-    return fmt::format("{}", fmt::join(words, ","));
+    return joined(words, ",");
 }
 
 } // namespace
@@ -107,7 +105,7 @@ void Needs::want_gres(Wishes& wishes, const Shape& shape, const ConfLine& line) 
     }
     // They take the place of tokens that are out of date.
     kept.insert(kept.end(), lacking.begin(), lacking.end());
-    wishes.set("Gres", fmt::format("{}", fmt::join(kept, ",")), reason);
+    wishes.set("Gres", joined(kept, ","), reason);
 }
 
 Changes Needs::of_node(const std::string& node, const ConfLine& line) const {

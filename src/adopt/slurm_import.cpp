@@ -103,7 +103,7 @@ public:
         : remarks_(&remarks), all_(site.node_names()), known_(all_.begin(), all_.end()) {
         for (const ConfLine& line : lines)
             if (line.front().key == "nodeset")
-                sets_[line.front().value] = nodes_of_set(site, line);
+                count_nodes(line, sets_[line.front().value] = nodes_of_set(site, line));
     }
 
     std::vector<Queue> read(const std::vector<ConfLine>& lines) {
@@ -111,6 +111,7 @@ public:
         std::optional<std::size_t> usual;
         for (const ConfLine& line : lines) {
             Queue queue = queue_of(line);
+            count_nodes(line, queue.nodes);
             if (queue.nodes.empty()) {
                 remarks_->leave_out(
                     line.front().place,
@@ -120,6 +121,9 @@ public:
             if (const Setting* flag = find_setting(line, "default");
                 flag != nullptr && is_yes(flag->value))
                 usual = queues.size();
+            if (queues.size() == limits::queues)
+                line.front().fail(
+                    fmt::format("more partitions than the limit of {}", limits::queues));
             places_[queue.name] = line.front().place;
             queues.push_back(std::move(queue));
         }
@@ -134,6 +138,13 @@ public:
 private:
     static bool is_yes(std::string_view text) {
         return std::ranges::count(split("yes up true 1", " "), lower_case(text)) > 0;
+    }
+
+    void count_nodes(const ConfLine& line, const std::vector<std::string>& nodes) {
+        if ((listed_nodes_ += nodes.size()) > limits::nodes_of_queues)
+            line.front().fail(fmt::format(
+                "the partitions and node sets together list more nodes than the limit of {}",
+                limits::nodes_of_queues));
     }
 
     [[nodiscard]] std::vector<std::string> nodes_of_set(const Site& site,
@@ -210,6 +221,7 @@ private:
     std::set<std::string> known_;
     std::map<std::string, std::vector<std::string>> sets_;
     std::map<std::string, Place> places_;
+    std::size_t listed_nodes_ = 0;
 };
 
 } // namespace

@@ -15,6 +15,7 @@
 #include "slurm/live_conf.hpp"
 #include "slurm/plugin_release.hpp"
 #include "system/heartbeat.hpp"
+#include "system/process.hpp"
 
 #include <unistd.h>
 
@@ -116,9 +117,7 @@ void check_site_in_force(const Site& site, const fs::path& given, Findings& find
 
 /// As slurmd would name this host.
 std::string own_node(const Needs& needs, const std::vector<ConfLine>& lines) {
-    std::array<char, HOST_NAME_MAX + 1> buffer{};
-    gethostname(buffer.data(), HOST_NAME_MAX);
-    const std::string host = buffer.data();
+    const std::string host = host_name();
     const std::string brief = host.substr(0, host.find('.'));
     for (const ConfLine& line : with_defaults(lines, "nodename")) {
         const auto nodes = expand_hosts(line.front().value);

@@ -85,10 +85,10 @@ Row block_row(const NodeUse& node, std::size_t socket) {
             {first ? node.status.state : "", node.takes_jobs() ? Tone::plain : Tone::fault},
             {std::to_string(socket)},
             {fmt::format("{}/{}", block.cores_held, node.hardware->cores_per_socket), use},
-            {devices.empty() ? "-" : fmt::format("{}", fmt::join(devices, ", ")),
+            {devices.empty() ? "-" : joined(devices, ", "),
              states.contains("stranded") ? Tone::fault : (states.contains("free") ? idle : use)},
             {},
-            {holders.empty() ? "-" : fmt::format("{}", fmt::join(holders, ", ")), use}};
+            {holders.empty() ? "-" : joined(holders, ", "), use}};
 }
 
 Cell kept_cell(const NodeUse& node) {

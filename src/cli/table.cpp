@@ -38,6 +38,10 @@ std::string painted(const std::string& text, Tone tone) {
                : fmt::format("\033[{}m{}\033[0m", codes.at(static_cast<std::size_t>(tone)), text);
 }
 
+std::size_t width_of(std::string_view text) {
+    return static_cast<std::size_t>(std::ranges::count_if(text, std::not_fn(continues_character)));
+}
+
 struct Column {
     std::size_t position = 0;
     std::size_t width = 0;
@@ -50,7 +54,7 @@ std::vector<Column> columns_of(const std::vector<Row>& rows) {
         for (std::size_t position = 0; position < row.size(); ++position) {
             Column& column = position < columns.size() ? columns[position]
                                                        : columns.emplace_back(Column{position});
-            column.width = std::max(column.width, printable(row[position].text).size());
+            column.width = std::max(column.width, width_of(printable(row[position].text)));
             column.of_numbers |= row[position].is_number;
         }
     return columns;
@@ -98,9 +102,9 @@ void print_table(const std::vector<Row>& rows, const std::vector<std::string>& d
         std::size_t blanks = 0; // which are owed only if more text follows
         for (const auto& [position, width, of_numbers] : columns) {
             std::string text = position < row.size() ? printable(row[position].text) : "";
-            if (text.size() > width)
+            if (width_of(text) > width)
                 text = fmt::format("{:.{}}...", text, width - 3);
-            const std::size_t spare = width - std::min(width, text.size());
+            const std::size_t spare = width - std::min(width, width_of(text));
             if (!text.empty()) {
                 line.append(blanks + (of_numbers ? spare : 0), ' ');
                 line += colour ? painted(text, row[position].tone) : text;

@@ -60,13 +60,17 @@ std::vector<std::string> Store::names() const {
     return found;
 }
 
-std::vector<Build> Store::builds(const std::string& name) const {
+void Store::require_name(const std::string& name) const {
     const std::vector<std::string> known = names();
     if (std::ranges::count(known, name) == 0)
         throw Error("the store has no such name; {}a file needs a '/' or its extension",
                     known.empty()
                         ? "it is empty, and "
                         : fmt::format("did you mean {}? Otherwise, ", quote(nearest(name, known))));
+}
+
+std::vector<Build> Store::builds(const std::string& name) const {
+    require_name(name);
     std::vector<Build> found;
     for (const std::string& entry : entries_of(folder_ / name)) {
         const fs::path file = folder_ / name / entry;
@@ -94,21 +98,29 @@ Build Store::add(const std::string& name, const fs::path& file) const {
         return Build{.digest = digest_of(copy.bytes()), .image = read_loadable_image(copy.bytes())};
     });
     build.file = folder_ / name / (build.digest + extension_of(build.image.format));
+    const std::vector<Build> others = entries_of(folder_ / name).empty()
+                                          ? std::vector<Build>{}
+                                          : about_image(name, [&] { return builds(name); });
     make_folder(folder_ / name);
     fs::permissions(copy.path(), fs::perms{0644});
     fs::rename(copy.path(), build.file);
-    for (const Build& other : builds(name))
+    for (const Build& other : others)
         if (other.file != build.file && other.image.target == build.image.target)
             fs::remove(other.file);
     return build;
 }
 
 void Store::remove(const std::string& name, const std::string& shell) const {
+    if (shell.empty()) { // without reading the builds, so that a damaged one can go too
+        about_image(name, [&] { require_name(name); });
+        fs::remove_all(folder_ / name);
+        return;
+    }
     std::vector<std::string> kept;
     const std::vector<Build> all = about_image(name, [&] { return builds(name); });
     for (const Build& build : all) {
         const Shell& built_for = build.image.target.shell;
-        if (shell.empty() || shell == built_for.platform ||
+        if (shell == built_for.platform ||
             (!built_for.interface_id.empty() && normal_id(shell) == built_for.interface_id))
             fs::remove(build.file);
         else

@@ -36,6 +36,8 @@ public:
     void remove(const std::string& name, const std::string& shell) const;
 
 private:
+    void require_name(const std::string& name) const;
+
     std::filesystem::path folder_;
 };
 

@@ -2,8 +2,6 @@
 
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 #include <fstream>
@@ -84,7 +82,7 @@ std::string gpu_type(std::string_view model, Vendor vendor, unsigned device) {
     std::string spaced = lower_case(model.substr(0, longest));
     std::ranges::replace_if(
         spaced, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
-    const std::string type = fmt::format("{}", fmt::join(split(spaced, " "), "_"));
+    const std::string type = joined(split(spaced, " "), "_");
     if (type.empty())
         return fmt::format("{}_{:04x}", name_of(vendor), device);
     // Slurm takes a leading number for a count.

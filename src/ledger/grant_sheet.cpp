@@ -145,7 +145,7 @@ void refuse_rows(std::vector<std::string> faults) {
 }
 
 std::string checked_note(std::string_view text) {
-    std::string note = printable(fmt::format("{}", fmt::join(split(text, " \t\r\n"), " ")));
+    std::string note = printable(joined(split(text, " \t\r\n"), " "));
     if (note.size() > longest_note)
         throw Error("the note {} is longer than the limit of {} bytes", quote(note), longest_note);
     try {

@@ -54,7 +54,7 @@ public:
         }
         if (!any_of_.empty() && !all_of_.empty())
             refuse_count();
-        result_.after = any_of_ + fmt::format("{}", fmt::join(all_of_, ","));
+        result_.after = any_of_ + joined(all_of_, ",");
         return result_;
     }
 
@@ -118,7 +118,7 @@ private:
         if (!count || count == members.size())
             all_of_.insert(all_of_.end(), each.begin(), each.end());
         else if (count == 1 && any_of_.empty())
-            any_of_ = fmt::format("{}", fmt::join(each, "?"));
+            any_of_ = joined(each, "?");
         else
             refuse_count();
     }
@@ -157,7 +157,7 @@ std::string format_dependencies(const Job& job, const Attributes& attributes,
             clauses.push_back(
                 fmt::format("{}:{}[{}].{}", fields[0], fields[1], fields[2], server.name()));
     }
-    return fmt::format("{}", fmt::join(clauses, ","));
+    return joined(clauses, ",");
 }
 
 } // namespace mortise::pbs

@@ -6,8 +6,6 @@
 #include "policy/arithmetic.hpp"
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 namespace mortise::pbs {
@@ -47,7 +45,7 @@ std::string exec_host(const Job& job, const Resources& resources) {
     Words parts;
     for (std::size_t at = 0; at < slots.size(); ++at)
         parts.push_back(job.hosts[at].name + "/" + slot_range(0, or_one(slots[at])));
-    return fmt::format("{}", fmt::join(parts, "+"));
+    return joined(parts, "+");
 }
 
 std::string comment_on(const Job& job) {
@@ -89,7 +87,7 @@ std::string variable_list(const Job& job, const Attributes& attributes, const Se
     add("PBS_O_SERVER", server.name());
     for (const auto& [name, value] : listed)
         add(name, value);
-    return fmt::format("{}", fmt::join(items, ","));
+    return joined(items, ",");
 }
 
 } // namespace

@@ -4,8 +4,6 @@
 #include "policy/arithmetic.hpp"
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 namespace mortise::pbs {
@@ -20,7 +18,7 @@ std::string jobs_on(const Node& node) {
         parts.push_back(slot_range(next, slots) + "/" + tenant.id);
         next += slots;
     }
-    return fmt::format("{}", fmt::join(parts, ","));
+    return joined(parts, ",");
 }
 
 } // namespace
@@ -45,10 +43,10 @@ bool Node::is_in(const std::string& state) const {
 
 Report report_on(const Node& node) {
     Report report{node.name};
-    report.add("state", fmt::format("{}", fmt::join(node.states(), ",")));
+    report.add("state", joined(node.states(), ","));
     report.add("power_state", node.is_asleep ? "Shutdown" : "Running");
     report.add("np", std::to_string(node.slots));
-    report.add("properties", fmt::format("{}", fmt::join(node.properties, ",")));
+    report.add("properties", joined(node.properties, ","));
     report.add("ntype", "cluster");
     report.add("jobs", jobs_on(node));
     if (node.seen != 0)
@@ -65,7 +63,7 @@ Report report_on(const Node& node) {
 }
 
 std::string list_row(const Node& node, bool with_note) {
-    const std::string states = fmt::format("{}", fmt::join(node.states(), ","));
+    const std::string states = joined(node.states(), ",");
     return with_note && !node.note.empty()
                ? fmt::format("{:<20.20} {:<26.26} {}\n", node.name, states, printable(node.note))
                : fmt::format("{:<20.20} {}\n", node.name, states);

@@ -42,7 +42,7 @@ public:
                 throw Failure(Code::over_limit, "no node is both {} and {}: join hosts with +",
                               request.required_nodes, word);
         }
-        request.constraint = fmt::format("{}", fmt::join(properties, "&"));
+        request.constraint = joined(properties, "&");
         std::uint64_t nodes = 0;
         std::uint64_t cpus = UINT64_MAX;
         for (const auto& [group, size] : size_of_)

@@ -22,11 +22,6 @@ struct Report {
     void add_date(std::string name, std::time_t date);
 };
 
-/// A line must not be cut before such a byte of UTF-8.
-inline bool continues_character(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
-}
-
 /// As `qstat -f`, under "LABEL: SUBJECT".
 std::string format_full(std::string_view label, const Report& report, bool wraps);
 

@@ -160,7 +160,7 @@ IndexRanges parse_ranges(std::string_view text) {
     }
     if (ranges.empty())
         throw Failure(Code::bad_value, "{} names no index: give some, as in 1-10%2", quote(text));
-    return {fmt::format("{}", fmt::join(ranges, ",")),
+    return {joined(ranges, ","),
             percent == std::string_view::npos
                 ? 0
                 : static_cast<std::uint32_t>(parse_number(

@@ -6,10 +6,9 @@
 #include "policy/task_layout.hpp"
 #include "site/hostlist.hpp"
 #include "site/site_file.hpp"
+#include "site/text.hpp"
 #include "slurm/client_options.hpp"
 #include "slurm/controller.hpp"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -115,7 +114,7 @@ void drop_inherited_tokens(const slurm::ClientOptions& options) {
     options.reset("tres-per-task");
     unsetenv("SLURM_TRES_PER_TASK");
     if (!items.empty())
-        options.set("tres-per-task", fmt::format("{}", fmt::join(items, ",")));
+        options.set("tres-per-task", joined(items, ","));
 }
 
 /// A step that names no GRES takes all of its job's, and steps that took the tokens would run one

@@ -2,6 +2,7 @@
 #include "hardware/cards.hpp"
 #include "plugins/card_variables.hpp"
 #include "plugins/plugin.hpp"
+#include "site/text.hpp"
 #include "slurm/gres_devices.hpp"
 
 #include <fmt/ranges.h>
@@ -53,7 +54,7 @@ std::string name_cards(char*** environment, const std::set<std::size_t>& indices
         addresses.push_back(fields.at(0));
         files.push_back(fields.at(1));
     }
-    const auto list = [](const auto& items) { return fmt::format("{}", fmt::join(items, ",")); };
+    const auto list = [](const auto& items) { return joined(items, ","); };
     slurm::set_variable(environment, plugin::indices_variable, list(indices));
     slurm::set_variable(environment, plugin::addresses_variable, list(addresses));
     slurm::set_variable(environment, plugin::files_variable, list(files));

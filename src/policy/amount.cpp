@@ -15,7 +15,7 @@ std::string ungrouped(std::string_view whole, char mark) {
     const bool regular =
         std::ssize(groups) == std::ranges::count(whole, mark) + 1 && groups.front().size() <= 3 &&
         std::all_of(groups.begin() + 1, groups.end(), [](auto group) { return group.size() == 3; });
-    return regular ? fmt::format("{}", fmt::join(groups, "")) : "";
+    return regular ? joined(groups, "") : "";
 }
 
 /// With a point for its decimal mark, and no other.

@@ -207,7 +207,7 @@ private:
             parts.push_back(format_size(demand_.memory));
         for (const Gres& gres : demand_.gres)
             parts.push_back(describe(gres));
-        const std::string needs = fmt::format("{}", fmt::join(parts, ", "));
+        const std::string needs = joined(parts, ", ");
         if (able == 0)
             return Cause{fmt::format("no node has all of {} in {}, though each is on some node",
                                      needs, room()),

@@ -68,7 +68,7 @@ std::string unfit_nodes(const Candidates& candidates, const Fit& fit) {
     for (const Candidate& candidate : candidates.shapes)
         if (std::ranges::count(fit.shapes, candidate.shape) == 0)
             hosts.push_back(candidate.shape->hosts);
-    return fmt::format("{}", fmt::join(hosts, ","));
+    return joined(hosts, ",");
 }
 
 } // namespace

@@ -79,7 +79,7 @@ std::string Ceiling::avoidable_nodes() const {
     if (can_avoid_devices_)
         for (const Shape* shape : with_unasked_devices_)
             hosts.push_back(shape->hosts);
-    return fmt::format("{}", fmt::join(hosts, ","));
+    return joined(hosts, ",");
 }
 
 } // namespace mortise

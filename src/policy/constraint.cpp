@@ -19,7 +19,8 @@ bool has(const std::vector<std::string>& properties, const std::string& feature)
 Constraint::Constraint(std::string_view text, const std::set<std::string>& known)
     : has_counts_(text.find('*') != std::string_view::npos) {
     if (text.size() > longest_constraint)
-        throw Error("--constraint is longer than the limit of {} characters", longest_constraint);
+        throw Error("--constraint or --prefer is longer than the limit of {} characters",
+                    longest_constraint);
     constexpr std::string_view spellings = "&,|([)]";
     constexpr std::string_view meanings = "&&|(())";
     while (!text.empty()) {

@@ -2,8 +2,6 @@
 
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -57,7 +55,7 @@ EnvironmentEdits show_gpus(const Hardware& hardware, std::string_view slurm_indi
     }
     EnvironmentEdits edits = hide_gpus(hardware);
     for (const auto& [vendor, indices] : visible)
-        edits[visibility_variable(vendor)] = fmt::format("{}", fmt::join(indices, ","));
+        edits[visibility_variable(vendor)] = joined(indices, ",");
     // By default CUDA puts the fastest card first, and Level Zero the discrete ones.
     if (visible.contains(Vendor::nvidia))
         edits["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";

@@ -3,6 +3,7 @@
 #include "policy/arithmetic.hpp"
 #include "policy/demand.hpp"
 #include "site/error.hpp"
+#include "site/hostlist.hpp"
 #include "site/text.hpp"
 
 #include <algorithm>
@@ -92,7 +93,7 @@ std::string nodes_with_wrong_shell(const ShapeIndex& index, const Request& reque
     }
     if (!any_fits)
         refuse(request, cards);
-    return fmt::format("{}", fmt::join(wrong, ","));
+    return joined(wrong, ",");
 }
 
 std::vector<const Shape*> shapes_that_hold(const ShapeIndex& index, const Request& request) {

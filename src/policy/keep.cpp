@@ -14,8 +14,7 @@ namespace {
 constexpr std::uint64_t most_node_cpus = 32768;
 
 void refuse_tokens(const Request& request) {
-    for (const auto* list : {&request.gres_per_job, &request.gres_per_node,
-                             &request.gres_per_socket, &request.gres_per_task})
+    for (const auto* list : request.gres_lists())
         if (const auto token = std::ranges::find_if(*list, is_token); token != list->end())
             throw Error("{} is Mortise's own resource, which it adds by itself: leave it out",
                         noun_for(*token));

@@ -5,6 +5,7 @@
 #include "policy/reach.hpp"
 #include "policy/token_bill.hpp"
 #include "site/error.hpp"
+#include "site/text.hpp"
 
 #include <algorithm>
 
@@ -91,7 +92,7 @@ private:
         if (!choice)
             return std::nullopt;
         plan.nodes = choice->nodes;
-        plan.excluded_nodes = fmt::format("{}", fmt::join(choice->excluded, ","));
+        plan.excluded_nodes = joined(choice->excluded, ",");
         return plan;
     }
 
@@ -170,7 +171,7 @@ private:
             if (const TokenBill bill(appetite_, usable, currency_, terms);
                 reach(appetite_, usable, under(appetite_, bill)).suffices && !misleads(bill)) {
                 KeepPlan plan = plan_of(bill);
-                plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
+                plan.excluded_nodes = joined(others, ",");
                 return plan;
             }
         return std::nullopt;
@@ -206,7 +207,7 @@ private:
         for (const Candidate& candidate : candidates_.shapes)
             if (!leaves_none(*candidate.shape))
                 others.push_back(candidate.shape->hosts);
-        plan.excluded_nodes = fmt::format("{}", fmt::join(others, ","));
+        plan.excluded_nodes = joined(others, ",");
         return reach(appetite, candidates_, leaves_none).suffices;
     }
 

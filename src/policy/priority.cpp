@@ -27,10 +27,9 @@ using Line = std::vector<Entry*>;
 
 bool wants_devices(const Request& request) {
     return request.tasks_per_gpu > 0 ||
-           std::ranges::any_of(
-               std::array{&request.gres_per_job, &request.gres_per_node, &request.gres_per_socket,
-                          &request.gres_per_task},
-               [](const auto* list) { return std::ranges::any_of(*list, &Gres::is_device); });
+           std::ranges::any_of(request.gres_lists(), [](const auto* list) {
+               return std::ranges::any_of(*list, &Gres::is_device);
+           });
 }
 
 /// A job that could use more than what is kept pays tokens for it.

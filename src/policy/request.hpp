@@ -3,6 +3,8 @@
 #include "policy/gres.hpp"
 #include "policy/image_request.hpp"
 
+#include <array>
+
 namespace mortise {
 
 /// What a user asked for, in the terms of sbatch's options. A count of zero was not given.
@@ -48,6 +50,9 @@ struct Request {
 
     std::optional<ImageRequest> image;
 
+    [[nodiscard]] auto gres_lists() const {
+        return std::array{&gres_per_job, &gres_per_node, &gres_per_socket, &gres_per_task};
+    }
     bool operator==(const Request&) const = default;
 };
 

@@ -50,11 +50,6 @@ std::uint64_t nodes_in(const std::vector<Candidate>& candidates) {
     return nodes;
 }
 
-std::set<std::string> distinct_hosts(std::string_view ranges) {
-    const std::vector<std::string> hosts = expand_hosts(ranges);
-    return {hosts.begin(), hosts.end()};
-}
-
 ShapeIndex::ShapeIndex(Site site) : site_(std::move(site)) {
     std::unordered_map<std::string_view, std::vector<bool>> membership;
     for (const NodeGroup& group : site_.groups)

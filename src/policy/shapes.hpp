@@ -37,9 +37,6 @@ struct Candidates {
 /// The nodes that they leave open to the job.
 std::uint64_t nodes_in(const std::vector<Candidate>& candidates);
 
-/// The names in a list such as "node[01-03],gpu1".
-std::set<std::string> distinct_hosts(std::string_view ranges);
-
 class ShapeIndex {
 public:
     explicit ShapeIndex(Site site);

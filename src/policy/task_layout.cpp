@@ -4,8 +4,6 @@
 #include "policy/demand.hpp"
 #include "site/text.hpp"
 
-#include <fmt/ranges.h>
-
 namespace mortise {
 namespace {
 
@@ -19,7 +17,7 @@ std::string tasks_by_node(std::uint64_t tasks, std::uint64_t nodes) {
     };
     add(tasks / nodes + 1, tasks % nodes);
     add(tasks / nodes, nodes - tasks % nodes);
-    return fmt::format("{}", fmt::join(runs, ","));
+    return joined(runs, ",");
 }
 
 } // namespace

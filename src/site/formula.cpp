@@ -171,8 +171,7 @@ double Formula::Term::value(const Quantities& quantities) const {
     return std::floor(operand(0) + rounding_error);
 }
 
-Formula::Formula(std::string_view text)
-    : text_(lower_case(fmt::format("{}", fmt::join(split(text, " \t\r\n"), " ")))) {
+Formula::Formula(std::string_view text) : text_(lower_case(joined(split(text, " \t\r\n"), " "))) {
     if (text_.size() > longest_formula)
         throw Error("the formula is longer than the limit of {} characters", longest_formula);
     root_ = Parser(text_).whole();

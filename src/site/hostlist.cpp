@@ -105,6 +105,11 @@ std::vector<std::string> expand_hosts(std::string_view text) {
     return hosts;
 }
 
+std::set<std::string> distinct_hosts(std::string_view ranges) {
+    const std::vector<std::string> hosts = expand_hosts(ranges);
+    return {hosts.begin(), hosts.end()};
+}
+
 std::string compress_hosts(const std::vector<std::string>& hosts) {
     std::vector<std::string> patterns;
     for (std::size_t next = 0; next < hosts.size();) {
@@ -128,7 +133,7 @@ std::string compress_hosts(const std::vector<std::string>& hosts) {
                                ? hosts[start]
                                : fmt::format("{}[{}]", prefix, fmt::join(ranges, ",")));
     }
-    return fmt::format("{}", fmt::join(patterns, ","));
+    return joined(patterns, ",");
 }
 
 bool host_order(std::string_view left, std::string_view right) {

@@ -1,6 +1,7 @@
 // Slurm's notation for lists of hosts, without libslurm.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@ inline constexpr std::size_t most_hosts = 65536;
 
 /// "node[01-03,07],gpu1" as names, in the order written. Blanks and semicolons separate too.
 std::vector<std::string> expand_hosts(std::string_view text);
+std::set<std::string> distinct_hosts(std::string_view ranges);
 
 /// The inverse, keeping the order: neighbours that share a prefix become a range.
 std::string compress_hosts(const std::vector<std::string>& hosts);

@@ -13,4 +13,7 @@ inline constexpr unsigned devices = 128;       ///< of one kind in a node
 inline constexpr Mebibytes memory = 1U << 30U; ///< 1 PiB
 inline constexpr long dots_in_line = 1000; ///< toml++ recurses once for each part of a dotted key
 
+inline constexpr std::size_t queues = 1000;
+inline constexpr std::size_t nodes_of_queues = 2'000'000; ///< each counts once for each queue
+
 } // namespace mortise::limits

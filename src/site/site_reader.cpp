@@ -42,7 +42,7 @@ std::vector<std::string> read_hosts(const Field& field) {
     std::vector<std::string> patterns;
     for (const Field& item : field.items())
         patterns.push_back(item.text());
-    auto hosts = field.parse(expand_hosts, fmt::format("{}", fmt::join(patterns, ",")));
+    auto hosts = field.parse(expand_hosts, joined(patterns, ","));
     if (hosts.empty())
         field.fail("names no node: write it like \"node[01-10]\"");
     return hosts;
@@ -156,8 +156,15 @@ private:
         if (!read_topology_)
             topology->fail("plugins do not read topology files: use the counts and GPUs that "
                            "`mortise discover --topology` prints");
-        return topology->parse(
+        Hardware hardware = topology->parse(
             [&](const std::string& file) { return read_topology_(folder_ / file); });
+        if (hardware.sockets > limits::sockets ||
+            hardware.cores_per_socket > limits::cores_per_socket ||
+            hardware.cpus() > limits::cpus || hardware.gpus.size() > limits::devices)
+            topology->fail(fmt::format(
+                "is past the limit of {} sockets, {} cores in each, {} CPUs or {} GPUs",
+                limits::sockets, limits::cores_per_socket, limits::cpus, limits::devices));
+        return hardware;
     }
 
     NodeGroup read_group(const Field& table) {
@@ -197,6 +204,9 @@ private:
         if (site.find_queue(queue.name) != nullptr)
             name.fail(fmt::format("{} is declared twice: rename one", quote(queue.name)));
 
+        if (site.queues.size() == limits::queues)
+            name.fail(fmt::format("the site has more queues than the limit of {}", limits::queues));
+
         const auto share = entry.find("share");
         if (share)
             queue.share = static_cast<Share>(share->choice(share_names));
@@ -221,6 +231,10 @@ private:
                 queue.nodes.push_back(node);
         }
 
+        if ((nodes_of_queues_ += queue.nodes.size()) > limits::nodes_of_queues)
+            name.fail(fmt::format("the queues together list more nodes than the limit of {}",
+                                  limits::nodes_of_queues));
+
         read_pbs_keys(entry, site, queue);
         if (const auto most = entry.find("max_walltime"))
             queue.max_walltime = most->parse(walltime);
@@ -238,6 +252,7 @@ private:
     TopologyReader read_topology_;
     /// Every node declared so far, with the position of the first queue that holds it.
     std::unordered_map<std::string, std::optional<std::size_t>> first_queue_;
+    std::size_t nodes_of_queues_ = 0;
 };
 
 } // namespace

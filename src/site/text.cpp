@@ -123,7 +123,7 @@ std::string printable(std::string_view text) {
 
 std::string quote(std::string_view text) {
     std::size_t end = std::min(text.size(), longest_quotation);
-    while (end > 0 && end < text.size() && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80)
+    while (end > 0 && end < text.size() && continues_character(text[end]))
         --end; // inside a UTF-8 character
     return fmt::format("\"{}{}\"", printable(text.substr(0, end)), end < text.size() ? "..." : "");
 }

@@ -1,6 +1,8 @@
 // Small string helpers shared by parsers and messages.
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -16,6 +18,16 @@ std::string_view trim(std::string_view text);
 
 /// The non-empty pieces between any of the `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+template <typename Range>
+std::string joined(const Range& items, std::string_view separator) {
+    return fmt::format("{}", fmt::join(items, separator));
+}
+
+/// A line must not be cut before such a byte of UTF-8.
+inline bool continues_character(char byte) {
+    return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
+}
 
 /// Decimal digits and nothing else; empty if they overflow.
 std::optional<std::uint64_t> parse_count(std::string_view text);

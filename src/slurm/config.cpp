@@ -4,6 +4,7 @@
 #include "policy/gpu_numbering.hpp"
 #include "policy/keep.hpp"
 #include "site/hostlist.hpp"
+#include "site/text.hpp"
 #include "slurm/release.hpp"
 
 #include <fmt/ranges.h>
@@ -49,7 +50,7 @@ std::string variable_flags(const Hardware& hardware) {
     std::set<std::string> flags;
     for (const Gpu& gpu : hardware.gpus)
         flags.insert(fmt::format("{}_gpu_env", name_of(gpu.vendor)));
-    return fmt::format("{}", fmt::join(flags, ","));
+    return joined(flags, ",");
 }
 
 } // namespace

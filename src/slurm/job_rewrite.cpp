@@ -61,7 +61,7 @@ void hide_cpus_per_task(job_desc_msg_t& job) {
     const std::string before = text_of(job.tres_per_task);
     std::vector<std::string_view> items = split(before, ",");
     std::erase_if(items, [](std::string_view item) { return item.starts_with("cpu"); });
-    set_text(job.tres_per_task, fmt::format("{}", fmt::join(items, ",")));
+    set_text(job.tres_per_task, joined(items, ","));
 }
 
 void apply_devices(const BlockPlan& plan, job_desc_msg_t& job) {

@@ -31,7 +31,7 @@ public:
         for (std::string_view& line : lines)
             if (const auto start = line.find(mark); start != std::string_view::npos)
                 line.remove_prefix(start + mark.size());
-        return fmt::format("{}", fmt::join(lines, "; "));
+        return joined(lines, "; ");
     }
 
 private:

@@ -32,6 +32,7 @@ inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 
 inline constexpr Scheduler scheduler{.can_keep_cores = release_at_least(24, 5),
                                      .task_gres_confines = release_at_least(24, 5),
+                                     .stalls_ragged_tasks = release_at_least(24, 5),
                                      .overlooks_task_gres = release_at_least(26, 5),
                                      .keeps_richest_socket = !release_at_least(25, 11)};
 

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <csignal>
 #include <fstream>
 
@@ -79,6 +81,12 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 }
 
 } // namespace
+
+std::string host_name() {
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    gethostname(name.data(), HOST_NAME_MAX);
+    return name.data();
+}
 
 Environment current_environment() {
     Environment environment;

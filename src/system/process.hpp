@@ -15,6 +15,7 @@ namespace mortise {
 using Environment = std::map<std::string, std::string>;
 
 Environment current_environment();
+std::string host_name();
 
 /// The one with which a process of this user was started, if there is one that has `name=value`.
 std::optional<Environment> find_environment(const std::string& name, const std::string& value);

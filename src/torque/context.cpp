@@ -7,13 +7,12 @@
 #include "slurm/pbs_jobs.hpp"
 #include "slurm/pbs_nodes.hpp"
 #include "slurm/site_search.hpp"
+#include "system/process.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <thread>
 
 namespace mortise::torque {
@@ -160,9 +159,7 @@ fs::path current_folder() {
 
 void localize_output(pbs::Attributes& attributes, const pbs::Server& server,
                      pbs::Warnings& warnings) {
-    std::array<char, HOST_NAME_MAX + 1> name{};
-    gethostname(name.data(), HOST_NAME_MAX);
-    const std::string host = name.data();
+    const std::string host = host_name();
     for (const char* path : {pbs::attribute::output_path, pbs::attribute::error_path})
         if (attributes.contains(path))
             attributes[path] = pbs::without_host(

@@ -22,10 +22,9 @@ using pbs::Failure;
 
 int for_each_target(const Context& context, const pbs::Arguments& arguments,
                     const std::function<void(const Target&)>& action) {
-    if (arguments.last('t') == "") // or an unset variable would stand for the whole array
-        throw Failure(Code::usage, "option -t needs a value");
+    const std::string range = array_range(arguments);
     return for_each_operand(arguments.all_operands(), [&](const std::string& operand) {
-        action(Target(context, operand, arguments.last('t').value_or("")));
+        action(Target(context, operand, range));
     });
 }
 

@@ -39,6 +39,11 @@ void check_alterable(const pbs::Job& job, const Attributes& changes) {
     }
 }
 
+/// scontrol can give a job several.
+Queue first_queue_of(Context& context, const pbs::Job& job) {
+    return context.queues_at(job.queue.substr(0, job.queue.find(','))).front();
+}
+
 /// What must be asked of Slurm anew, if anything.
 std::optional<Request> new_layout(Context& context, const pbs::Job& job, const Attributes& after,
                                   const Queue& queue) {
@@ -47,7 +52,7 @@ std::optional<Request> new_layout(Context& context, const pbs::Job& job, const A
     pbs::Warnings warnings;
     const auto wanted = context.requests_for(pbs::read_resources(after, warnings), queue);
     auto had = context.requests_for(pbs::resources_of(job, job.attributes()),
-                                    context.queues_at(job.queue).front());
+                                    first_queue_of(context, job));
     for (Request& request : had)
         request.queues = queue.name;
     if (wanted == had)
@@ -79,7 +84,7 @@ void alter(Context& context, const Target& target, const Attributes& changes) {
         settings.dependency = new_dependency(context, changes.get(attribute::depend));
     std::optional<Request> layout;
     if (!changes.under(attribute::wanted).empty()) {
-        const Queue queue = context.queues_at(job.queue.substr(0, job.queue.find(','))).front();
+        const Queue queue = first_queue_of(context, job);
         pbs::check_walltime(pbs::parse_time(changes.get("Resource_List.walltime", "0")), queue);
         layout = new_layout(context, job, after, queue);
     }
@@ -119,7 +124,7 @@ int qalter(const pbs::Arguments& arguments) {
     refuse_options(arguments, "nvx", "submit the job again");
     Context context;
     const Attributes changes = read_changes(arguments, context.server());
-    const std::string array = arguments.last('t').value_or("");
+    const std::string array = array_range(arguments);
     const auto percent = array.find('%');
     return for_each_operand(arguments.all_operands(), [&](const std::string& operand) {
         const Target target(context, operand, array.substr(0, percent));

@@ -31,6 +31,12 @@ bool notes_hold_for_later(const pbs::Job& job, const char* hold) {
 
 } // namespace
 
+std::string array_range(const pbs::Arguments& arguments) {
+    if (arguments.last('t') == "") // or an unset variable would stand for the whole array
+        throw Failure(Code::usage, "option -t needs a value");
+    return arguments.last('t').value_or("");
+}
+
 Target::Target(const Context& context, const std::string& operand, std::string_view range)
     : id(context.server().parse_id(operand)), slurm_id(id.slurm_text()),
       records(slurm::records_of(id, slurm::Detail::brief)) {

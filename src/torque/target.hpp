@@ -25,4 +25,7 @@ struct Target {
 inline constexpr std::string_view waiting_states = "QHW";
 inline constexpr std::string_view living_states = "QHWRS";
 
+/// The value of -t; empty if it was not given.
+std::string array_range(const pbs::Arguments& arguments);
+
 } // namespace mortise::torque
