@@ -129,6 +129,14 @@ def test_the_store(folder):
     fpga("remove", "fft")
     assert [entry.name for entry in (folder / "images").iterdir()] == [".format"]
 
+    add("fft", images.gbs())
+    (damaged,) = (folder / "images" / "fft").iterdir()
+    damaged.write_bytes(b"junk")
+    assert add("fft", images.gbs(afu="33" * 16), check=False).returncode == 1
+    assert list(damaged.parent.iterdir()) == [damaged]
+    fpga("remove", "fft")
+    assert listed() == []
+
     (folder / "images" / ".format").write_text("mortise images 2\n")
     assert "use a newer Mortise" in fpga("list", check=False).stderr
 

@@ -70,7 +70,10 @@ def test_files_from_windows_read_the_same(folder):
     (f"{NODE}\nPartitionName=p Nodes=n1 MaxTime=soon", '"soon" is not a time'),
     (f"{NODE} Gres=gpu:99999999999", "more than the limit"), (f"{NODE} Sockets=two", '"two"'),
     ("NodeName=n[1-99999999]", "more hosts than the limit"), ("n1 np=4", "is not KEY=VALUE"),
-    (f'{NODE} Features="a', "never closed"), ("", "no NodeName line")])
+    (f'{NODE} Features="a', "never closed"), ("", "no NodeName line"),
+    pytest.param("ClusterName=a\nInclude " + "%c" * 100000, "longer than the limit", id="include"),
+    pytest.param("NodeName=n[1-65536]" + "\nPartitionName=p Nodes=ALL" * 31, "together list more",
+                 id="partitions")])
 def test_bad_input_is_refused_with_its_place(folder, text, cause):
     (folder / "slurm.conf").write_text(text)
     result = mortise("import", folder / "slurm.conf", check=False)

@@ -63,7 +63,8 @@ def test_a_jobs_name_stays_text(cluster):
         "\033[2J\"\ufffd"]
 
 
-def test_without_a_cluster_it_says_how_to_get_one(folder):
-    nowhere = clean_environment(SLURM_CONF="", MORTISE_STATE=folder)
+@pytest.mark.parametrize("has_home", [True, False])
+def test_without_a_cluster_it_says_how_to_get_one(folder, has_home):
+    nowhere = clean_environment(SLURM_CONF="", XDG_STATE_HOME="", HOME=folder if has_home else "")
     result = mortise("nodes", check=False, env=nowhere)
     assert result.returncode == 1 and "mortise up" in result.stderr

@@ -109,6 +109,28 @@ def test_members_of_an_array(user):
     user.wait_for(array, "C")
 
 
+@pytest.mark.parametrize("command", ["qdel -t 2 all", "qdel -t '' {}", "qrls -t '' {}",
+                                     "qalter -h n -t '' {}"])
+def test_a_range_never_stands_for_everything(user, command):
+    array = user.qsub("-h -t 1-3")
+    assert "-t needs" in user.refusal(command.format(number(array)), 2)
+    assert states(user, array) == "HHH"
+
+
+def test_a_delay_is_for_the_deleted_members_alone(user):
+    array = user.qsub("-t 1-2")
+    wait_until(lambda: states(user, array) == "RR", lambda: states(user, array))
+    user.run(["qdel", "-t", "1", "-W", "0", array])
+    assert user.says(f"squeue -h -o %k -j {number(array)}_2") == "(null)\n"
+
+
+def test_qalter_of_a_job_in_two_queues(user):
+    job = user.qsub("-h")
+    user.run(f"scontrol update job={number(job)} Partition=batch,halves")
+    user.run(f"qalter -l walltime=10:00 {job}")
+    assert user.says(f"squeue -h -o %l -j {number(job)}") == "10:00\n"
+
+
 def test_qdel_all(user):
     jobs = [user.start(), user.qsub("-h"), user.qsub("-h -t 1-9")]
     user.run("qdel all")
@@ -189,6 +211,12 @@ def test_qselect(user):
                           ("-s HRW -q halves", [held]), ("-s HRW -N one", [running]),
                           ("-s HRW -l walltime.gt.1:00:00", [held]), ("-u daemon", [])):
         assert user.says(f"qselect {options}").split() == jobs, options
+
+
+def test_one_jobs_odd_comment_spoils_no_selection(user):
+    odd, large = user.qsub("-h"), user.qsub("-h -l mem=2gb")
+    user.run(f"scontrol update job={number(odd)} 'Comment=#PBS: Resource_List.mem=x'")
+    assert user.says("qselect -s H -l mem.ge.2gb").split() == [large]
 
 
 @pytest.mark.parametrize("command", ["qalter", "qdel", "qhold", "qmove", "qpeek", "qrerun", "qrls",

@@ -301,6 +301,11 @@ def test_an_unknown_job(cluster, job, message):
     assert (result.returncode, result.stdout) == (1, "") and message in result.stderr
 
 
+def test_job_zero_is_no_other_job(cluster):
+    cluster.submit("--hold")
+    assert 'has no job "0"' in cluster.run("mortise why 0", check=False).stderr
+
+
 def test_a_controller_that_is_down():
     with running_cluster(SITE) as cluster:
         cluster.end("slurmctld")

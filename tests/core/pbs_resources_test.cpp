@@ -106,6 +106,13 @@ TEST(PbsResources, AGpuModeIsNoProperty) {
     EXPECT_THAT(resources_from("nodes=1:shared").chunks[0].words, ElementsAre("shared"));
 }
 
+TEST(PbsResources, WhatEachPartRepeatsHasALimit) {
+    std::string list = "feature=" + std::string(2000, 'a') + ",nodes=1";
+    for (int part = 0; part < 1000; ++part)
+        list += "+1";
+    EXPECT_THAT(refusal_of(list), HasSubstr("repeated for each part"));
+}
+
 TEST(PbsResources, ARefusalNamesTheRemedy) {
     for (const auto& [list, text] :
          std::map<std::string, std::string>{{"waltime=60", "did you mean walltime?"},

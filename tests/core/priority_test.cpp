@@ -50,6 +50,17 @@ TEST_F(Ranking, FairShareChoosesWhomToLiftAndASpentJobIsNever) {
                             FactorChange{3, factor_of(Tier::lifted) + 500}, FactorChange{1, 900}));
 }
 
+TEST_F(Ranking, AJobThatNamesANodeOutOfServiceClaimsNothing) {
+    state.nodes.clear();
+    state.jobs.push_back({.id = 1,
+                          .factor = factor_of(Tier::level),
+                          .request = Request{.required_nodes = "n1", .gres_per_node = {gpu}}});
+    state.oldest_start = state.now + 1; // which makes the first of a kind overdue
+    EXPECT_THAT(changes(), IsEmpty());
+    state.nodes = {{"n1"}};
+    EXPECT_THAT(changes(), ElementsAre(to(1, Tier::overdue)));
+}
+
 TEST_F(Ranking, AnArrayClaimsManyDevices) {
     add(1, Tier::level, {gpu});
     add(2, Tier::level, {gpu});

@@ -106,6 +106,36 @@ TEST(SiteFile, ATopologyIsFoundBesideItAndCanBeAmended) {
     EXPECT_EQ(site.groups.at(0).hardware, (Hardware{4, 6, 2, 1024, {{.type = "a"}}}));
 }
 
+TEST(SiteFile, ATopologyHasTheSameLimits) {
+    EXPECT_THAT(error_of([] {
+                    parse_site("[[nodes]]\nnames = 'n'\ntopology = 'n.xml'", "site.toml",
+                               [](const std::filesystem::path&) {
+                                   return Hardware{65, 1, 1, 4096};
+                               });
+                }),
+                HasSubstr("limit of 64 sockets"));
+}
+
+std::string site_of(const std::string& names, int queues) {
+    std::string text =
+        fmt::format("[[nodes]]\nnames='{}'\nsockets=1\ncores_per_socket=1\nmemory='1G'\n", names);
+    for (int queue = 0; queue < queues; ++queue)
+        text += fmt::format("[[queues]]\nname='q{}'\n", queue);
+    return text;
+}
+
+TEST(SiteFile, QueuesHaveLimits) {
+    EXPECT_THAT(error_of([] { parse_site(site_of("n", 1001), "a.toml"); }),
+                HasSubstr("more queues than the limit"));
+    EXPECT_THAT(error_of([] { parse_site(site_of("n[1-65536]", 31), "a.toml"); }),
+                HasSubstr("together list more nodes"));
+}
+
+TEST(SiteFile, ManyNamesWithADomainSurviveFormatting) {
+    const Site site = parse_site(site_of("n[001-600].a.b", 1), "a.toml");
+    EXPECT_EQ(parse_site(format_site(site), "a.toml"), site);
+}
+
 TEST(SiteFile, EveryKeySurvivesFormatting) {
     const Site site = parse_site(R"(
         name = "all"
