@@ -101,7 +101,7 @@ std::vector<view::Reservation> list_reservations() {
     std::vector<view::Reservation> reservations;
     if (reserve_info_msg_t* raw = nullptr;
         is_granted(slurm_load_reservations(0, &raw), "list its reservations")) {
-        const Owned<reserve_info_msg_t, slurm_free_reservation_info_msg> reply(raw);
+        const ReservationList reply(raw);
         for (const reserve_info_t& one : std::span(reply->reservation_array, reply->record_count))
             reservations.push_back(
                 {text_of(one.name), text_of(one.node_list), one.start_time, one.end_time});

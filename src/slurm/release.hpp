@@ -6,6 +6,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
@@ -153,6 +154,32 @@ inline const char* reason_of(const job_info_t& job) {
 #else
     return slurm_job_reason_string(static_cast<job_state_reason>(job.state_reason));
 #endif
+}
+
+// The texts of a record that some release does not free with it. Null if this one lacks the field.
+template <std::same_as<job_info_t> Job>
+auto forgotten_texts(Job& job) {
+    char** ports = nullptr;
+    if constexpr (requires { job.resv_ports; })
+        ports = &job.resv_ports;
+    return std::array{&job.admin_comment, &job.cluster_features, &job.cronspec,
+                      &job.prefer,        &job.system_comment,   ports};
+}
+
+template <std::same_as<node_info_t> Node>
+auto forgotten_texts(Node& node) {
+    char** parameters = nullptr;
+    if constexpr (requires { node.parameters; })
+        parameters = &node.parameters;
+    return std::array{&node.bcast_address, &node.comment, &node.extra, parameters};
+}
+
+inline auto forgotten_texts(partition_info_t& queue) {
+    return std::array{&queue.nodesets};
+}
+
+inline auto forgotten_texts(reserve_info_t& reservation) {
+    return std::array{&reservation.groups};
 }
 
 struct Allocated {

@@ -18,9 +18,26 @@ struct Freer {
 template <typename Message, auto Free>
 using Owned = std::unique_ptr<Message, Freer<Free>>;
 
-using JobList = Owned<job_info_msg_t, slurm_free_job_info_msg>;
-using NodeList = Owned<node_info_msg_t, slurm_free_node_info_msg>;
-using QueueList = Owned<partition_info_msg_t, slurm_free_partition_info_msg>;
+/// libslurm would leak some texts of each record, which a daemon that polls cannot afford.
+template <auto Records, auto Free, typename Message>
+void free_list(Message* message) {
+    for (auto& record : std::span(message->*Records, message->record_count))
+        for (char** text : forgotten_texts(record))
+            if (text != nullptr)
+                free_text(*text);
+    Free(message);
+}
+
+template <typename Message, auto Records, auto Free>
+using OwnedRecords = Owned<Message, free_list<Records, Free, Message>>;
+
+using JobList = OwnedRecords<job_info_msg_t, &job_info_msg_t::job_array, slurm_free_job_info_msg>;
+using NodeList =
+    OwnedRecords<node_info_msg_t, &node_info_msg_t::node_array, slurm_free_node_info_msg>;
+using QueueList = OwnedRecords<partition_info_msg_t, &partition_info_msg_t::partition_array,
+                               slurm_free_partition_info_msg>;
+using ReservationList = OwnedRecords<reserve_info_msg_t, &reserve_info_msg_t::reservation_array,
+                                     slurm_free_reservation_info_msg>;
 
 inline std::span<const job_info_t> records(const JobList& list) {
     return {list->job_array, list->record_count};

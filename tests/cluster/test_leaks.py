@@ -1,0 +1,38 @@
+"""The daemon asks Slurm every second for years, so whatever it leaks fills the host."""
+
+import socket
+import subprocess
+import urllib.request
+
+from budgeting import BUDGETS, Project
+from harness import MORTISE, execute, ordinary_user, wait_until
+
+SITE = BUDGETS
+
+
+def test_no_reply_from_slurm_is_leaked(cluster):
+    project = Project(cluster, cpu=1000)
+    cluster.run("scontrol update node=gpu1 Comment=note Extra=more")
+    cluster.run("scontrol create reservation Nodes=gpu1 Groups=root Start=now+1days Duration=1")
+    project.submit("--hold")
+    cluster.end("mortised")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    variables = {**cluster.env, "LSAN_OPTIONS": "fast_unwind_on_malloc=0",
+                 "LD_PRELOAD": execute("g++ -print-file-name=liblsan.so").stdout.strip()}
+    with open(cluster.folder / "report", "w+") as report:
+        daemon = subprocess.Popen([MORTISE.with_name("mortised"), f"--metrics={port}"],
+                                  env=variables, stderr=report)
+        try:
+            wait_until((cluster.state / "daemon" / "heartbeat").exists, "it does not start")
+            project.submit("--time=1", script="sleep 1")
+            wait_until(lambda: project.figures("used")["cpu"] > 0, "the run is not charged")
+            cluster.run("mortise balance", **ordinary_user()[1], check=False)
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as answer:
+                assert b"mortise_controller_up 1" in answer.read()
+        finally:
+            daemon.terminate()
+            daemon.wait()
+        report.seek(0)
+        text = report.read()
+    assert daemon.returncode == 0, text
