@@ -35,7 +35,7 @@ std::string expand(std::string_view path, const Environment& variables) {
 
 } // namespace
 
-Stream joined(Stream stream, const Attributes& attributes) {
+Stream after_join(Stream stream, const Attributes& attributes) {
     const std::string join = attributes.get(attribute::join);
     return join == "oe" ? Stream::output : join == "eo" ? Stream::error : stream;
 }

@@ -10,7 +10,7 @@ namespace mortise::pbs {
 enum class Stream : char { output = 'o', error = 'e' };
 
 /// The stream whose file receives `stream`, after -j.
-Stream joined(Stream stream, const Attributes& attributes);
+Stream after_join(Stream stream, const Attributes& attributes);
 
 /// Whether -k has it written in the home folder while the job runs.
 bool is_kept(Stream stream, const Attributes& attributes);

@@ -2,6 +2,7 @@
 
 #include "policy/arithmetic.hpp"
 #include "policy/reach.hpp"
+#include "site/hostlist.hpp"
 
 #include <algorithm>
 

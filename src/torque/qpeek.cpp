@@ -22,7 +22,7 @@ std::vector<std::filesystem::path> places_of(const pbs::Job& job, pbs::Stream wa
     if (!pbs::is_from_qsub(job.command))
         return {wanted == pbs::Stream::output ? job.slurm_output : job.slurm_error};
     const pbs::Attributes attributes = job.attributes();
-    const pbs::Stream stream = pbs::joined(wanted, attributes);
+    const pbs::Stream stream = pbs::after_join(wanted, attributes);
     auto places = pbs::spool_files(job, attributes, stream, server);
     if (job.state == 'C' || job.state == 'E' || pbs::is_kept(stream, attributes))
         places.push_back(pbs::output_file(job, attributes, stream, server));

@@ -87,8 +87,8 @@ void Spool::deliver() const {
 
 Spools::Spools(const pbs::Job& job, const pbs::Server& server) {
     const pbs::Attributes attributes = job.attributes();
-    const pbs::Stream error = pbs::joined(pbs::Stream::error, attributes);
-    const pbs::Stream output = pbs::joined(pbs::Stream::output, attributes);
+    const pbs::Stream error = pbs::after_join(pbs::Stream::error, attributes);
+    const pbs::Stream output = pbs::after_join(pbs::Stream::output, attributes);
     if (pbs::output_file(job, attributes, error, server).lexically_normal() !=
         pbs::output_file(job, attributes, output, server).lexically_normal())
         spools_.emplace_back(job, error, server);
