@@ -225,9 +225,9 @@ def test_under_private_data_a_member_sees_the_total_but_not_who_used_it():
         assert "PrivateData" in failure(cluster, "mortise statement --user root", **member)
 
 
-def test_letters_of_several_bytes_keep_their_column(cluster):
+def test_a_letter_of_several_bytes_takes_one_column(cluster):
     project = Project(cluster)
-    for note in ("größe", "sized"):
-        cluster.run(f"mortise grant {project.name} cpu 1 --note {note}")
-    table = cluster.run(f"mortise statement --by entry --project {project.name}").stdout
-    assert len({len(line) for line in table.splitlines() if " grant " in line}) == 1
+    cluster.run(f"mortise grant {project.name} cpu 1 --note Größenänderung")
+    command = f"mortise statement --by entry --project {project.name}"
+    lines = cluster.run(command).stdout.splitlines()
+    assert cluster.on_terminal(command, max(map(len, lines))).splitlines() == lines

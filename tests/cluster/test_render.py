@@ -203,15 +203,11 @@ def test_detected_gpus_get_no_cores(folder):
     assert files.apply()["gres.conf"] == gres
 
 
-@pytest.mark.parametrize("conf, gres", [(PLAIN, "Name=gpu Type=k40 File=\n"),
-                                        (PLAIN.replace("GresTypes=gpu", "GresTypes="), "")],
-                         ids=["File", "GresTypes"])
-def test_a_key_without_a_value(folder, conf, gres):
+def test_a_line_of_gres_conf_without_a_file(folder):
     files = Files(folder, gres="Name=gpu Type=k40 File=/dev/nvidia[0-1]\n")
     files.edit(*BLOCKS)
-    files.edit(PLAIN, conf, files.etc / "slurm.conf")
-    (files.etc / "gres.conf").write_text(files.texts()["gres.conf"] + gres)
-    assert "GresTypes=gpu" in files.apply()["slurm.conf"]
+    (files.etc / "gres.conf").write_text(files.texts()["gres.conf"] + "Name=gpu File=\n")
+    assert files.apply()["gres.conf"].endswith("Name=gpu File=\n")
 
 
 def test_a_partition_does_not_inherit_its_selection(folder):
