@@ -116,13 +116,21 @@ function(add_plugin name)
   target_link_options(${name} PRIVATE LINKER:--version-script=${exports})
 endfunction()
 
-add_plugin(job_submit_mortise
-  plugins/job_submit.cpp plugins/site_cache.cpp)
-add_plugin(spank_mortise plugins/spank.cpp)
-add_plugin(cli_filter_mortise plugins/cli_filter.cpp)
+add_plugin(job_submit_mortise plugins/job_submit.cpp plugins/site_cache.cpp)
 add_plugin(gres_fpga plugins/gres_fpga.cpp)
+add_plugin(libmortise_cards plugins/card_setup.cpp)
+add_plugin(libmortise_srun plugins/srun_filter.cpp)
+add_plugin(libmortise_tasks plugins/task_setup.cpp)
+
+# See plugins/front.hpp.
+set(fronts cli_filter_mortise spank_fpga spank_loopback spank_mortise)
+add_plugin(cli_filter_mortise plugins/cli_filter.cpp)
 add_plugin(spank_fpga plugins/spank_fpga.cpp)
 add_plugin(spank_loopback plugins/spank_loopback.cpp)
+add_plugin(spank_mortise plugins/spank.cpp)
+foreach(front ${fronts})
+  target_compile_options(${front} PRIVATE -fno-exceptions)
+endforeach()
 
 add_executable(fpga-health helpers/fpga_health.cpp)
 target_link_libraries(fpga-health PRIVATE mortise_slurm Slurm::library)
@@ -164,7 +172,7 @@ endforeach()
 
 include(Precompile)
 get_directory_property(targets BUILDSYSTEM_TARGETS)
-list(REMOVE_ITEM targets precompiled loopback_bind)
+list(REMOVE_ITEM targets precompiled loopback_bind ${fronts})
 use_precompiled_headers(${targets})
 
 # Each program finds the rest from its own place, so a prefix has the layout of the build folder.
@@ -173,6 +181,6 @@ set_target_properties(mortise mortised mortise-pbs fpga-health describe-image
 install(TARGETS mortise mortised DESTINATION bin COMPONENT commands)
 install(TARGETS mortise-pbs DESTINATION bin COMPONENT pbs)
 install(TARGETS
-  cli_filter_mortise gres_fpga job_submit_mortise loopback_bind spank_fpga spank_loopback
-  spank_mortise describe-image emulated-tool fpga-health
+  ${fronts} gres_fpga job_submit_mortise libmortise_cards libmortise_srun libmortise_tasks
+  loopback_bind describe-image emulated-tool fpga-health
   DESTINATION lib/mortise COMPONENT plugins)

@@ -23,4 +23,9 @@ std::string cores_of(const Hardware& hardware, unsigned socket);
 /// Its line of gres.conf, after the node's name.
 std::string card_settings(const Hardware& hardware, const Fpga& card);
 
+/// The libraries that the client plugins load from their own folder.
+inline constexpr const char* back_of_spank = "libmortise_tasks.so";
+inline constexpr const char* back_of_spank_fpga = "libmortise_cards.so";
+inline constexpr const char* back_of_cli_filter = "libmortise_srun.so";
+
 } // namespace mortise::adopt

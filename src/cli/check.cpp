@@ -2,6 +2,7 @@
 #include "adopt/live_check.hpp"
 #include "adopt/plugstack.hpp"
 #include "adopt/render.hpp"
+#include "adopt/terms.hpp"
 #include "cli/adopt_commands.hpp"
 #include "cli/daemon_client.hpp"
 #include "cli/json.hpp"
@@ -43,6 +44,18 @@ fs::path in_plugin_folders(const std::string& folders, const fs::path& plugin) {
     return {};
 }
 
+void check_back(const fs::path& plugin, Findings& findings) {
+    const std::map<fs::path, const char*> backs{
+        {"spank_mortise.so", adopt::back_of_spank},
+        {"spank_fpga.so", adopt::back_of_spank_fpga},
+        {"cli_filter_mortise.so", adopt::back_of_cli_filter}};
+    if (const auto back = backs.find(plugin.filename());
+        back != backs.end() && !fs::exists(plugin.parent_path() / back->second))
+        findings.add({Severity::fault,
+                      fmt::format("{} needs {} beside it", plugin.string(), back->second),
+                      "install all of lib/mortise in one folder"});
+}
+
 /// It reads only files, since libslurm ends the program on some of what this finds.
 void check_plugins(const Needs& needs, const fs::path& conf, const ConfLine& settings,
                    Findings& findings) {
@@ -66,6 +79,8 @@ void check_plugins(const Needs& needs, const fs::path& conf, const ConfLine& set
         stock.empty() ? needs.release().plugin_folder / "select_cons_tres.so" : stock);
     for (const fs::path& plugin : plugins) {
         const fs::path file = in_plugin_folders(folders, plugin);
+        if (!file.empty())
+            check_back(file, findings);
         try {
             if (file.empty())
                 findings.add(

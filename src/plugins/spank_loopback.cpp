@@ -1,13 +1,10 @@
 // spank/loopback, for the private cluster only: srun and salloc listen too, so they start over
 // with the library that keeps the daemons on loopback. Its path is the one argument.
-#include "plugins/plugin.hpp"
-#include "slurm/spank.hpp"
+#include "plugins/front.hpp"
 
 #include <unistd.h>
 
 #include <cerrno>
-
-using namespace mortise;
 
 namespace {
 
@@ -18,19 +15,25 @@ __attribute__((constructor)) void remember_arguments(int /*count*/, char** argum
     program_arguments = arguments;
 }
 
-void preload(const std::string& library) {
-    const std::string preloaded = slurm::text_of(std::getenv("LD_PRELOAD"));
-    const std::string entry = library + ":";
-    if (!preloaded.starts_with(entry)) {
-        setenv("LD_PRELOAD", (entry + preloaded).c_str(), 1);
-        execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), program_arguments);
-        throw Error("cannot start over: {}", std::generic_category().message(errno));
-    }
+int start_over(const char* library, const char* preloaded) {
+    char* both = nullptr;
+    std::array<char, PATH_MAX> program{};
+    if (asprintf(&both, "%s:%s", library, preloaded) >= 0 && setenv("LD_PRELOAD", both, 1) == 0 &&
+        readlink("/proc/self/exe", program.data(), program.size() - 1) >= 0)
+        execv(program.data(), program_arguments);
+    slurm_error("mortise: cannot start over: %s", std::strerror(errno));
+    return SLURM_ERROR;
+}
+
+int preload(const char* library) {
+    const char* preloaded = std::getenv("LD_PRELOAD");
+    const std::size_t length = std::strlen(library);
+    if (preloaded == nullptr || std::strncmp(preloaded, library, length) != 0 ||
+        preloaded[length] != ':')
+        return start_over(library, preloaded != nullptr ? preloaded : "");
     // The job's programs must bind where they please.
-    if (preloaded == entry)
-        unsetenv("LD_PRELOAD");
-    else
-        setenv("LD_PRELOAD", preloaded.substr(entry.size()).c_str(), 1);
+    const char* others = preloaded + length + 1;
+    return *others == '\0' ? unsetenv("LD_PRELOAD") : setenv("LD_PRELOAD", others, 1);
 }
 
 } // namespace
@@ -46,6 +49,6 @@ int slurm_spank_init(spank_t /*spank*/, int count, char** arguments) {
     const std::string_view program = program_invocation_short_name;
     if (count != 1 || (program != "srun" && program != "salloc"))
         return SLURM_SUCCESS;
-    return plugin::guarded([&] { preload(arguments[0]); });
+    return preload(arguments[0]);
 }
 }

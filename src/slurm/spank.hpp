@@ -1,4 +1,4 @@
-// SPANK's options, and its handle on a task's environment.
+// SPANK's handle on a task's environment.
 #pragma once
 
 #include "policy/environment.hpp"
@@ -8,35 +8,9 @@ extern "C" {
 #include <slurm/spank.h>
 }
 
-#include <algorithm>
 #include <array>
 
 namespace mortise::slurm {
-
-struct OptionText {
-    const char* plugin;
-    const char* name;
-    const char* argument;
-    const char* usage;
-};
-
-/// Slurm leaves a job's SPANK options in its environment, where the jobs that it submits would
-/// find them. This option is not inherited.
-inline void add_option(spank_t spank, const OptionText& text, spank_opt_cb_f callback) {
-    std::string inherited =
-        fmt::format("SLURM_SPANK__SLURM_SPANK_OPTION_{}_{}", text.plugin, text.name);
-    std::ranges::replace(inherited, '-', '_');
-    unsetenv(inherited.c_str());
-    // Slurm copies the texts.
-    spank_option option{const_cast<char*>(text.name),
-                        const_cast<char*>(text.argument),
-                        const_cast<char*>(text.usage),
-                        1,
-                        0,
-                        callback};
-    if (spank_option_register(spank, &option) != ESPANK_SUCCESS)
-        throw Error("another plugin already has an option --{}", text.name);
-}
 
 class TaskEnvironment {
 public:

@@ -111,3 +111,9 @@ def test_a_setting_that_mortise_conf_would_override(lab):
     with open(etc / "slurm.conf", "a") as conf:
         conf.write("Include mortise.conf\n")
     assert "KillWait is set both in" in faults(lab)
+
+
+def test_a_plugin_without_its_back(lab):
+    (lab.state / "lib" / "libmortise_tasks.so").unlink()
+    assert "spank_mortise.so needs libmortise_tasks.so beside it" in faults(lab)
+    assert "install all of lib/mortise" in lab.refusal("--blocks=1")

@@ -1,4 +1,6 @@
-"""cmake --install."""
+"""cmake --install, and what it installs."""
+
+import pytest
 
 from harness import BUILD, clean_environment, execute, ordinary_user
 
@@ -16,3 +18,10 @@ def test_an_installed_copy_works_from_wherever_it_is_put(folder):
                       prefix / "share/doc/mortise/examples/budgets.toml", "sh", "-ec", script],
                      cwd=folder, env=clean_environment(HOME=folder, TMPDIR=folder), **become)
     assert result.stdout.split() == [f"{prefix}/bin/qsub", "0"]
+
+
+@pytest.mark.parametrize("plugin", ["spank_mortise", "spank_fpga", "cli_filter_mortise"])
+def test_what_every_sbatch_loads_needs_only_the_c_library(plugin):
+    file = BUILD / "lib" / "mortise" / f"{plugin}.so"
+    assert "libstdc++" not in execute(["ldd", file]).stdout
+    assert "_Z" not in execute(["nm", "--dynamic", "--undefined-only", file]).stdout
