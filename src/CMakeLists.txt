@@ -48,7 +48,7 @@ add_library(mortise_pbs STATIC
   pbs/job.cpp pbs/job_layouts.cpp pbs/node_layouts.cpp pbs/options.cpp pbs/output.cpp
   pbs/placement.cpp pbs/queue_layouts.cpp pbs/report.cpp pbs/resources.cpp pbs/selection.cpp
   pbs/server.cpp pbs/settings.cpp pbs/shell.cpp pbs/values.cpp pbs/variables.cpp pbs/words.cpp)
-target_link_libraries(mortise_pbs PUBLIC mortise_policy mortise_system PRIVATE pugixml::pugixml)
+target_link_libraries(mortise_pbs PUBLIC mortise_policy mortise_system PRIVATE pugixml::static)
 
 add_library(mortise_ledger STATIC
   ledger/calendar.cpp ledger/csv.cpp ledger/entries.cpp ledger/funds.cpp ledger/grant_sheet.cpp
@@ -164,6 +164,11 @@ add_executable(mortise-pbs
   torque/qstat.cpp torque/qsub.cpp torque/shepherd.cpp torque/spool.cpp torque/target.cpp)
 target_link_libraries(mortise-pbs PRIVATE mortise_slurm Slurm::library)
 target_compile_definitions(mortise-pbs PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
+if(NOT MORTISE_SANITIZE) # whose own library needs the shared one
+  target_sources(mortise-pbs PRIVATE torque/own_libraries.cpp)
+  set_source_files_properties(torque/own_libraries.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  target_link_options(mortise-pbs PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 foreach(command ${PBS_COMMANDS})
   add_custom_command(TARGET mortise-pbs POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
     mortise-pbs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command})

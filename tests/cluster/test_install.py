@@ -20,8 +20,9 @@ def test_an_installed_copy_works_from_wherever_it_is_put(folder):
     assert result.stdout.split() == [f"{prefix}/bin/qsub", "0"]
 
 
-@pytest.mark.parametrize("plugin", ["spank_mortise", "spank_fpga", "cli_filter_mortise"])
-def test_what_every_sbatch_loads_needs_only_the_c_library(plugin):
-    file = BUILD / "lib" / "mortise" / f"{plugin}.so"
+@pytest.mark.parametrize("name", ["lib/mortise/spank_mortise.so", "lib/mortise/spank_fpga.so",
+                                  "lib/mortise/cli_filter_mortise.so", "bin/qsub"])
+def test_a_submission_loads_no_cpp_library(name):
+    file = BUILD / name
     assert "libstdc++" not in execute(["ldd", file]).stdout
-    assert "_Z" not in execute(["nm", "--dynamic", "--undefined-only", file]).stdout
+    assert " U _Z" not in execute(["nm", "--dynamic", file]).stdout
