@@ -1,5 +1,6 @@
 #include "policy/shapes.hpp"
 
+#include "policy/arithmetic.hpp"
 #include "policy/constraint.hpp"
 #include "policy/images.hpp"
 #include "site/error.hpp"
@@ -33,6 +34,20 @@ Shape new_shape(const Site& site, const Hardware& hardware, const NodeGroup& gro
         shape.share = queue.share;
     }
     return shape;
+}
+
+/// Takes `items` out of a comma list of hosts. False if they do not stand in it like that.
+bool take_out(std::string& list, std::string_view items) {
+    const std::size_t start = list.find(items);
+    if (start == std::string::npos)
+        return false;
+    const std::size_t end = start + items.size();
+    const std::size_t bracket = list.find_last_of("[]", start);
+    if ((start > 0 && list[start - 1] != ',') || (end < list.size() && list[end] != ',') ||
+        (bracket != std::string::npos && list[bracket] == '['))
+        return false;
+    list.erase(start, items.size());
+    return true;
 }
 
 bool is_large_enough(const Hardware& hardware, const Request& request) {
@@ -123,11 +138,16 @@ Candidates ShapeIndex::candidates(const Request& request) const {
                (!request.image || can_load(shape.hardware, request));
     };
 
-    const auto excluded = distinct_hosts(request.excluded_nodes);
-    std::vector<std::uint64_t> excluded_count(shapes_.size());
+    // Plans exclude whole shapes, which must not cost a visit to each of their nodes.
+    std::string others = request.excluded_nodes;
+    std::vector<std::uint64_t> open_count;
+    open_count.reserve(shapes_.size());
+    for (const Shape& shape : shapes_)
+        open_count.push_back(take_out(others, shape.hosts) ? 0 : shape.nodes);
+    const auto excluded = distinct_hosts(others);
     for (const std::string& node : excluded)
         if (const auto known = shape_of_node_.find(node); known != shape_of_node_.end())
-            ++excluded_count[known->second];
+            open_count[known->second] = beyond(open_count[known->second], 1);
 
     const auto named = distinct_hosts(request.required_nodes);
     std::vector<std::uint64_t> named_count(shapes_.size());
@@ -135,7 +155,8 @@ Candidates ShapeIndex::candidates(const Request& request) const {
         const auto known = shape_of_node_.find(node);
         if (known == shape_of_node_.end() || !belongs(shapes_[known->second], job_queues))
             throw Error("the job's queue has no node {}: see sinfo for its nodes", quote(node));
-        if (excluded.contains(node) || !suits(shapes_[known->second]))
+        if (excluded.contains(node) || open_count[known->second] == 0 ||
+            !suits(shapes_[known->second]))
             throw Error("--nodelist names {}, which the job's --exclude, --constraint, "
                         "--fpga-image or --extra-node-info rules out: drop one of them",
                         node);
@@ -153,7 +174,7 @@ Candidates ShapeIndex::candidates(const Request& request) const {
         if (is_choice)
             candidate.nodes = std::exchange(candidate.named, 0);
         else if (suits(shape))
-            candidate.nodes = shape.nodes - excluded_count[position];
+            candidate.nodes = open_count[position];
         candidate.essential =
             candidate.named > 0 || (candidate.nodes > 0 && constraint.insists_on(shape.properties));
         result.shapes.push_back(candidate);

@@ -9,7 +9,7 @@ add_executable(core_tests
   grant_sheet_test.cpp
   hostlist_test.cpp image_test.cpp keep_test.cpp ledger_test.cpp marks_test.cpp pbs_jobs_test.cpp
   pbs_options_test.cpp pbs_resources_test.cpp pbs_text_test.cpp price_test.cpp priority_test.cpp
-  shared_test.cpp site_file_test.cpp steering_test.cpp task_layout_test.cpp text_test.cpp
+  shapes_test.cpp shared_test.cpp site_file_test.cpp steering_test.cpp task_layout_test.cpp text_test.cpp
   treasury_test.cpp units_test.cpp)
 set_target_properties(core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(core_tests PRIVATE
