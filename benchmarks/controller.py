@@ -1,6 +1,7 @@
 """What the plugin costs slurmctld."""
 
 import contextlib
+import itertools
 import re
 import shutil
 import statistics
@@ -74,15 +75,16 @@ def laps(cluster: Cluster) -> list[float]:
 
 
 def time_inside(scale: float) -> Iterator[Row]:
-    for name, policy in POLICIES.items():
+    for (name, policy), pools in itertools.product(POLICIES.items(), ("", POOLS)):
         with contextlib.ExitStack() as stack:
             clusters = []
             for nodes in (50, 5000):
-                cluster = stack.enter_context(running_cluster(shapes_site(f"{policy}\n{POOLS}")))
+                cluster = stack.enter_context(running_cluster(shapes_site(f"{policy}\n{pools}")))
                 shutil.copy(BUILD / "benchmarks" / "job_submit_stopwatch.so",
                             cluster.state / "lib")
                 declare_nodes(cluster, nodes, ("^(JobSubmitPlugins=)mortise", r"\1stopwatch"))
-                fund(cluster)
+                if pools:
+                    fund(cluster)
                 wait_until(lambda: "unk" not in cluster.run("sinfo -ho %t").stdout.split(),
                            "slurmctld still seeks the nodes", 300)
                 clusters.append(cluster)
@@ -91,7 +93,7 @@ def time_inside(scale: float) -> Iterator[Row]:
                     from_clients(cluster, [f"--hold {kind}" for kind in KINDS],
                                  round(200 * scale), 1)
             small, large = map(laps, clusters)
-        work = f"job_submit on 5,000 nodes, {name} and budgets"
+        work = f"job_submit on 5,000 nodes, {name}" + " and budgets" * bool(pools)
         ours, beside = statistics.median(large), statistics.median(small)
         yield Row(f"{work}: time", in_ms(ours), f"50 nodes, {in_ms(beside)}", ours / beside,
                   at_most=1.5)
