@@ -56,6 +56,7 @@ def cost_while_paused(clusters: list[Cluster]) -> dict[str, float]:
         return cost_of_window(clusters)[-1]
     finally:
         os.kill(daemon, signal.SIGCONT)
+        time.sleep(3)  # it asks at once, which is none of the next window's work
 
 
 def mean(windows: Sequence[dict[str, float]], daemon: str) -> float:

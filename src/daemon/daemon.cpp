@@ -77,14 +77,17 @@ std::chrono::milliseconds Daemon::round() {
     const auto start = Clock::now();
     const bool changed = watch_.refresh(*index_);
     const auto waited = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start);
+    // Slurm's reply and our lists cannot reuse each other's room, so each gives its own back.
     if (changed)
-        malloc_trim(0); // Slurm's reply was many small pieces, whose room no large list can reuse
+        malloc_trim(0);
     auto standings = budgets_ ? budgets_->review(watch_) : Standings{};
     if (standings) {
         if (index_->site().needs_daemon()) // or it runs for its metrics alone
             ranking_.update(*index_, watch_.state(), changed, std::move(*standings));
         heartbeat_.beat();
     }
+    if (changed)
+        malloc_trim(0);
     // One slow answer may be a burst of job starts, after which devices are most in need of work.
     const auto usual_wait = std::min(waited, std::exchange(last_wait_, waited));
     const bool is_starting = !standings && Clock::now() < started_ + 5s;
