@@ -103,8 +103,13 @@ std::vector<std::string> request_options(const Request& request) {
     count("mem-per-cpu", request.memory_per_cpu, "M");
     count("mem-per-gpu", request.memory_per_gpu, "M");
     text("gres", format_gres(request.gres_per_node, ""));
+    std::vector<Gres> gpus_per_task;
+    std::vector<Gres> others_per_task;
+    for (const Gres& gres : request.gres_per_task)
+        (gres.name == "gpu" ? gpus_per_task : others_per_task).push_back(gres);
+    text("tres-per-task", format_gres(others_per_task, "gres/"));
     for (const auto& [name, list] : {std::pair("gpus", &request.gres_per_job),
-                                     {"gpus-per-task", &request.gres_per_task},
+                                     {"gpus-per-task", &gpus_per_task},
                                      {"gpus-per-socket", &request.gres_per_socket}})
         for (const Gres& gres : *list)
             text(name, gres.type.empty() ? std::to_string(gres.count)

@@ -11,6 +11,7 @@ import images
 from budgeting import BUDGETS, GPU, Project
 from cards import put
 from harness import EXAMPLES, running_cluster, wait_until
+from stock import slurm_release
 
 SITE = """
 name = "lab"
@@ -216,6 +217,16 @@ def test_a_sick_card_and_an_image_that_did_not_load():
         wait_until(lambda: "pac1" in cluster.run("sinfo -R").stdout, "pac1 is not drained")
         assert "0 is hotter than 95 C" in texts(
             why(cluster, cluster.submit("-w pac1 --gres=fpga:1"), "card"))
+
+
+@pytest.mark.skipif(slurm_release() < (23, 2), reason="sbatch has no --tres-per-task")
+def test_cards_for_each_task_are_suggested_as_cards():
+    with running_cluster(EXAMPLES / "fpga.toml") as cluster:
+        cluster.start("-w alveo1 --gres=fpga:2")
+        job = cluster.submit("-n1 --tres-per-task=gres/fpga:3")
+        remedy = why(cluster, job, "device")["remedy"]
+        assert "--tres-per-task=gres/fpga:2" in remedy["options"]
+        follow(cluster, job, remedy)
 
 
 def test_a_change_may_lead_to_nodes_that_a_policy_had_excluded():
