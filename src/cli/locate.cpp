@@ -10,12 +10,24 @@ namespace mortise::cli {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::optional<fs::path> conf_of_private_cluster() try {
+    const auto directory = sandbox::StateDirectory::usual();
+    if (directory && sandbox::is_up(*directory))
+        return directory->slurm_conf();
+    return std::nullopt;
+} catch (const fs::filesystem_error&) {
+    return std::nullopt; // after su, HOME may be closed to the user
+}
+
+} // namespace
+
 fs::path find_slurm_conf() {
     if (const char* file = std::getenv("SLURM_CONF"); file != nullptr && *file != '\0')
         return file;
-    if (const auto directory = sandbox::StateDirectory::usual();
-        directory && sandbox::is_up(*directory))
-        return directory->slurm_conf();
+    if (const auto conf = conf_of_private_cluster())
+        return *conf;
     // A configless slurmd or sackd keeps a copy in /run.
     for (const fs::path& usual : {slurm::default_conf(), fs::path("/run/slurm/conf/slurm.conf")})
         if (fs::exists(usual))

@@ -136,6 +136,13 @@ def test_the_balance_from_the_login_host(stock):
     assert "operator" in login.run("mortise grant astro cpu 1", check=False, **MEMBER).stderr
 
 
+def test_the_cluster_is_found_from_a_home_that_the_user_cannot_enter(stock):
+    (stock.folder / "closed").mkdir(mode=0o700)
+    result = stock["login"].shell(
+        f"env -u SLURM_CONF HOME={stock.folder}/closed mortise nodes", **MEMBER)
+    assert "pac[1-2]" in result.stdout
+
+
 def test_check_finds_a_daemon_that_this_host_cannot_reach(stock):
     stock["head"].run("systemctl stop mortised")
     result = stock["login"].run("mortise check", check=False, **MEMBER)
