@@ -44,7 +44,9 @@ std::uint64_t any_count(unsigned bits) {
 
 std::vector<Gres> any_gpus() {
     const std::uint64_t count = std::max(any_count(32), any_count(64));
-    return count == 0 ? std::vector<Gres>{} : std::vector<Gres>{{"gpu", "", count}};
+    if (count == 0)
+        return {};
+    return {{"gpu", "", count}};
 }
 
 Request any_request() {
