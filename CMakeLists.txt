@@ -23,8 +23,10 @@ endif()
 # Designated initializers that leave members at their defaults are this code's idiom.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
                     -Wno-missing-field-initializers -fstack-protector-strong)
-add_compile_options(-fPIC) # the core is linked into plugins, and programs share its headers
-add_link_options(LINKER:--as-needed) # so that a plugin brings only the libraries that it uses
+add_compile_options(-fPIC -fno-semantic-interposition) # the core is linked into plugins, and programs share its headers
+# So that a plugin brings only the code and the libraries that it uses.
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(LINKER:--as-needed,--gc-sections)
 if(MORTISE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)

@@ -1,9 +1,9 @@
 #include "cli/budget_commands.hpp"
 #include "cli/reports.hpp"
 #include "cli/table.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "system/posix.hpp"
+#include "os/posix.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <cmath>
 

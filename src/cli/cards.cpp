@@ -3,8 +3,8 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
-#include "fpga/emulation.hpp"
-#include "fpga/keeper.hpp"
+#include "fpga/node/card_manager.hpp"
+#include "fpga/node/emulation.hpp"
 #include "site/site_file.hpp"
 
 #include <algorithm>
@@ -12,12 +12,12 @@
 namespace mortise::cli {
 namespace {
 
-using view::CardUse;
+using status::CardUse;
 
-std::vector<CardUse> cards_of(const view::Scene& scene) {
-    if (scene.snapshot().hides_nodes)
+std::vector<CardUse> cards_of(const status::ClusterState& cluster) {
+    if (cluster.snapshot().hides_nodes)
         throw Error("you may not see this cluster's cards: Slurm's PrivateData hides their nodes");
-    return scene.cards();
+    return cluster.cards();
 }
 
 Json as_json(const std::vector<CardUse>& cards) {
@@ -59,8 +59,8 @@ Row row_for(const CardUse& use) {
 } // namespace
 
 void cards_command(bool json) {
-    const auto scene = look_at_cluster();
-    const std::vector<CardUse> cards = cards_of(*scene);
+    const auto cluster = look_at_cluster();
+    const std::vector<CardUse> cards = cards_of(*cluster);
     if (json) {
         print_json(as_json(cards));
         return;
@@ -81,13 +81,13 @@ void job_cards_command(std::string job, bool json) {
         job = own_job;
         node = own_node != nullptr ? own_node : "";
     }
-    const auto scene = look_at_cluster();
-    const auto is_wanted = [&](const view::Job& other) {
+    const auto cluster = look_at_cluster();
+    const auto is_wanted = [&](const status::Job& other) {
         return other.is_active() && (other.label == job || std::to_string(other.id) == job);
     };
-    if (std::ranges::none_of(scene->snapshot().jobs, is_wanted))
+    if (std::ranges::none_of(cluster->snapshot().jobs, is_wanted))
         throw Error("job {} is not running: see squeue", quote(job));
-    std::vector<CardUse> cards = cards_of(*scene);
+    std::vector<CardUse> cards = cards_of(*cluster);
     std::erase_if(cards, [&](const CardUse& card) {
         return card.holder == nullptr || !is_wanted(*card.holder) ||
                (!node.empty() && card.node != node);

@@ -1,22 +1,22 @@
-#include "adopt/compare.hpp"
-#include "adopt/live_check.hpp"
-#include "adopt/plugstack.hpp"
-#include "adopt/render.hpp"
-#include "adopt/terms.hpp"
-#include "cli/adopt_commands.hpp"
+#include "cli/conf_commands.hpp"
 #include "cli/daemon_client.hpp"
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
-#include "site/carrier.hpp"
-#include "site/error.hpp"
-#include "site/hostlist.hpp"
+#include "os/process.hpp"
+#include "site/mortise_conf.hpp"
 #include "site/site_file.hpp"
-#include "site/text.hpp"
-#include "slurm/config.hpp"
-#include "slurm/live_conf.hpp"
-#include "slurm/plugin_release.hpp"
-#include "system/heartbeat.hpp"
-#include "system/process.hpp"
+#include "slurm/client/installation.hpp"
+#include "slurm/client/live_conf.hpp"
+#include "slurm/client/plugin_release.hpp"
+#include "slurmconf/compare.hpp"
+#include "slurmconf/live_check.hpp"
+#include "slurmconf/plugin_names.hpp"
+#include "slurmconf/plugstack.hpp"
+#include "slurmconf/render.hpp"
+#include "submit/heartbeat.hpp"
+#include "util/error.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
 
 #include <unistd.h>
 
@@ -24,10 +24,10 @@ namespace mortise::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using adopt::ConfLine;
-using adopt::Findings;
-using adopt::Needs;
-using adopt::Severity;
+using slurmconf::ConfLine;
+using slurmconf::Findings;
+using slurmconf::RequiredSettings;
+using slurmconf::Severity;
 
 constexpr const char* render_again =
     "run `mortise render`, and put its files and its diff in place on this host";
@@ -46,9 +46,9 @@ fs::path in_plugin_folders(const std::string& folders, const fs::path& plugin) {
 
 void check_back(const fs::path& plugin, Findings& findings) {
     const std::map<fs::path, const char*> backs{
-        {"spank_mortise.so", adopt::back_of_spank},
-        {"spank_fpga.so", adopt::back_of_spank_fpga},
-        {"cli_filter_mortise.so", adopt::back_of_cli_filter}};
+        {"spank_mortise.so", slurmconf::spank_mortise_impl},
+        {"spank_fpga.so", slurmconf::spank_fpga_impl},
+        {"cli_filter_mortise.so", slurmconf::cli_filter_impl}};
     if (const auto back = backs.find(plugin.filename());
         back != backs.end() && !fs::exists(plugin.parent_path() / back->second))
         findings.add({Severity::fault,
@@ -57,16 +57,16 @@ void check_back(const fs::path& plugin, Findings& findings) {
 }
 
 /// It reads only files, since libslurm ends the program on some of what this finds.
-void check_plugins(const Needs& needs, const fs::path& conf, const ConfLine& settings,
+void check_plugins(const RequiredSettings& required, const fs::path& conf, const ConfLine& settings,
                    Findings& findings) {
     const std::string own_folders = value_in(settings, "plugindir");
     const std::string folders =
-        own_folders.empty() ? needs.release().plugin_folder.string() : own_folders;
+        own_folders.empty() ? required.release().plugin_folder.string() : own_folders;
     const fs::path plugstack = plugstack_of(conf, settings);
-    const auto listed = adopt::spank_plugins_in(plugstack, adopt::read_lines);
+    const auto listed = slurmconf::spank_plugins_in(plugstack, slurmconf::read_lines);
     std::vector<fs::path> plugins;
-    std::ranges::copy(needs.plugins(), std::back_inserter(plugins));
-    for (const std::string& plugin : needs.spank_plugins())
+    std::ranges::copy(required.plugins(), std::back_inserter(plugins));
+    for (const std::string& plugin : required.spank_plugins())
         if (listed.contains(plugin))
             plugins.push_back(listed.at(plugin));
         else
@@ -76,7 +76,7 @@ void check_plugins(const Needs& needs, const fs::path& conf, const ConfLine& set
 
     const fs::path stock = in_plugin_folders(folders, "select_cons_tres.so");
     const std::string installed = slurm::release_of_plugin(
-        stock.empty() ? needs.release().plugin_folder / "select_cons_tres.so" : stock);
+        stock.empty() ? required.release().plugin_folder / "select_cons_tres.so" : stock);
     for (const fs::path& plugin : plugins) {
         const fs::path file = in_plugin_folders(folders, plugin);
         if (!file.empty())
@@ -103,23 +103,23 @@ void check_plugins(const Needs& needs, const fs::path& conf, const ConfLine& set
 
 /// Slurm takes the later of two values, and only logs it.
 void check_repeats(const ConfLine& settings, Findings& findings) {
-    const auto is_ours = [](const adopt::Setting& setting) {
-        return fs::path(setting.place.file).filename() == carrier_name;
+    const auto is_ours = [](const slurmconf::Setting& setting) {
+        return fs::path(setting.place.file).filename() == mortise_conf_name;
     };
-    for (const adopt::Setting& ours : settings)
-        for (const adopt::Setting& other : settings)
+    for (const slurmconf::Setting& ours : settings)
+        for (const slurmconf::Setting& other : settings)
             if (other.key == ours.key && is_ours(ours) && !is_ours(other))
                 findings.add(
                     {Severity::fault,
                      fmt::format("{} is set both in {} and in {}, and only the later counts",
-                                 other.spelling, other.place.text(), carrier_name),
+                                 other.spelling, other.place.text(), mortise_conf_name),
                      render_again});
 }
 
 void check_site_in_force(const Site& site, const fs::path& given, Findings& findings) {
     const fs::path file = find_site_file();
     const auto as_text = [&](const Site& one) {
-        return format_site(adopt::deployed(one, fs::absolute(file).lexically_normal()));
+        return format_site(slurmconf::deployed(one, fs::absolute(file).lexically_normal()));
     };
     if (!fs::exists(file))
         findings.add({Severity::fault, "the cluster has no site yet", render_again});
@@ -131,7 +131,7 @@ void check_site_in_force(const Site& site, const fs::path& given, Findings& find
 }
 
 /// As slurmd would name this host.
-std::string own_node(const Needs& needs, const std::vector<ConfLine>& lines) {
+std::string own_node(const RequiredSettings& required, const std::vector<ConfLine>& lines) {
     const std::string host = host_name();
     const std::string brief = host.substr(0, host.find('.'));
     for (const ConfLine& line : with_defaults(lines, "nodename")) {
@@ -141,20 +141,20 @@ std::string own_node(const Needs& needs, const std::vector<ConfLine>& lines) {
             if (hosts[at] != "localhost" && (hosts[at] == host || hosts[at] == brief))
                 return nodes[at];
     }
-    return needs.index().shape_of(host) != nullptr ? host : brief;
+    return required.index().shape_of(host) != nullptr ? host : brief;
 }
 
-void check_hardware(const Needs& needs, const CheckOptions& options,
+void check_hardware(const RequiredSettings& required, const CheckOptions& options,
                     const std::vector<ConfLine>& lines, Findings& findings) {
-    const std::string node = options.node.empty() ? own_node(needs, lines) : options.node;
-    if (needs.index().shape_of(node) != nullptr)
-        compare_hardware(needs, node, discover(options.source).hardware, findings);
+    const std::string node = options.node.empty() ? own_node(required, lines) : options.node;
+    if (required.index().shape_of(node) != nullptr)
+        compare_hardware(required, node, discover(options.source).hardware, findings);
     else if (options.node.empty())
         fmt::print(stderr, "mortise: {} is no node of the site, so no hardware is compared\n",
                    node);
     else
         throw Error("the site has no node {}; did you mean {}?", quote(node),
-                    quote(nearest(node, needs.site().node_names())));
+                    quote(nearest(node, required.site().node_names())));
 }
 
 void check_daemon(const Site& site, Findings& findings) {
@@ -179,14 +179,14 @@ void check_daemon(const Site& site, Findings& findings) {
     }
 }
 
-void check_controller(const Needs& needs, Findings& findings) {
+void check_controller(const RequiredSettings& required, Findings& findings) {
     if (!controller().answers()) {
         findings.add({Severity::fault, "slurmctld does not answer", "start it, and see its log"});
         return;
     }
-    check_live(needs, slurm::live_conf(controller()), findings);
-    if (needs.site().needs_daemon())
-        check_daemon(needs.site(), findings);
+    check_live(required, slurm::live_conf(controller()), findings);
+    if (required.site().needs_daemon())
+        check_daemon(required.site(), findings);
 }
 
 /// Whether libslurm can be set up, which it cannot if a folder of PluginDir is missing.
@@ -199,7 +199,7 @@ bool has_plugin_folders(const ConfLine& settings) {
 } // namespace
 
 void print_findings(std::FILE* stream, const Findings& findings) {
-    for (const adopt::Finding& finding : findings.all())
+    for (const slurmconf::Finding& finding : findings.all())
         fmt::print(stream, "{}: {}\n  remedy: {}\n", name_of(finding.severity), finding.what,
                    finding.remedy);
 }
@@ -208,20 +208,20 @@ int check_command(const CheckOptions& options) {
     const fs::path conf = find_slurm_conf();
     if (options.site.empty() && !fs::exists(find_site_file()))
         throw Error("the cluster has no site yet: name a site file, or see `mortise render`");
-    const Needs needs(options.site.empty() ? load_site(find_site_file())
-                                           : read_written_site(options.site),
-                      slurm::release());
+    const RequiredSettings required(options.site.empty() ? load_site(find_site_file())
+                                                         : read_written_site(options.site),
+                                    slurm::release());
     Findings findings;
     if (!options.site.empty())
-        check_site_in_force(needs.site(), options.site, findings);
-    const auto lines = conf.empty() ? std::vector<ConfLine>{} : adopt::read_conf(conf);
-    const ConfLine settings = adopt::cluster_settings(lines);
+        check_site_in_force(required.site(), options.site, findings);
+    const auto lines = conf.empty() ? std::vector<ConfLine>{} : slurmconf::read_conf(conf);
+    const ConfLine settings = slurmconf::cluster_settings(lines);
     if (!conf.empty())
-        check_plugins(needs, conf, settings, findings);
+        check_plugins(required, conf, settings, findings);
     check_repeats(settings, findings);
-    check_hardware(needs, options, lines, findings);
+    check_hardware(required, options, lines, findings);
     if (has_plugin_folders(settings))
-        check_controller(needs, findings);
+        check_controller(required, findings);
     else
         findings.add({Severity::fault,
                       "a folder of PluginDir is missing, so no Slurm command runs on this host",
@@ -229,7 +229,7 @@ int check_command(const CheckOptions& options) {
 
     if (options.json) {
         Json list = Json::array();
-        for (const adopt::Finding& finding : findings.all())
+        for (const slurmconf::Finding& finding : findings.all())
             list.push_back({{"severity", name_of(finding.severity)},
                             {"what", finding.what},
                             {"remedy", finding.remedy}});

@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/locate.hpp"
-#include "site/error.hpp"
+#include "util/error.hpp"
 
 namespace mortise::cli {
 namespace {

@@ -1,11 +1,11 @@
 #include "cli/daemon_client.hpp"
 
 #include "cli/locate.hpp"
-#include "site/error.hpp"
+#include "os/credential.hpp"
 #include "site/site_file.hpp"
-#include "site/text.hpp"
-#include "slurm/controller.hpp"
-#include "system/credential.hpp"
+#include "slurm/client/controller.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <httplib.h>
 

@@ -1,7 +1,7 @@
 // The commands' end of the daemon's calls.
 #pragma once
 
-#include "budget/calls.hpp"
+#include "budget/admission/api.hpp"
 
 #include <functional>
 

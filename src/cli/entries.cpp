@@ -1,9 +1,10 @@
 // The commands that add to the books.
+#include "budget/ledger/grant_sheet.hpp"
 #include "cli/budget_commands.hpp"
 #include "cli/daemon_client.hpp"
-#include "ledger/grant_sheet.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
+#include "os/text_file.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 namespace mortise::cli {
 namespace {

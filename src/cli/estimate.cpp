@@ -4,10 +4,10 @@
 #include "cli/daemon_client.hpp"
 #include "cli/json.hpp"
 #include "cli/table.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "system/posix.hpp"
-#include "system/process.hpp"
+#include "os/posix.hpp"
+#include "os/process.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
-#include "fpga/store.hpp"
+#include "fpga/image/store.hpp"
 #include "site/site_file.hpp"
 
 namespace mortise::cli {

@@ -2,9 +2,9 @@
 
 #include "hardware/machine.hpp"
 #include "sandbox/cluster.hpp"
-#include "site/error.hpp"
 #include "site/site_file.hpp"
-#include "slurm/site_search.hpp"
+#include "slurm/common/site_search.hpp"
+#include "util/error.hpp"
 
 namespace mortise::cli {
 
@@ -59,10 +59,10 @@ fs::path find_site_file() {
     return slurm::find_site();
 }
 
-std::shared_ptr<const view::Scene> look_at_cluster() {
+std::shared_ptr<const status::ClusterState> look_at_cluster() {
     const slurm::Controller& cluster = controller();
     const Site site = load_site(slurm::find_site());
-    return std::make_shared<const view::Scene>(site, cluster.snapshot());
+    return std::make_shared<const status::ClusterState>(site, cluster.snapshot());
 }
 
 Site read_written_site(const fs::path& file) {

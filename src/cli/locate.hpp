@@ -1,8 +1,8 @@
 // Which cluster a command is about.
 #pragma once
 
-#include "slurm/controller.hpp"
-#include "view/scene.hpp"
+#include "slurm/client/controller.hpp"
+#include "status/cluster_state.hpp"
 
 #include <memory>
 
@@ -22,7 +22,7 @@ const slurm::Controller& controller();
 std::filesystem::path find_site_file();
 
 /// As it is now.
-std::shared_ptr<const view::Scene> look_at_cluster();
+std::shared_ptr<const status::ClusterState> look_at_cluster();
 
 /// A site file as an administrator writes it, which may name topologies.
 Site read_written_site(const std::filesystem::path& file);

@@ -1,6 +1,6 @@
-#include "cli/adopt_commands.hpp"
 #include "cli/budget_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/conf_commands.hpp"
 
 #include <CLI/CLI.hpp>
 

@@ -2,20 +2,20 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
-#include "policy/demand.hpp"
-#include "site/error.hpp"
-#include "site/hostlist.hpp"
-#include "site/text.hpp"
+#include "request/node_demand.hpp"
+#include "util/error.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
 
 #include <set>
 
 namespace mortise::cli {
 namespace {
 
-using view::BlockUse;
-using view::DeviceUse;
-using view::Holder;
-using view::NodeUse;
+using status::BlockUse;
+using status::DeviceUse;
+using status::Holder;
+using status::NodeUse;
 
 Json as_json(const NodeUse& node, const BlockUse& block, const std::vector<DeviceUse>& devices) {
     Json list = Json::array();
@@ -131,12 +131,12 @@ void print_nodes(const std::vector<NodeUse>& nodes, bool with_kept) {
 } // namespace
 
 void nodes_command(bool json) {
-    const auto scene = look_at_cluster();
-    if (scene->snapshot().hides_nodes)
+    const auto cluster = look_at_cluster();
+    if (cluster->snapshot().hides_nodes)
         throw Error("you may not see this cluster's nodes: Slurm's PrivateData hides them");
-    const std::vector<NodeUse>& nodes = scene->nodes();
+    const std::vector<NodeUse>& nodes = cluster->nodes();
     if (!json) {
-        print_nodes(nodes, scene->site().has_keep());
+        print_nodes(nodes, cluster->site().has_keep());
         return;
     }
     Json list = Json::array();

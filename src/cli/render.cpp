@@ -1,14 +1,15 @@
-#include "adopt/render.hpp"
+#include "slurmconf/render.hpp"
 
-#include "cli/adopt_commands.hpp"
+#include "cli/conf_commands.hpp"
 #include "cli/locate.hpp"
-#include "site/carrier.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "slurm/config.hpp"
-#include "slurm/site_search.hpp"
-#include "system/posix.hpp"
-#include "system/process.hpp"
+#include "os/posix.hpp"
+#include "os/process.hpp"
+#include "os/text_file.hpp"
+#include "site/mortise_conf.hpp"
+#include "slurm/client/installation.hpp"
+#include "slurm/common/site_search.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <unistd.h>
 
@@ -18,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// For `patch -d / -p1`.
-std::string diff_of(const adopt::Revision& revision) {
+std::string diff_of(const slurmconf::Revision& revision) {
     const MemoryFile before(revision.before);
     const MemoryFile after(revision.after);
     const MemoryFile output;
@@ -47,26 +48,26 @@ void write_own(const fs::path& file, const std::string& content, fs::perms permi
     write_file(file, content, permissions);
 }
 
-adopt::Rendering write_files(const RenderOptions& options, const fs::path& conf) {
+slurmconf::Rendering write_files(const RenderOptions& options, const fs::path& conf) {
     if (fs::weakly_canonical(fs::absolute(options.out) / "") ==
         fs::weakly_canonical(conf.parent_path() / ""))
         throw Error("what is written in {} is in force at once: name another folder with --out, "
                     "and copy it with the diff",
                     conf.parent_path().string());
-    const adopt::Places places{
+    const slurmconf::Places places{
         conf, plain_path((program_folder().parent_path() / "lib/mortise").string()),
         conf == slurm::default_conf()};
-    adopt::Rendering rendering =
-        adopt::render(read_written_site(options.site), slurm::release(), places);
+    slurmconf::Rendering rendering =
+        slurmconf::render(read_written_site(options.site), slurm::release(), places);
     if (rendering.findings.has_fault())
         return rendering;
     fs::create_directories(options.out);
-    std::string written = options.out / carrier_name;
-    write_own(written, rendering.carrier, fs::perms{0644});
+    std::string written = options.out / mortise_conf_name;
+    write_own(written, rendering.mortise_conf, fs::perms{0644});
     if (!rendering.health_script.empty()) {
-        write_own(options.out / adopt::health_script_name, rendering.health_script,
+        write_own(options.out / slurmconf::health_script_name, rendering.health_script,
                   fs::perms{0755});
-        written += fmt::format(" and {}", (options.out / adopt::health_script_name).string());
+        written += fmt::format(" and {}", (options.out / slurmconf::health_script_name).string());
     }
     rendering.notes.insert(rendering.notes.begin(),
                            fmt::format("Wrote {}, for {} on every host that has the configuration.",
@@ -80,12 +81,13 @@ int render_command(const RenderOptions& options) {
     if (options.site.empty() && !options.remove)
         throw Error("name a site file, as `mortise import` writes one, or give --remove");
     const fs::path conf = fs::absolute(local_slurm_conf(options.slurm_conf)).lexically_normal();
-    const adopt::Rendering rendering =
-        options.remove ? adopt::render_removal(slurm::release(), conf) : write_files(options, conf);
+    const slurmconf::Rendering rendering = options.remove
+                                               ? slurmconf::render_removal(slurm::release(), conf)
+                                               : write_files(options, conf);
     print_findings(stderr, rendering.findings);
     if (rendering.findings.has_fault())
         return 1;
-    for (const adopt::Revision& revision : rendering.revisions)
+    for (const slurmconf::Revision& revision : rendering.revisions)
         fmt::print("{}", diff_of(revision));
     std::fflush(stdout);
     if (!rendering.revisions.empty())

@@ -1,8 +1,8 @@
+#include "budget/ledger/csv.hpp"
 #include "cli/budget_commands.hpp"
 #include "cli/reports.hpp"
 #include "cli/table.hpp"
-#include "ledger/csv.hpp"
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 namespace mortise::cli {
 namespace {

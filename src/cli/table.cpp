@@ -1,6 +1,6 @@
 #include "cli/table.hpp"
 
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>

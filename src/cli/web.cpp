@@ -1,11 +1,11 @@
 #include "cli/commands.hpp"
 #include "cli/locate.hpp"
 #include "cli/reports.hpp"
+#include "os/posix.hpp"
+#include "os/process.hpp"
 #include "sandbox/configure.hpp"
-#include "site/error.hpp"
 #include "site/site_file.hpp"
-#include "system/posix.hpp"
-#include "system/process.hpp"
+#include "util/error.hpp"
 #include "web/page_data.hpp"
 #include "web/server.hpp"
 
@@ -13,9 +13,10 @@ namespace mortise::cli {
 namespace {
 
 constexpr std::chrono::days plotted_days{366};
-constexpr std::chrono::seconds patience{10}; // a hung daemon must not tie up the server's threads
+/// A hung daemon must not tie up the server's threads.
+constexpr std::chrono::seconds patience_of_page{10};
 
-web::Books books_of(const std::shared_ptr<const DaemonClient>& client) {
+web::BudgetReports budgets_of(const std::shared_ptr<const DaemonClient>& client) {
     const auto daemon = [client]() -> const DaemonClient& {
         if (!client)
             throw Error("this cluster had no budgets when `mortise web` was started");
@@ -42,11 +43,11 @@ void web_command(unsigned port, const std::vector<std::string>& hosts) {
     const Signals signals; // first, so that every thread inherits the mask
     controller();
     const auto daemon = load_site(find_site_file()).has_budgets()
-                            ? std::make_shared<const DaemonClient>(patience)
+                            ? std::make_shared<const DaemonClient>(patience_of_page)
                             : nullptr;
     const web::Server server(
         {port, hosts, program_folder().parent_path() / "share/mortise/web", sandbox::owner_name()},
-        look_at_cluster, books_of(daemon));
+        look_at_cluster, budgets_of(daemon));
     fmt::print("{}\n", server.url());
     std::fflush(stdout);
     fmt::print(stderr,

@@ -1,9 +1,9 @@
 #include "daemon/access.hpp"
 
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "slurm/controller.hpp"
-#include "slurm/holdings.hpp"
+#include "os/user.hpp"
+#include "slurm/client/controller.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 namespace mortise::mortised {
 
@@ -14,7 +14,7 @@ void Caller::must_be_operator() const {
 }
 
 Caller Access::identify(uid_t uid) {
-    Caller caller{.uid = uid, .name = slurm::user_name(uid)};
+    Caller caller{.uid = uid, .name = user_name(uid)};
     if (uid == 0 || uid == slurm::Controller().configuration().user) {
         caller.is_operator = true;
         return caller;
@@ -33,8 +33,8 @@ Caller Access::identify(uid_t uid) {
     return caller;
 }
 
-Projects::Projects(const Caller& caller, const std::set<std::string>& in_books)
-    : known_(caller.is_operator ? in_books : caller.projects), is_operator_(caller.is_operator),
+Projects::Projects(const Caller& caller, const std::set<std::string>& in_ledger)
+    : known_(caller.is_operator ? in_ledger : caller.projects), is_operator_(caller.is_operator),
       has_all_(!caller.is_operator) {}
 
 std::string Projects::find(std::string_view name) {

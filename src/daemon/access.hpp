@@ -1,7 +1,7 @@
 // Who may see and change which books. slurmdbd says.
 #pragma once
 
-#include "slurm/accounting.hpp"
+#include "slurm/client/accounting.hpp"
 
 #include <mutex>
 
@@ -28,8 +28,8 @@ private:
 /// The projects that a caller may name. To others, the rest do not seem to exist.
 class Projects {
 public:
-    /// An operator may name those `in_books` without asking slurmdbd.
-    Projects(const Caller& caller, const std::set<std::string>& in_books);
+    /// An operator may name those `in_ledger` without asking slurmdbd.
+    Projects(const Caller& caller, const std::set<std::string>& in_ledger);
 
     /// In Slurm's spelling. Throws, with the nearest name, if it is none of them.
     std::string find(std::string_view name);

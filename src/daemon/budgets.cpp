@@ -17,49 +17,52 @@ std::shared_ptr<const ShapeIndex> accounted(const std::shared_ptr<const ShapeInd
 } // namespace
 
 Budgets::Budgets(const std::shared_ptr<const ShapeIndex>& index)
-    : state_(index->site().daemon.state), books_(state_ / "ledger.db", accounted(index), treasury_),
-      settler_(books_), calls_(index->site().daemon, books_, treasury_) {}
+    : state_(index->site().daemon.state),
+      writer_(state_ / "ledger.db", accounted(index), balances_), settler_(writer_),
+      api_server_(index->site().daemon, writer_, balances_) {}
 
 void Budgets::set_site(const std::shared_ptr<const ShapeIndex>& index) {
-    books_.set_site(accounted(index));
+    writer_.set_site(accounted(index));
 }
 
 bool Budgets::prepare() {
-    books_.set_overtime(overtime_.current());
+    writer_.set_overtime(overtime_.current());
     const slurm::Delivery delivery = slurm::delivery_to_accounting();
     progress_.now = delivery.now;
     if (delivery.is_complete)
         progress_.delivered = delivery.now;
     asked_ = Clock::now();
-    return !listing_ || listing_->prices != books_.prices();
+    return !listed_ || listed_->prices != writer_.prices();
 }
 
 std::optional<Standings> Budgets::review(slurm::QueueWatch& watch) {
     auto jobs = watch.take_live_jobs();
     if (jobs)
-        listing_ = std::make_shared<const budget::Listing>(
-            make_listing(books_.prices(), std::move(*jobs), watch.state().now,
-                         treasury_.settled_until(), listing_.get()));
-    treasury_.set_listing(jobs ? listing_ : nullptr, asked_);
+        listed_ = std::make_shared<const budget::Commitments>(
+            make_commitments(writer_.prices(), std::move(*jobs), watch.state().now,
+                             balances_.settled_until(), listed_.get()));
+    balances_.set_commitments(jobs ? listed_ : nullptr, asked_);
     progress_.suspensions.clear();
-    for (const budget::Hold& hold : listing_->started)
-        if (hold.job.stage == budget::LiveJob::Stage::running && hold.job.suspended_at > 0)
-            progress_.suspensions.emplace(hold.job.suspended_at, hold.job.run.key.job);
+    for (const budget::Commitment& commitment : listed_->started)
+        if (commitment.job.stage == budget::LiveJob::Stage::running &&
+            commitment.job.suspended_at > 0)
+            progress_.suspensions.emplace(commitment.job.suspended_at, commitment.job.run.key.job);
     settler_.report(progress_);
-    if (!treasury_.is_ready())
+    if (!balances_.is_ready())
         return std::nullopt;
 
-    budget::Review review = treasury_.review();
-    if (!holds_)
-        holds_.emplace(budget::hold_socket(state_), treasury_);
-    const bool dry_run = listing_->prices.index->site().dry_run;
+    budget::Review review = balances_.review();
+    if (!plugin_server_)
+        plugin_server_.emplace(budget::plugin_socket(state_), balances_);
+    const bool dry_run = listed_->prices.index->site().dry_run;
     stops_.make(review.stops, [&](const budget::Stop& stop) {
-        const bool holds = stop.held_by == budget::HeldBy::administrator;
-        const bool is_rehearsal = dry_run && holds; // a dry run does undo the holds from before it
+        const bool commitments = stop.held_by == budget::HeldBy::administrator;
+        const bool is_rehearsal =
+            dry_run && commitments; // a dry run does undo the holds from before it
         spdlog::info("{} job {}{}", is_rehearsal ? "dry run: would change" : "changing", stop.job,
-                     holds     ? " to held, for want of funds"
-                     : dry_run ? " back, for the dry run"
-                               : " back, as it has funds");
+                     commitments ? " to held, for want of funds"
+                     : dry_run   ? " back, for the dry run"
+                                 : " back, as it has funds");
         return !is_rehearsal && slurm::stop_or_release(stop);
     });
     return std::move(review.standings);

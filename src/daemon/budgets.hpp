@@ -1,12 +1,12 @@
 // The daemon's care of budgets, and the threads that it takes.
 #pragma once
 
-#include "daemon/call_server.hpp"
-#include "daemon/hold_server.hpp"
+#include "daemon/api_server.hpp"
+#include "daemon/job_update_pacer.hpp"
+#include "daemon/plugin_server.hpp"
 #include "daemon/settler.hpp"
-#include "daemon/updates.hpp"
-#include "slurm/live_jobs.hpp"
-#include "slurm/queue_watch.hpp"
+#include "slurm/client/live_jobs.hpp"
+#include "slurm/client/queue_watch.hpp"
 
 namespace mortise::mortised {
 
@@ -22,20 +22,20 @@ public:
     /// Empty until slurmdbd has answered.
     std::optional<Standings> review(slurm::QueueWatch& watch);
 
-    [[nodiscard]] const budget::Treasury& treasury() const { return treasury_; }
+    [[nodiscard]] const budget::Balances& balances() const { return balances_; }
 
 private:
     std::filesystem::path state_;
-    budget::Treasury treasury_;
-    budget::Books books_;
+    budget::Balances balances_;
+    budget::LedgerWriter writer_;
     slurm::OvertimeWatch overtime_;
-    std::shared_ptr<const budget::Listing> listing_;
-    budget::Treasury::Moment asked_;
+    std::shared_ptr<const budget::Commitments> listed_;
+    budget::Balances::Moment asked_;
     Progress progress_;
-    Updates stops_;
+    JobUpdatePacer stops_;
     Settler settler_;
-    CallServer calls_;
-    std::optional<HoldServer> holds_; ///< once the treasury is ready
+    ApiServer api_server_;
+    std::optional<PluginServer> plugin_server_; ///< once the treasury is ready
 };
 
 } // namespace mortise::mortised

@@ -1,8 +1,8 @@
 // A local socket that only slurmctld's plugin can open.
 #pragma once
 
-#include "slurm/controller.hpp"
-#include "system/local_socket.hpp"
+#include "os/local_socket.hpp"
+#include "slurm/client/controller.hpp"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "daemon/daemon.hpp"
 
-#include "site/error.hpp"
 #include "site/site_file.hpp"
-#include "slurm/site_search.hpp"
+#include "slurm/common/site_search.hpp"
+#include "util/error.hpp"
 
 #include <malloc.h>
 #include <unistd.h>
@@ -52,14 +52,14 @@ void Daemon::run() {
     spdlog::info("started, with {}", site_file_.string());
     while (true) {
         auto pause = pause_after_failure;
-        if (!trouble_.attempt([&] { pause = round(); }))
+        if (!failures_.attempt([&] { pause = round(); }))
             watch_.forget();
         if (metrics_)
             metrics_->update(index_, budgets_
-                                         ? budget_metrics(index_->site(), budgets_->treasury(),
+                                         ? budget_metrics(index_->site(), budgets_->balances(),
                                                           std::chrono::floor<std::chrono::seconds>(
                                                               Clock::now() - started_))
-                                         : view::Exposition{});
+                                         : status::Exposition{});
         wait_for_input({&signals_.descriptor()}, pause);
         const auto signal = signals_.take_stop();
         if (signal && signal->ssi_signo != SIGHUP)
@@ -83,7 +83,7 @@ std::chrono::milliseconds Daemon::round() {
     auto standings = budgets_ ? budgets_->review(watch_) : Standings{};
     if (standings) {
         if (index_->site().needs_daemon()) // or it runs for its metrics alone
-            ranking_.update(*index_, watch_.state(), changed, std::move(*standings));
+            site_factors_.update(*index_, watch_.state(), changed, std::move(*standings));
         heartbeat_.beat();
     }
     if (changed)

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "daemon/budgets.hpp"
+#include "daemon/failure_log.hpp"
 #include "daemon/metrics_server.hpp"
-#include "daemon/ranking.hpp"
-#include "daemon/trouble.hpp"
-#include "slurm/controller.hpp"
-#include "system/file_watch.hpp"
-#include "system/heartbeat.hpp"
+#include "daemon/site_factors.hpp"
+#include "os/file_watch.hpp"
+#include "slurm/client/controller.hpp"
+#include "submit/heartbeat.hpp"
 
 namespace mortise::mortised {
 
@@ -32,10 +32,10 @@ private:
     Descriptor lock_;
     Heartbeat heartbeat_;
     slurm::QueueWatch watch_;
-    Ranking ranking_;
+    SiteFactors site_factors_;
     std::optional<Budgets> budgets_;
     std::optional<MetricsServer> metrics_;
-    Trouble trouble_;
+    FailureLog failures_;
     std::chrono::milliseconds last_wait_{};
     std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };

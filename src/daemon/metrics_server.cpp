@@ -1,11 +1,11 @@
 #include "daemon/metrics_server.hpp"
 
 #include "daemon/controller_socket.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "slurm/controller.hpp"
-#include "system/http_server.hpp"
-#include "system/refusals.hpp"
+#include "os/http/http_server.hpp"
+#include "slurm/client/controller.hpp"
+#include "submit/refusals.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -28,25 +28,25 @@ struct Reading {
     Clock::time_point good_until;
 };
 
-std::string text_with_controller(view::Exposition metrics, bool answers) {
+std::string text_with_controller(status::Exposition metrics, bool answers) {
     metrics.add("mortise_controller_up", "Whether slurmctld answers.", {}, answers ? 1 : 0);
     return metrics.text();
 }
 
 } // namespace
 
-view::Exposition budget_metrics(const Site& site, const budget::Treasury& treasury,
-                                std::chrono::seconds uptime) {
-    view::Exposition metrics;
+status::Exposition budget_metrics(const Site& site, const budget::Balances& balances,
+                                  std::chrono::seconds uptime) {
+    status::Exposition metrics;
     metrics.add("mortise_settlement_lag_seconds", "How far the ledger may be behind slurmdbd.", {},
-                static_cast<double>(treasury.is_ready() ? ledger::now() - treasury.settled_until()
+                static_cast<double>(balances.is_ready() ? ledger::now() - balances.settled_until()
                                                         : uptime.count()));
-    if (!treasury.is_ready())
+    if (!balances.is_ready())
         return metrics;
-    for (const std::string& project : treasury.projects())
+    for (const std::string& project : balances.projects())
         for (const Pool& pool : site.pools) {
-            const budget::Balance balance = treasury.position({project, pool.name}).second;
-            const view::Labels labels{{"project", project}, {"pool", pool.name}};
+            const budget::Balance balance = balances.position({project, pool.name}).second;
+            const status::Labels labels{{"project", project}, {"pool", pool.name}};
             metrics.add("mortise_budget_granted", "The grants in force, in the pool's unit.",
                         labels, in_units(balance.granted));
             metrics.add("mortise_budget_used", "What has been charged against them.", labels,
@@ -82,7 +82,7 @@ public:
                       static_cast<unsigned>(*port), "give --metrics another");
     }
 
-    void update(std::shared_ptr<const ShapeIndex> index, view::Exposition budgets) {
+    void update(std::shared_ptr<const ShapeIndex> index, status::Exposition budgets) {
         const std::scoped_lock lock(mutex_);
         index_ = std::move(index);
         budgets_ = std::move(budgets);
@@ -105,7 +105,7 @@ private:
 
     std::string own_text() {
         const std::scoped_lock lock(mutex_);
-        view::Exposition metrics = budgets_;
+        status::Exposition metrics = budgets_;
         for (const auto& [reason, count] : refusals_)
             metrics.add("mortise_refusals_total",
                         "Submissions and changes that a policy has refused.", {{"reason", reason}},
@@ -131,8 +131,8 @@ private:
             const std::scoped_lock lock(mutex_);
             return index_;
         }();
-        view::Exposition metrics;
-        add_cluster_metrics(view::Scene(index->site(), controller_.snapshot()), metrics);
+        status::Exposition metrics;
+        add_cluster_metrics(status::ClusterState(index->site(), controller_.snapshot()), metrics);
         const auto pause = pause_for_each_wait * (Clock::now() - start);
         return {text_with_controller(std::move(metrics), true),
                 Clock::now() + std::clamp<Clock::duration>(pause, shortest_interval, 1min)};
@@ -144,7 +144,7 @@ private:
 
     std::mutex mutex_;
     std::shared_ptr<const ShapeIndex> index_;
-    view::Exposition budgets_;
+    status::Exposition budgets_;
     std::map<std::string, double> refusals_;
 
     std::mutex cluster_mutex_; ///< apart, so that the main loop never waits for a scrape
@@ -161,7 +161,7 @@ MetricsServer::MetricsServer(const std::string& address, std::shared_ptr<const S
 
 MetricsServer::~MetricsServer() = default;
 
-void MetricsServer::update(std::shared_ptr<const ShapeIndex> index, view::Exposition budgets) {
+void MetricsServer::update(std::shared_ptr<const ShapeIndex> index, status::Exposition budgets) {
     routes_->update(std::move(index), std::move(budgets));
 }
 

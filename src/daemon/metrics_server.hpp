@@ -1,15 +1,15 @@
 // Prometheus's end of the daemon.
 #pragma once
 
-#include "budget/treasury.hpp"
-#include "view/metrics.hpp"
+#include "budget/admission/balances.hpp"
+#include "status/metrics.hpp"
 
 #include <memory>
 
 namespace mortise::mortised {
 
-view::Exposition budget_metrics(const Site& site, const budget::Treasury& treasury,
-                                std::chrono::seconds uptime);
+status::Exposition budget_metrics(const Site& site, const budget::Balances& balances,
+                                  std::chrono::seconds uptime);
 
 class MetricsServer {
 public:
@@ -18,7 +18,7 @@ public:
     ~MetricsServer();
 
     /// What the main loop knows. The cluster itself is read only when somebody asks.
-    void update(std::shared_ptr<const ShapeIndex> index, view::Exposition budgets);
+    void update(std::shared_ptr<const ShapeIndex> index, status::Exposition budgets);
 
 private:
     class Routes;

@@ -1,6 +1,6 @@
 #include "daemon/settler.hpp"
 
-#include "daemon/trouble.hpp"
+#include "daemon/failure_log.hpp"
 
 #include <condition_variable>
 
@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto pause = 1s;
-constexpr auto pause_after_failure = 3s;
+constexpr auto pause_after_error = 3s;
 /// After an outage, a run's start may reach slurmdbd some seconds after its end.
 constexpr auto time_for_stragglers = 15s;
 constexpr ledger::Time overlap = 60;
@@ -19,10 +19,10 @@ constexpr ledger::Time one_day = 24L * 3600;
 
 } // namespace
 
-Settler::Settler(budget::Books& books)
-    : books_(&books), settled_until_(books.open().mark(ledger::Ledger::Mark::settled_until)),
+Settler::Settler(budget::LedgerWriter& writer)
+    : writer_(&writer), settled_until_(writer.open().mark(ledger::Ledger::Mark::settled_until)),
       look_back_at_(Clock::now() + 1h) {
-    for (const ledger::Time time : books.open().suspensions())
+    for (const ledger::Time time : writer.open().suspensions())
         watched_[{time, 0}] = ledger::now();
 }
 
@@ -34,17 +34,17 @@ void Settler::report(const Progress& progress) {
 }
 
 void Settler::follow(const std::stop_token& stop) {
-    Trouble trouble;
+    FailureLog failures;
     const slurm::Accounting accounting; // which connects again by itself
     std::mutex mutex;
     std::unique_lock lock(mutex);
     while (!stop.stop_requested()) {
-        const bool worked = trouble.attempt([&] {
-            books_->follow_calendar();
+        const bool worked = failures.attempt([&] {
+            writer_->follow_calendar();
             scan(accounting, stop);
         });
 
-        std::condition_variable_any().wait_for(lock, stop, worked ? pause : pause_after_failure,
+        std::condition_variable_any().wait_for(lock, stop, worked ? pause : pause_after_error,
                                                [] { return false; });
     }
 }
@@ -63,7 +63,7 @@ void Settler::watch(const std::set<Suspension>& suspensions, ledger::Time now) {
         return times;
     };
     if (times_of(watched) != times_of(watched_))
-        books_->write([&](ledger::Ledger& ledger) { ledger.set_suspensions(times_of(watched)); });
+        writer_->write([&](ledger::Ledger& ledger) { ledger.set_suspensions(times_of(watched)); });
     watched_ = std::move(watched);
 }
 
@@ -78,7 +78,7 @@ void Settler::scan(const slurm::Accounting& accounting, const std::stop_token& s
     if (looks_back)
         first -= one_day;
     for (; first + 2 * one_day < now && !stop.stop_requested(); first += one_day)
-        books_->settle(accounting.runs(first, first + one_day));
+        writer_->settle(accounting.runs(first, first + one_day));
     if (stop.stop_requested())
         return;
 
@@ -91,7 +91,7 @@ void Settler::scan(const slurm::Accounting& accounting, const std::stop_token& s
         std::ranges::move(accounting.runs(time, time + 1), std::back_inserter(runs));
     const bool advances = Clock::now() > advance_at_;
     const ledger::Time until = advances && next_until_ > 0 ? next_until_ : settled_until_;
-    if (const std::size_t charged = books_->settle(runs, until); charged > 0)
+    if (const std::size_t charged = writer_->settle(runs, until); charged > 0)
         spdlog::debug("charged {} runs", charged);
     settled_until_ = until;
     if (advances) {

@@ -1,8 +1,8 @@
 // Follows slurmdbd, in a thread of its own: it may hang for a minute.
 #pragma once
 
-#include "budget/books.hpp"
-#include "slurm/accounting.hpp"
+#include "budget/admission/ledger_writer.hpp"
+#include "slurm/client/accounting.hpp"
 
 #include <mutex>
 #include <thread>
@@ -23,7 +23,7 @@ struct Progress {
 
 class Settler {
 public:
-    explicit Settler(budget::Books& books);
+    explicit Settler(budget::LedgerWriter& writer);
 
     /// Nothing is charged until the first report, by when the books must know the overtime.
     void report(const Progress& progress);
@@ -33,7 +33,7 @@ private:
     void scan(const slurm::Accounting& accounting, const std::stop_token& stop);
     void watch(const std::set<Suspension>& suspensions, ledger::Time now);
 
-    budget::Books* books_;
+    budget::LedgerWriter* writer_;
     std::mutex mutex_;
     Progress progress_;
     /// Suspensions, with when each was last seen to last.

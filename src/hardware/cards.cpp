@@ -1,6 +1,6 @@
 #include "hardware/cards.hpp"
 
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 #include <fmt/format.h>
 

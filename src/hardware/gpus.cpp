@@ -1,6 +1,6 @@
 #include "hardware/gpus.hpp"
 
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 #include <algorithm>
 #include <cctype>

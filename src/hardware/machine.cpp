@@ -1,8 +1,9 @@
 #include "hardware/machine.hpp"
 
 #include "hardware/gpus.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
+#include "os/text_file.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <hwloc.h>
 

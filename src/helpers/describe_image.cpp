@@ -1,7 +1,7 @@
 // Does for qsub what spank/fpga does for sbatch, so that qsub need not load the image libraries.
 // It prints what the node must load, a NUL, and the request for the controller.
-#include "slurm/card_reports.hpp"
-#include "slurm/site_search.hpp"
+#include "slurm/client/card_reports.hpp"
+#include "slurm/common/site_search.hpp"
 
 #include <cstdio>
 

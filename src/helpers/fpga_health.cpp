@@ -1,7 +1,7 @@
 // The body of a HealthCheckProgram for nodes with cards. slurmd gives that program only the node's
 // name, so a slurm.conf that is not where Slurm looks by default must be named by a script.
-#include "slurm/card_reports.hpp"
-#include "slurm/site_search.hpp"
+#include "slurm/client/card_reports.hpp"
+#include "slurm/common/site_search.hpp"
 
 #include <cstdio>
 
@@ -11,7 +11,7 @@ int main(int count, char** arguments) try {
     if (node == nullptr || count > 2)
         throw Error("usage: SLURMD_NODENAME=NODE fpga-health [SLURM_CONF]");
     const slurm::Controller controller(count == 2 ? arguments[1] : "");
-    slurm::publish_cards(controller, fpga::Keeper(slurm::find_site(), node), node);
+    slurm::publish_cards(controller, fpga::CardManager(slurm::find_site(), node), node);
     return 0;
 } catch (const std::exception& failure) {
     std::fprintf(stderr, "mortise: %s\n", failure.what());

@@ -4,15 +4,15 @@
 extern "C" {
 #include <slurm/spank.h>
 
-// libmortise_tasks.so
+// libspank_mortise_impl.so
 int mortise_check_blocks(const char* value);
 int mortise_read_site();
 int mortise_prepare_task(spank_t spank, int count, char** arguments);
 
-// libmortise_srun.so
+// libcli_filter_mortise_impl.so
 int mortise_filter_srun(void* options, int component);
 
-// libmortise_cards.so
+// libspank_fpga_impl.so
 int mortise_submit_image(spank_t spank, const char* image, bool is_new_job);
 int mortise_prepare_cards(spank_t spank);
 int mortise_prepare_card_task(spank_t spank);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugins/backs.hpp"
-#include "slurm/host.hpp"
+#include "slurm/compat/private_api.hpp"
 
 #include <dlfcn.h>
 

@@ -2,8 +2,8 @@
 #include "hardware/cards.hpp"
 #include "plugins/card_variables.hpp"
 #include "plugins/plugin.hpp"
-#include "site/text.hpp"
-#include "slurm/gres_devices.hpp"
+#include "slurm/hooks/gres_devices.hpp"
+#include "util/strings.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,9 +1,9 @@
 // What every plugin needs: a barrier for exceptions, and the place of the site file.
 #pragma once
 
-#include "site/text.hpp"
-#include "slurm/host.hpp"
-#include "slurm/site_search.hpp"
+#include "slurm/common/site_search.hpp"
+#include "slurm/compat/private_api.hpp"
+#include "util/strings.hpp"
 
 #include <cerrno>
 #include <exception>

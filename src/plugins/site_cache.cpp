@@ -1,8 +1,8 @@
 #include "plugins/site_cache.hpp"
 
 #include "plugins/plugin.hpp"
-#include "site/error.hpp"
 #include "site/site_file.hpp"
+#include "util/error.hpp"
 
 namespace mortise::plugin {
 

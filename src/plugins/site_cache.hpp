@@ -1,7 +1,7 @@
 #pragma once
 
-#include "policy/shapes.hpp"
-#include "system/file_watch.hpp"
+#include "os/file_watch.hpp"
+#include "request/shapes.hpp"
 
 #include <filesystem>
 #include <memory>

@@ -1,14 +1,14 @@
 // spank/fpga: the --fpga-image option, loading before a step, and resetting after a job.
-#include "adopt/terms.hpp"
 #include "plugins/card_variables.hpp"
 #include "plugins/front.hpp"
-#include "policy/image_request.hpp"
+#include "request/image_request.hpp"
+#include "slurmconf/plugin_names.hpp"
 
 using namespace mortise;
 
 namespace {
 
-constinit plugin::Back back(adopt::back_of_spank_fpga);
+constinit plugin::Back back(slurmconf::spank_fpga_impl);
 char* image = nullptr;
 
 int take_option(int /*option*/, const char* value, int /*remote*/) {

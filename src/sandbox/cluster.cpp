@@ -1,11 +1,11 @@
 #include "sandbox/cluster.hpp"
 
+#include "os/local_socket.hpp"
 #include "sandbox/daemons.hpp"
 #include "sandbox/supervisor.hpp"
-#include "site/error.hpp"
 #include "site/site_file.hpp"
-#include "site/text.hpp"
-#include "system/local_socket.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <algorithm>
 #include <csignal>

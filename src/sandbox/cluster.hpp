@@ -1,9 +1,9 @@
 // The private cluster as its users see it: run, up, env and down.
 #pragma once
 
+#include "os/process.hpp"
 #include "sandbox/state_directory.hpp"
 #include "site/site.hpp"
-#include "system/process.hpp"
 
 namespace mortise::sandbox {
 

@@ -1,12 +1,14 @@
 #include "sandbox/configure.hpp"
 
-#include "fpga/emulation.hpp"
+#include "fpga/node/emulation.hpp"
 #include "hardware/machine.hpp"
-#include "site/error.hpp"
+#include "os/process.hpp"
+#include "os/text_file.hpp"
+#include "sandbox/slurm_conf.hpp"
 #include "site/site_file.hpp"
-#include "site/text.hpp"
-#include "slurm/config.hpp"
-#include "system/process.hpp"
+#include "slurm/client/installation.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -160,7 +162,7 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         fmt::format(accounting_settings, "port"_a = port + accounting_port,
                     "munge"_a = directory.munge_socket().string());
     return settings + (site.has_fpgas() ? health : "") + (site.has_budgets() ? accounting : "") +
-           slurm::render_scheduling(site, [&](const std::string& /*node*/) {
+           render_scheduling(site, [&](const std::string& /*node*/) {
                return fmt::format("NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
            });
 }
@@ -227,11 +229,10 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     write_file(directory.etc() / "plugstack.conf",
                fmt::format("required {}/spank_loopback.so {}\n{}", directory.plugins().string(),
                            directory.loopback_library().string(),
-                           slurm::render_plugstack(site, directory.plugins())));
+                           render_plugstack(site, directory.plugins())));
 
     fs::remove_all(directory.devices());
-    write_file(directory.etc() / "gres.conf",
-               slurm::render_gres(site, [&](const std::string& node) {
+    write_file(directory.etc() / "gres.conf", render_gres(site, [&](const std::string& node) {
                    const Hardware& hardware = site.find_group(node)->hardware;
                    return blueprint.emulated
                               ? emulate_devices(directory, directory.devices() / node, hardware)

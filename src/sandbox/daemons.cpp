@@ -1,10 +1,11 @@
 #include "sandbox/daemons.hpp"
 
+#include "os/text_file.hpp"
 #include "sandbox/database.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "slurm/config.hpp"
-#include "system/heartbeat.hpp"
+#include "slurm/client/installation.hpp"
+#include "submit/heartbeat.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <unistd.h>
 
@@ -233,7 +234,7 @@ void Daemons::evict_jobs() {
     if (!client_ || !munge_.is_running() || !controller_.is_running())
         return;
     client_->run_queues(false);
-    for (const view::Job& job : client_->active_jobs())
+    for (const status::Job& job : client_->active_jobs())
         if (!job.ending)
             client_->evict(job.id);
     if (std::ranges::all_of(nodes_, [](const auto& node) { return node.second.is_running(); }))

@@ -1,9 +1,9 @@
 // The private cluster's daemons: starting them in order, and stopping them.
 #pragma once
 
+#include "os/process.hpp"
 #include "sandbox/configure.hpp"
-#include "slurm/controller.hpp"
-#include "system/process.hpp"
+#include "slurm/client/controller.hpp"
 
 namespace mortise::sandbox {
 

@@ -1,7 +1,7 @@
 #include "sandbox/sockets.hpp"
 
-#include "site/error.hpp"
-#include "system/local_socket.hpp"
+#include "os/local_socket.hpp"
+#include "util/error.hpp"
 
 #include <netdb.h>
 #include <netinet/in.h>

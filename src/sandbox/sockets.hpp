@@ -1,7 +1,7 @@
 // The cluster's ports on loopback.
 #pragma once
 
-#include "system/posix.hpp"
+#include "os/posix.hpp"
 
 #include <cstdint>
 

@@ -1,8 +1,9 @@
 #include "sandbox/state_directory.hpp"
 
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "slurm/site_search.hpp"
+#include "os/text_file.hpp"
+#include "slurm/common/site_search.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 
 #include <sys/stat.h>
 #include <sys/un.h>

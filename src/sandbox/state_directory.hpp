@@ -1,6 +1,6 @@
 #pragma once
 
-#include "system/posix.hpp"
+#include "os/posix.hpp"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #include "sandbox/supervisor.hpp"
 
+#include "os/local_socket.hpp"
 #include "sandbox/daemons.hpp"
-#include "system/local_socket.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #include "site/device_reader.hpp"
 
 #include "site/limits.hpp"
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 namespace mortise {
 namespace {

@@ -1,8 +1,8 @@
 #include "site/formula.hpp"
 
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "site/units.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
+#include "util/units.hpp"
 
 #include <algorithm>
 #include <array>

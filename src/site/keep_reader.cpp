@@ -1,6 +1,6 @@
 #include "site/keep_reader.hpp"
 
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,6 +1,6 @@
 #include "site/pool_reader.hpp"
 
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 #include <algorithm>
 #include <set>

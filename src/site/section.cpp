@@ -1,6 +1,6 @@
 #include "site/section.hpp"
 
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Strict reading of one TOML table: no key goes unnoticed, and every error has its place.
 #pragma once
 
-#include "site/error.hpp"
+#include "util/error.hpp"
 
 #include <toml++/toml.h>
 

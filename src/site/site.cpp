@@ -1,6 +1,6 @@
 #include "site/site.hpp"
 
-#include "site/text.hpp"
+#include "util/strings.hpp"
 
 #include <algorithm>
 #include <set>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "site/formula.hpp"
-#include "site/units.hpp"
+#include "util/units.hpp"
 
 #include <array>
 #include <map>

@@ -1,12 +1,13 @@
-#include "site/carrier.hpp"
+#include "os/text_file.hpp"
 #include "site/device_reader.hpp"
-#include "site/hostlist.hpp"
 #include "site/keep_reader.hpp"
 #include "site/limits.hpp"
+#include "site/mortise_conf.hpp"
 #include "site/pool_reader.hpp"
 #include "site/section.hpp"
 #include "site/site_file.hpp"
-#include "site/text.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
 
 #include <algorithm>
 #include <set>
@@ -264,7 +265,7 @@ Site parse_site(std::string_view text, const fs::path& file, const TopologyReade
 
 Site load_site(const fs::path& file, const TopologyReader& read_topology) {
     const std::string text = read_file(file, largest_file);
-    return parse_site(is_carrier(text) ? site_text_in(text) : text, file, read_topology);
+    return parse_site(is_mortise_conf(text) ? site_text_in(text) : text, file, read_topology);
 }
 
 } // namespace mortise

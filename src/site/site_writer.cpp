@@ -1,7 +1,7 @@
 // Nothing here needs escaping: the reader lets no quote, backslash or control character in.
-#include "site/hostlist.hpp"
 #include "site/limits.hpp"
 #include "site/site_file.hpp"
+#include "util/hostlist.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,8 +1,8 @@
 #include "web/page_data.hpp"
 
-#include "site/text.hpp"
-#include "view/prospect.hpp"
-#include "view/wording.hpp"
+#include "util/strings.hpp"
+#include "why/start_check.hpp"
+#include "why/wording.hpp"
 
 #include <fmt/format.h>
 
@@ -11,15 +11,15 @@
 namespace mortise::web {
 namespace {
 
-using namespace view;
+using namespace why;
 
 constexpr std::size_t jobs_on_page = 100;
 constexpr std::size_t longest_text = 200;
 
 class MapWriter {
 public:
-    explicit MapWriter(const Scene& scene) {
-        for (const CardUse& card : scene.cards()) {
+    explicit MapWriter(const ClusterState& cluster) {
+        for (const CardUse& card : cluster.cards()) {
             const fpga::CardReport& report = card.report;
             if (!report.fault.empty())
                 sick_.emplace(card.node, card.index);
@@ -35,7 +35,7 @@ public:
                  {"fault", report.fault},
                  {"job", holder(card.holder)}});
         }
-        for (const NodeUse& node : scene.nodes()) {
+        for (const NodeUse& node : cluster.nodes()) {
             Json sockets = Json::array();
             for (const BlockUse& block : node.blocks)
                 sockets.push_back(socket_of(node, block));
@@ -119,27 +119,27 @@ bool matches(const Job& job, const JobFilter& filter, const std::vector<std::str
 
 } // namespace
 
-Json map_of(const Scene& scene) {
-    const Snapshot& snapshot = scene.snapshot();
+Json map_of(const ClusterState& cluster) {
+    const Snapshot& snapshot = cluster.snapshot();
     Json queues = Json::array();
     for (const QueueStatus& queue : snapshot.queues)
         queues.push_back(queue.name);
-    Json map{{"cluster", scene.site().name},
-             {"has_budgets", scene.site().has_budgets()},
+    Json map{{"cluster", cluster.site().name},
+             {"has_budgets", cluster.site().has_budgets()},
              {"hides_jobs", snapshot.hides_jobs},
              {"hides_nodes", snapshot.hides_nodes},
              {"queues", queues},
              {"waiting", std::ranges::count_if(snapshot.jobs, &Job::waits)},
              {"running", std::ranges::count_if(snapshot.jobs, &Job::is_active)}};
-    MapWriter(scene).move_into(map);
+    MapWriter(cluster).move_into(map);
     return map;
 }
 
-Json jobs_of(const Scene& scene, const JobFilter& filter) {
+Json jobs_of(const ClusterState& cluster, const JobFilter& filter) {
     const std::string search = lower_case(filter.search);
     const auto words = split(search, " ");
     std::vector<const Job*> found;
-    for (const Job& job : scene.snapshot().jobs)
+    for (const Job& job : cluster.snapshot().jobs)
         if (matches(job, filter, words))
             found.push_back(&job);
     // Those that wait in their order, then those that run, then the latest to have ended.
@@ -163,7 +163,7 @@ Json jobs_of(const Scene& scene, const JobFilter& filter) {
              {"queue", job.request.queues},
              {"stage", stage_of(job)},
              {"state", job.waits() ? job.reason : job.state},
-             {"where", job.waits() ? request_text(wish_of(scene, job).request) : job.nodes},
+             {"where", job.waits() ? request_text(trial_of(cluster, job).request) : job.nodes},
              {"time", job.waits() ? job.start : job.end}});
     }
     return {{"total", found.size()}, {"offset", first}, {"page", jobs_on_page}, {"jobs", jobs}};

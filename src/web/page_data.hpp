@@ -1,7 +1,7 @@
 // What the page draws. front/api.ts has the same types. It is no public interface.
 #pragma once
 
-#include "view/scene.hpp"
+#include "status/cluster_state.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -15,7 +15,7 @@ inline std::string text_of(const Json& value) {
 }
 
 /// The nodes, the jobs on them, and the cards.
-Json map_of(const view::Scene& scene);
+Json map_of(const status::ClusterState& cluster);
 
 /// What is empty selects all.
 struct JobFilter {
@@ -27,6 +27,6 @@ struct JobFilter {
 };
 
 /// One page of those that match, and their number.
-Json jobs_of(const view::Scene& scene, const JobFilter& filter);
+Json jobs_of(const status::ClusterState& cluster, const JobFilter& filter);
 
 } // namespace mortise::web

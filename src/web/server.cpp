@@ -1,9 +1,10 @@
 #include "web/server.hpp"
 
-#include "fpga/bytes.hpp"
-#include "site/error.hpp"
-#include "site/text.hpp"
-#include "system/http_server.hpp"
+#include "os/http/http_server.hpp"
+#include "os/posix.hpp"
+#include "os/text_file.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
 #include "web/page_data.hpp"
 
 #include <openssl/crypto.h>
@@ -19,7 +20,7 @@ enum Status { moved = 301, refused = 400, not_found = 404 };
 std::string new_token() {
     std::array<char, 16> bytes{};
     checked(getentropy(bytes.data(), bytes.size()), "make a token");
-    return fpga::hex({bytes.data(), bytes.size()});
+    return hex({bytes.data(), bytes.size()});
 }
 
 /// Without its port, which a tunnel changes.
@@ -32,8 +33,8 @@ std::string host_of(const httplib::Request& request) {
 
 class Server::Routes {
 public:
-    Routes(const Settings& settings, Watch::Reader read, Books books)
-        : user_(settings.user), books_(std::move(books)), watch_(std::move(read)) {
+    Routes(const Settings& settings, Watch::Reader read, BudgetReports budgets)
+        : user_(settings.user), budgets_(std::move(budgets)), watch_(std::move(read)) {
         std::ranges::transform(settings.hosts, std::inserter(hosts_, hosts_.end()), lower_case);
         for (const auto& [path, name, type] :
              {std::tuple("", "index.html", "text/html; charset=utf-8"),
@@ -96,22 +97,22 @@ private:
             send_text(response, news(parse_count(value("known")).value_or(0)), json_type);
         } else if (path == "api/jobs") {
             send_text(response,
-                      text_of(jobs_of(*scene(), {value("search"), value("state"), value("queue"),
-                                                 value("mine").empty() ? "" : user_,
-                                                 parse_count(value("offset")).value_or(0)})),
+                      text_of(jobs_of(*cluster(), {value("search"), value("state"), value("queue"),
+                                                   value("mine").empty() ? "" : user_,
+                                                   parse_count(value("offset")).value_or(0)})),
                       json_type);
         } else if (path == "api/why") {
-            const auto now = scene();
+            const auto now = cluster();
             send_text(
                 response,
-                text_of(as_json(explain(*now, now->find_job(value("job")), books_.overdrafts))),
+                text_of(as_json(explain(*now, now->find_job(value("job")), budgets_.overdrafts))),
                 json_type);
         } else if (path == "api/balances") {
-            send_text(response, books_.balances(), json_type);
+            send_text(response, budgets_.balances(), json_type);
         } else if (path == "api/spending") {
-            send_text(response, books_.spending(value("project")), json_type);
+            send_text(response, budgets_.spending(value("project")), json_type);
         } else if (path == "statement.csv") {
-            send_text(response, books_.statement(value("project"), value("by")),
+            send_text(response, budgets_.statement(value("project"), value("by")),
                       "text/csv; charset=utf-8");
             response.set_header("Content-Disposition", "attachment");
         } else {
@@ -119,12 +120,12 @@ private:
         }
     }
 
-    std::shared_ptr<const view::Scene> scene() {
+    std::shared_ptr<const status::ClusterState> cluster() {
         const Sighting sighting = watch_.latest();
-        if (!sighting.scene)
+        if (!sighting.cluster)
             throw Error("{}", sighting.failure.empty() ? "slurmctld has not answered yet"
                                                        : sighting.failure);
-        return sighting.scene;
+        return sighting.cluster;
     }
 
     /// The map is left out if the page has that version.
@@ -144,13 +145,13 @@ private:
     std::set<std::string> hosts_{"127.0.0.1", "localhost", "[::1]"};
     std::map<std::string, std::pair<std::string, const char*>> files_;
     std::string user_;
-    Books books_;
+    BudgetReports budgets_;
     Watch watch_;
     HttpServer server_;
 };
 
-Server::Server(const Settings& settings, Watch::Reader read, Books books)
-    : routes_(std::make_unique<Routes>(settings, std::move(read), std::move(books))) {}
+Server::Server(const Settings& settings, Watch::Reader read, BudgetReports budgets)
+    : routes_(std::make_unique<Routes>(settings, std::move(read), std::move(budgets))) {}
 
 Server::~Server() = default;
 

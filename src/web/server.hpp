@@ -1,21 +1,21 @@
 // The page's server. It answers only GET, and only below a secret path.
 #pragma once
 
-#include "view/why.hpp"
 #include "web/watch.hpp"
+#include "why/explanation.hpp"
 
 #include <filesystem>
 
 namespace mortise::web {
 
 /// What the daemon tells this user. Each throws with a message for the page.
-struct Books {
+struct BudgetReports {
     std::function<std::string()> balances;
     /// As JSON, by day, of the last months.
     std::function<std::string(const std::string& project)> spending;
     /// As CSV.
     std::function<std::string(const std::string& project, const std::string& by)> statement;
-    view::Overdrafts overdrafts;
+    why::Overdrafts overdrafts;
 };
 
 struct Settings {
@@ -27,7 +27,7 @@ struct Settings {
 
 class Server {
 public:
-    Server(const Settings& settings, Watch::Reader read, Books books);
+    Server(const Settings& settings, Watch::Reader read, BudgetReports budgets);
     ~Server();
 
     [[nodiscard]] std::string url() const;

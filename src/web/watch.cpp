@@ -29,13 +29,13 @@ Sighting Watch::latest() {
 Sighting Watch::after_reading(Sighting last) const {
     const auto start = Clock::now();
     try {
-        last.scene = read_();
+        last.cluster = read_();
         last.seen = start;
         last.failure.clear();
         last.interval = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(
                                        pause_for_each_wait * (Clock::now() - start)),
                                    shortest_interval, longest_interval);
-        if (std::string map = text_of(map_of(*last.scene)); !last.map || map != *last.map) {
+        if (std::string map = text_of(map_of(*last.cluster)); !last.map || map != *last.map) {
             last.map = std::make_shared<const std::string>(std::move(map));
             ++last.version;
         }

@@ -1,7 +1,7 @@
 // One reader of slurmctld for all open pages. It rests while no page asks.
 #pragma once
 
-#include "view/scene.hpp"
+#include "status/cluster_state.hpp"
 
 #include <condition_variable>
 #include <functional>
@@ -12,7 +12,7 @@ namespace mortise::web {
 
 struct Sighting {
     /// The last that could be read; null before the first.
-    std::shared_ptr<const view::Scene> scene;
+    std::shared_ptr<const status::ClusterState> cluster;
     std::shared_ptr<const std::string> map; ///< its JSON for the page
     std::uint64_t version = 0;              ///< which changes only with that
     std::string failure;                    ///< of the last reading; empty if it went well
@@ -22,7 +22,7 @@ struct Sighting {
 
 class Watch {
 public:
-    using Reader = std::function<std::shared_ptr<const view::Scene>()>;
+    using Reader = std::function<std::shared_ptr<const status::ClusterState>()>;
     explicit Watch(Reader read);
 
     /// After a rest it waits a moment for a new one, and otherwise never.

@@ -114,6 +114,6 @@ def test_a_setting_that_mortise_conf_would_override(lab):
 
 
 def test_a_plugin_without_its_back(lab):
-    (lab.state / "lib" / "libmortise_tasks.so").unlink()
-    assert "spank_mortise.so needs libmortise_tasks.so beside it" in faults(lab)
+    (lab.state / "lib" / "libspank_mortise_impl.so").unlink()
+    assert "spank_mortise.so needs libspank_mortise_impl.so beside it" in faults(lab)
     assert "install all of lib/mortise" in lab.refusal("--blocks=1")

@@ -4,16 +4,12 @@ find_package(rapidcheck REQUIRED)
 find_package(ZLIB REQUIRED)
 include(GoogleTest)
 
-add_executable(core_tests
-  blocks_test.cpp cards_test.cpp discover_test.cpp extremes_test.cpp gpu_numbering_test.cpp
-  grant_sheet_test.cpp
-  hostlist_test.cpp image_test.cpp keep_test.cpp ledger_test.cpp marks_test.cpp pbs_jobs_test.cpp
-  pbs_options_test.cpp pbs_resources_test.cpp pbs_text_test.cpp price_test.cpp priority_test.cpp
-  shapes_test.cpp shared_test.cpp site_file_test.cpp steering_test.cpp task_layout_test.cpp text_test.cpp
-  treasury_test.cpp units_test.cpp)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(core_tests ${tests})
+target_include_directories(core_tests PRIVATE .)
 set_target_properties(core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+use_folders(core_tests PRIVATE fpga/node pbs/core slurmconf why)
 target_link_libraries(core_tests PRIVATE
-  mortise_adopt mortise_budget mortise_fpga mortise_pbs
   GTest::gmock GTest::gtest_main pugixml::pugixml rapidcheck ZLIB::ZLIB)
 target_compile_definitions(core_tests PRIVATE MORTISE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 use_precompiled_headers(core_tests)

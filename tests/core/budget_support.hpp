@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ledger/run.hpp"
+#include "budget/ledger/run.hpp"
 #include "site/site_file.hpp"
 #include "support.hpp"
 

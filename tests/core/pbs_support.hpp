@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pbs/failure.hpp"
-#include "pbs/options.hpp"
+#include "pbs/core/failure.hpp"
+#include "pbs/core/options.hpp"
 #include "support.hpp"
 
 #include <rapidcheck/gtest.h>

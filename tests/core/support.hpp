@@ -1,6 +1,6 @@
 #pragma once
 
-#include "site/error.hpp"
+#include "util/error.hpp"
 
 #include <gmock/gmock.h>
 

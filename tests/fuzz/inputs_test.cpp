@@ -1,5 +1,6 @@
-#include "site/text.hpp"
+#include "os/text_file.hpp"
 #include "targets.hpp"
+#include "util/strings.hpp"
 
 #include <gtest/gtest.h>
 

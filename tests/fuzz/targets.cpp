@@ -1,17 +1,18 @@
 #include "targets.hpp"
 
-#include "adopt/import.hpp"
-#include "adopt/marks.hpp"
-#include "budget/calls.hpp"
-#include "budget/treasury.hpp"
-#include "fpga/image.hpp"
-#include "ledger/grant_sheet.hpp"
-#include "ledger/statement.hpp"
-#include "pbs/dependencies.hpp"
-#include "pbs/placement.hpp"
-#include "pbs/settings.hpp"
-#include "pbs/variables.hpp"
+#include "budget/admission/api.hpp"
+#include "budget/admission/balances.hpp"
+#include "budget/ledger/grant_sheet.hpp"
+#include "budget/ledger/statement.hpp"
+#include "fpga/image/image.hpp"
+#include "pbs/core/dependencies.hpp"
+#include "pbs/core/placement.hpp"
+#include "pbs/core/settings.hpp"
+#include "pbs/core/variables.hpp"
 #include "site/site_file.hpp"
+#include "slurmconf/edit_annotations.hpp"
+#include "slurmconf/import.hpp"
+#include "util/strings.hpp"
 
 namespace mortise::fuzz {
 namespace {
@@ -21,8 +22,8 @@ using Text = std::string_view;
 constexpr std::time_t now = 1'800'000'000;
 
 /// Not an Error, which would pass for a refusal.
-void require(bool holds, const char* promise) {
-    if (!holds)
+void require(bool commitments, const char* promise) {
+    if (!commitments)
         throw std::logic_error(promise);
 }
 
@@ -39,7 +40,7 @@ void options(Text input) {
     pbs::check_script(script);
     pbs::Attributes attributes = pbs::read_directives(script, "#PBS", now, warnings);
     const pbs::Words words = pbs::split_words(line);
-    require(pbs::split_words(pbs::join_words(words)) == words, "words survive their quotes");
+    require(pbs::split_words(shell_words(words)) == words, "words survive their quotes");
     attributes.override_with(
         pbs::attributes_of(pbs::Arguments(words, pbs::qsub_letters).options, now, warnings));
     pbs::settings_of(attributes);
@@ -67,20 +68,20 @@ void image(Text input) {
 void slurm_conf(Text input) {
     const MemoryFile file(input);
     if (input.starts_with("#torque")) {
-        parse_site(format_site(adopt::import_torque(file.path()).site), "imported");
+        parse_site(format_site(slurmconf::import_torque(file.path()).site), "imported");
         return;
     }
     const auto parting = std::min(input.find("#gres"), input.size());
     const auto read = [](Text text) {
         const MemoryFile part(text);
-        const adopt::Texts texts = adopt::read_lines(part.path());
-        adopt::without_marks(texts, "slurm.conf");
-        return adopt::read_conf(part.path(), [&](const std::filesystem::path& name) {
-            return name == part.path() ? texts : adopt::Texts{};
+        const slurmconf::Texts texts = slurmconf::read_lines(part.path());
+        slurmconf::without_annotations(texts, "slurm.conf");
+        return slurmconf::read_conf(part.path(), [&](const std::filesystem::path& name) {
+            return name == part.path() ? texts : slurmconf::Texts{};
         });
     };
     const auto found =
-        adopt::import_slurm(read(input.substr(0, parting)), read(input.substr(parting)));
+        slurmconf::import_slurm(read(input.substr(0, parting)), read(input.substr(parting)));
     parse_site(format_site(found.site), "imported");
 }
 
@@ -88,13 +89,13 @@ void ask_for_hold(Text input) {
     using namespace budget;
     static const Prices prices{std::make_shared<const ShapeIndex>(example("budgets.toml"))};
     const LiveJob waiting{.run = {{12, now}, 12, "12"},
-                          .order = Order{"astro", "normal", {.queues = "work"}, 0, 60},
+                          .priced = PricedJob{"astro", "normal", {.queues = "work"}, 0, 60},
                           .comment = with_mark("", hold_mark, "1")};
-    Treasury treasury;
-    treasury.set_funds({{{"astro", "cpu"}, {.granted = from_units(1000)}}}, Settled{now});
-    treasury.set_listing(
-        std::make_shared<Listing>(make_listing(prices, {waiting}, now, now, nullptr)), {});
-    decode_verdict(encode(treasury.decide(decode_question(input), {})));
+    Balances balances;
+    balances.set_funds({{{"astro", "cpu"}, {.granted = from_units(1000)}}}, Settled{now});
+    balances.set_commitments(
+        std::make_shared<Commitments>(make_commitments(prices, {waiting}, now, now, nullptr)), {});
+    decode_verdict(encode(balances.decide(decode_question(input), {})));
 }
 
 /// In a folder that goes with it.

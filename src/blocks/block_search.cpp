@@ -1,0 +1,175 @@
+#include "blocks/block_search.hpp"
+
+#include "util/arithmetic.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace mortise {
+namespace {
+
+/// Each tether, with each kind of device named first.
+std::vector<Fit> ways_to_ask(unsigned blocks, NodeDemand demand, SelectQuirks quirks) {
+    std::vector<Fit> ways;
+    for (std::size_t turn = 0; turn == 0 || turn < demand.gres.size(); ++turn) {
+        if (turn > 0)
+            std::swap(demand.gres.front(), demand.gres[turn]);
+        for (const GresBinding binding : all_bindings)
+            if (binding != GresBinding::richest_socket || quirks.keeps_richest_socket)
+                ways.push_back({.blocks = blocks, .demand = demand, .binding = binding});
+    }
+    return ways;
+}
+
+class Search {
+public:
+    Search(const Request& request, const Candidates& candidates, SelectQuirks quirks)
+        : request_(request), candidates_(candidates), quirks_(quirks),
+          range_(node_range(request, candidates)) {}
+
+    [[nodiscard]] std::optional<Fit> run() const {
+        const std::vector<unsigned> choices = block_counts();
+        for (const unsigned blocks : choices)
+            if (auto fit = attempt(blocks, range_.least))
+                return fit;
+        std::optional<Fit> best;
+        const auto cost = [](const Fit& fit) {
+            return std::tuple(fit.blocks == every_block, fit.blocks * fit.demand.nodes,
+                              fit.demand.nodes);
+        };
+        for (const unsigned blocks : choices)
+            for (const std::uint64_t nodes : larger_node_counts(blocks))
+                if (auto fit = attempt(blocks, nodes)) {
+                    if (!best || cost(*fit) < cost(*best))
+                        best = std::move(fit);
+                    break;
+                }
+        return best;
+    }
+
+private:
+    [[nodiscard]] std::vector<unsigned> block_counts() const {
+        if (request_.blocks == 0 && !request_.whole_nodes.empty())
+            return {every_block};
+        unsigned most = 0;
+        for (const Candidate& candidate : candidates_.shapes)
+            most = std::max(most, candidate.shape->hardware.sockets);
+        std::vector<unsigned> counts;
+        for (unsigned blocks = 1; blocks <= most; ++blocks)
+            if (request_.blocks == 0 || request_.blocks == blocks)
+                counts.push_back(blocks);
+        if (request_.blocks == 0) // for nodes that hold the job with different counts of blocks
+            counts.push_back(every_block);
+        return counts;
+    }
+
+    [[nodiscard]] bool holds(const Hardware& hardware, unsigned blocks,
+                             const NodeDemand& demand) const {
+        if (blocks == every_block)
+            blocks = hardware.sockets;
+        return (request_.whole_nodes.empty() || blocks == hardware.sockets) &&
+               blocks_hold(hardware, blocks, request_, demand);
+    }
+
+    /// For each shape, the fewest nodes at which it holds its part. No other count can be best.
+    [[nodiscard]] std::set<std::uint64_t> larger_node_counts(unsigned blocks) const {
+        std::set<std::uint64_t> counts;
+        for (const Candidate& candidate : candidates_.shapes) {
+            std::uint64_t low = range_.least + 1;
+            std::uint64_t high = range_.most + 1;
+            while (low < high) {
+                const std::uint64_t middle = std::midpoint(low, high);
+                if (holds(candidate.shape->hardware, blocks, demand_on(request_, middle)))
+                    high = middle;
+                else
+                    low = middle + 1;
+            }
+            if (low <= range_.most)
+                counts.insert(low);
+        }
+        return counts;
+    }
+
+    [[nodiscard]] std::vector<Candidate> bindable(std::vector<Candidate> able,
+                                                  const Fit& fit) const {
+        if (fit.blocks == every_block)
+            return able;
+        std::erase_if(able, [&](const Candidate& candidate) {
+            return !guarantees(fit.binding, candidate.shape->hardware, fit.blocks, fit.demand);
+        });
+        if (fit.binding != GresBinding::none && fit.blocks > 1) {
+            // enforce-binding rejects one task to a core, which is the only way to ask for several
+            // blocks where one node's block has fewer threads than another node's core.
+            unsigned whole_core = 1;
+            for (const Candidate& candidate : able)
+                whole_core =
+                    std::lcm(whole_core, usable_threads(candidate.shape->hardware, request_));
+            std::erase_if(able, [&](const Candidate& candidate) {
+                const Hardware& hardware = candidate.shape->hardware;
+                return hardware.cores_per_socket * usable_threads(hardware, request_) < whole_core;
+            });
+        }
+        return able;
+    }
+
+    /// One job has one tether, so it gets the one that opens the most nodes to it.
+    [[nodiscard]] std::optional<Fit> attempt(unsigned blocks, std::uint64_t nodes) const {
+        const NodeDemand demand = demand_on(request_, nodes);
+        std::vector<Candidate> able = open_to(candidates_, nodes);
+        std::erase_if(able, [&](const Candidate& candidate) {
+            return !holds(candidate.shape->hardware, blocks, demand);
+        });
+        if (able.empty())
+            return std::nullopt;
+        std::optional<Fit> best;
+        std::uint64_t most_reached = nodes - 1;
+        for (Fit& fit : ways_to_ask(blocks, demand, quirks_)) {
+            std::uint64_t reached = 0;
+            auto missing = std::ranges::count(candidates_.shapes, true, &Candidate::essential);
+            for (const Candidate& candidate : bindable(able, fit)) {
+                fit.shapes.push_back(candidate.shape);
+                reached += candidate.nodes;
+                missing -= candidate.essential ? 1 : 0;
+            }
+            if (missing == 0 && reached > most_reached) {
+                most_reached = reached;
+                best = std::move(fit);
+            }
+        }
+        return best;
+    }
+
+    const Request& request_;
+    const Candidates& candidates_;
+    SelectQuirks quirks_;
+    NodeRange range_;
+};
+
+} // namespace
+
+NodeRange node_range(const Request& request, const Candidates& candidates) {
+    const std::uint64_t for_tasks =
+        request.tasks_per_node > 0 ? divide_up(request.tasks, request.tasks_per_node) : 0;
+    const auto least =
+        std::max<std::uint64_t>({1, request.min_nodes, candidates.named_nodes, for_tasks});
+    // --blocks counts for each node, so more nodes must be asked for and not just fall out.
+    const std::uint64_t most = request.max_nodes > 0
+                                   ? std::min(request.max_nodes, most_useful_nodes(request))
+                                   : (request.blocks > 0 ? least : most_useful_nodes(request));
+    return {least, std::max(least, most)};
+}
+
+std::vector<Candidate> open_to(const Candidates& candidates, std::uint64_t nodes) {
+    std::vector<Candidate> open;
+    for (const Candidate& candidate : candidates.shapes)
+        if (candidate.nodes > 0 && (candidate.essential || nodes > candidates.named_nodes))
+            open.push_back(candidate);
+    return open;
+}
+
+std::optional<Fit> search_blocks(const Request& request, const Candidates& candidates,
+                                 SelectQuirks quirks) {
+    return Search(request, candidates, quirks).run();
+}
+
+} // namespace mortise

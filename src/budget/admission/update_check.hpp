@@ -1,0 +1,27 @@
+// What a change to a job adds to its hold.
+#pragma once
+
+#include "budget/admission/commitments.hpp"
+#include "budget/protocol/plugin_protocol.hpp"
+
+namespace mortise::budget {
+
+/// A job that has been admitted, and is in no list yet.
+struct Newcomer {
+    PricedJob priced;
+    std::uint32_t owner = 0;
+    Cost cost;
+};
+
+struct Circumstances {
+    const Commitments* listed = nullptr;
+    ledger::Time now = 0;
+    ledger::Time confirmed = 0;               ///< when the listing was last known to be true
+    std::vector<const Newcomer*> newcomers;   ///< of which a job that is in no list could be any
+    std::vector<const PricedUpdate*> earlier; ///< admitted since the listing
+};
+
+/// Throws if the change would let a run escape its charge, or is not the caller's to make.
+Totals extra_commitment(const PricedUpdate& update, const Circumstances& circumstances);
+
+} // namespace mortise::budget

@@ -1,0 +1,55 @@
+// The most that a job can cost, while Slurm is still free to choose its queue and its nodes.
+#pragma once
+
+#include "budget/pricing/price.hpp"
+
+namespace mortise {
+
+/// Slurm ends even a job without a time limit after this long.
+inline constexpr std::chrono::minutes longest_limit = std::chrono::days(365);
+
+/// A job as the budgets see it, once the other policies have rewritten it.
+struct PricedJob {
+    std::string project;
+    std::string qos;
+    Request request;
+    std::uint64_t cpus = 0;    ///< in all; it may be more than the request's tasks explain
+    std::uint64_t minutes = 0; ///< its time limit; zero leaves that to its queue
+    std::uint64_t members = 1; ///< of an array
+
+    bool operator==(const PricedJob&) const = default;
+};
+
+/// Those in a comma list, whether or not the site has them; the default one if it is empty.
+std::vector<std::string> queue_names(const Site& site, std::string_view list);
+
+class MaxCost {
+public:
+    /// Both must outlive it.
+    MaxCost(const ShapeIndex& index, const PricedJob& priced);
+
+    [[nodiscard]] std::chrono::minutes time_limit() const;
+    /// For all members. A job that could draw on one pool or another is counted in both.
+    [[nodiscard]] Cost cost(const Overtime& overtime, std::chrono::minutes limit) const;
+    [[nodiscard]] Cost cost(const Overtime& overtime) const { return cost(overtime, time_limit()); }
+
+    /// The nodes on which it would pay for devices that it has not asked for, if it can do without
+    /// them.
+    [[nodiscard]] std::string avoidable_nodes() const;
+
+private:
+    struct Outcome {
+        std::string queue;
+        Usage usage;
+    };
+
+    void add_queue(const std::string& queue);
+
+    const ShapeIndex* index_;
+    const PricedJob* priced_;
+    std::vector<Outcome> outcomes_;
+    std::set<const Shape*> with_unasked_devices_;
+    bool can_avoid_devices_ = false;
+};
+
+} // namespace mortise

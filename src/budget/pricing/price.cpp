@@ -1,0 +1,198 @@
+#include "budget/pricing/price.hpp"
+
+#include "request/node_demand.hpp"
+#include "util/arithmetic.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace mortise {
+namespace {
+
+using NodeCounts = std::map<const Shape*, std::uint64_t>;
+
+template <typename Measure>
+double sum_over(const NodeCounts& nodes, Measure measure) {
+    double total = 0;
+    for (const auto& [shape, count] : nodes)
+        total += real(count) * real(std::invoke(measure, shape->hardware));
+    return total;
+}
+
+/// slurmdbd does not record which nodes the CPUs were on, so where cores differ in their threads,
+/// the job gets the benefit of the doubt.
+std::uint64_t fewest_cores(const NodeCounts& nodes, std::uint64_t cpus) {
+    unsigned threads = 1;
+    for (const auto& [shape, count] : nodes)
+        threads = std::max(threads, shape->hardware.threads_per_core);
+    return divide_up(cpus, threads);
+}
+
+/// slurmdbd does not record a job's sockets. Of those that could hold the devices that it was
+/// given, it gets the benefit of the poorest.
+std::uint64_t fewest_devices(const Hardware& hardware, const Gres& given, unsigned blocks) {
+    std::vector<std::set<std::uint64_t>> totals(blocks + 1); // by the number of sockets taken
+    totals[0] = {0};
+    for (const unsigned on_socket : devices_by_socket(hardware, given))
+        for (unsigned taken = blocks; taken > 0; --taken)
+            for (const std::uint64_t total : totals[taken - 1])
+                totals[taken].insert(total + on_socket);
+    const auto enough = totals[blocks].lower_bound(given.count);
+    return enough == totals[blocks].end() ? 0 : *enough;
+}
+
+/// Raises what the job was given to all that its blocks or nodes have.
+void add_what_it_kept(const NodeCounts& nodes, Share share, std::uint64_t cpus, Quantities& held) {
+    const auto each = [&](double total) { return static_cast<std::uint64_t>(total / held.nodes); };
+    const auto blocks =
+        static_cast<unsigned>(std::ceil(real(cpus) / sum_over(nodes, [](const Hardware& one) {
+                                            return one.cpus() / one.sockets;
+                                        })));
+    const auto blocks_on = [&](const Hardware& hardware) {
+        return share == Share::nodes ? hardware.sockets : std::min(blocks, hardware.sockets);
+    };
+    const auto raise = [&](double& total, const auto& measure) {
+        total = std::max(total, sum_over(nodes, measure));
+    };
+    raise(held.cores, [&](const Hardware& one) { return blocks_on(one) * one.cores_per_socket; });
+    held.memory = std::max(held.memory, gibibytes(1) * sum_over(nodes, [&](const Hardware& one) {
+                                            return memory_of_blocks(one, blocks_on(one));
+                                        }));
+    raise(held.gpus, [&](const Hardware& one) {
+        return fewest_devices(one, {"gpu", "", each(held.gpus)}, blocks_on(one));
+    });
+    raise(held.fpgas, [&](const Hardware& one) {
+        return fewest_devices(one, {"fpga", "", each(held.fpgas)}, blocks_on(one));
+    });
+}
+
+/// Those that Slurm names, or else those that the nodes have.
+std::vector<Gres> types_of(const Allocation& allocation, const NodeCounts& nodes) {
+    std::vector<Gres> types;
+    std::ranges::copy_if(allocation.devices, std::back_inserter(types),
+                         [](const Gres& gres) { return !gres.type.empty(); });
+    for (const char* name : {"gpu", "fpga"})
+        if (std::ranges::count(types, name, &Gres::name) == 0)
+            for (const auto& [shape, count] : nodes)
+                for (const Device& device : devices_named(shape->hardware, name))
+                    types.push_back({name, std::string(device.type), count});
+    return types;
+}
+
+double rate_of(const Rates& rates, std::string_view name) {
+    const auto found = rates.find(name);
+    return found == rates.end() ? 1 : found->second;
+}
+
+double qos_rate(const Pool& pool, const std::string& qos, bool is_worst_case) {
+    double dearest = qos.empty() ? 1 : 0;
+    for (const std::string_view name : split(qos, ","))
+        dearest = std::max(dearest, rate_of(pool.qos_rates, lower_case(name)));
+    if (qos.empty() && is_worst_case)
+        for (const auto& [name, rate] : pool.qos_rates)
+            dearest = std::max(dearest, rate);
+    return dearest;
+}
+
+/// What a job draws on a pool for.
+struct Draw {
+    const Pool* pool = nullptr;
+    bool gpus = false;
+    bool fpgas = false;
+};
+
+double type_rate(const Draw& draw, const Usage& usage) {
+    double devices = 0;
+    double total = 0;
+    double dearest = 0;
+    for (const Gres& gres : usage.types)
+        if (gres.name == "gpu" ? draw.gpus : draw.fpgas) {
+            const double rate = rate_of(draw.pool->type_rates, gres.type);
+            devices += real(gres.count);
+            total += real(gres.count) * rate;
+            dearest = std::max(dearest, rate);
+        }
+    if (devices == 0)
+        return 1;
+    return usage.is_worst_case ? dearest : total / devices;
+}
+
+std::vector<Draw> draws_of(const Site& site, const Quantities& held, const std::string& queue) {
+    const bool gpus = held.gpus > 0;
+    const bool fpgas = held.fpgas > 0;
+    if (const Queue* known = site.find_queue(queue); known != nullptr && !known->pool.empty())
+        return {{site.find_pool(known->pool), gpus, fpgas}};
+    std::vector<Draw> draws;
+    if (const Pool* pool = site.find_pool("gpu"); gpus && pool != nullptr)
+        draws.push_back({.pool = pool, .gpus = true});
+    if (const Pool* pool = site.find_pool("fpga"); fpgas && pool != nullptr)
+        draws.push_back({.pool = pool, .fpgas = true});
+    if (const Pool* pool = site.find_pool("cpu"); draws.empty() && pool != nullptr)
+        draws.push_back({pool, gpus, fpgas});
+    return draws;
+}
+
+} // namespace
+
+Usage usage_of(const ShapeIndex& index, const Allocation& allocation) {
+    const std::vector<std::string> hosts = expand_hosts(allocation.nodes);
+    NodeCounts nodes;
+    bool all_known = !hosts.empty();
+    for (const std::string& host : hosts)
+        if (const Shape* shape = index.shape_of(host))
+            ++nodes[shape];
+        else
+            all_known = false;
+
+    Quantities held{.cores = real(allocation.cpus),
+                    .memory = gibibytes(allocation.memory),
+                    .gpus = real(devices_in(allocation.devices, "gpu")),
+                    .fpgas = real(devices_in(allocation.devices, "fpga")),
+                    .nodes = real(hosts.size()),
+                    .node_share = real(hosts.size())};
+    if (all_known) {
+        const double cores = sum_over(nodes, &Hardware::cores);
+        held.cores = real(fewest_cores(nodes, allocation.cpus));
+        if (const Share share = nodes.begin()->first->share; share != Share::cores)
+            add_what_it_kept(nodes, share, allocation.cpus, held);
+        const double memory = gibibytes(1) * sum_over(nodes, &Hardware::memory);
+        const double gpus = sum_over(nodes, [](const Hardware& one) { return one.gpus.size(); });
+        held.node_share *= std::min(1.0, std::max({held.cores / cores, held.memory / memory,
+                                                   held.gpus / std::max(gpus, 1.0)}));
+    }
+    return {held, types_of(allocation, nodes)};
+}
+
+Cost price(const Site& site, const Usage& usage, const std::string& queue, const std::string& qos,
+           std::chrono::seconds time) {
+    Quantities held = usage.quantities;
+    held.hours = std::chrono::duration<double, std::chrono::hours::period>(time).count();
+    Cost cost;
+    for (const Draw& draw : draws_of(site, held, queue)) {
+        const Pool& pool = *draw.pool;
+        const double devices = (draw.gpus ? held.gpus : 0) + (draw.fpgas ? held.fpgas : 0);
+        held.count = devices > 0 && pool.name != "cpu" ? devices : held.cores;
+        const auto own = pool.queue_charges.find(queue);
+        const Formula& formula = own == pool.queue_charges.end() ? pool.charge : own->second;
+        const double rate = pool.rate * rate_of(pool.queue_rates, queue) *
+                            qos_rate(pool, qos, usage.is_worst_case) * type_rate(draw, usage);
+        if (const Amount amount = from_units(formula(held) * rate); amount > 0)
+            cost[pool.name] = amount;
+    }
+    return cost;
+}
+
+std::chrono::seconds Overtime::of(const std::string& queue) const {
+    const auto own = by_queue.find(queue);
+    return own == by_queue.end() ? usual : own->second;
+}
+
+std::chrono::seconds Overtime::added_to(std::chrono::seconds limit,
+                                        const std::string& queue) const {
+    return of(queue) == unlimited ? limit : limit + of(queue);
+}
+
+} // namespace mortise

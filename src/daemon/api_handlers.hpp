@@ -1,0 +1,45 @@
+// Serves one call of one caller.
+#pragma once
+
+#include "budget/admission/api.hpp"
+#include "budget/admission/ledger_writer.hpp"
+#include "daemon/access.hpp"
+#include "os/posix.hpp"
+
+namespace mortise::mortised {
+
+class ApiHandlers {
+public:
+    ApiHandlers(budget::LedgerWriter& writer, const budget::Balances& balances, Caller caller);
+
+    budget::BalanceCall::Reply serve(const budget::BalanceCall& call);
+    budget::MembersCall::Reply serve(const budget::MembersCall& call);
+    budget::StatementCall::Reply serve(budget::StatementCall call);
+    [[nodiscard]] budget::EstimateCall::Reply serve(const budget::EstimateCall& call) const;
+
+    // These are for operators only.
+    budget::GrantCall::Reply serve(budget::GrantCall call);
+    bool serve(const budget::TransferCall& call);
+    budget::RefundCall::Reply serve(const budget::RefundCall& call);
+    bool serve(const budget::CorrectCall& call);
+    [[nodiscard]] budget::Survey serve(const budget::SurveyCall& call) const;
+    std::size_t serve(const budget::SettleCall& call);
+    budget::Audit serve(const budget::AuditCall& call);
+    /// A copy of the ledger, in a file that has no name any more.
+    [[nodiscard]] Descriptor backup() const;
+
+    [[nodiscard]] const Caller& caller() const { return caller_; }
+
+private:
+    [[nodiscard]] std::string find_pool(std::string_view name) const;
+    ledger::Budget find(const ledger::Budget& budget);
+    [[nodiscard]] ledger::Signature sign(const std::string& note) const;
+
+    budget::LedgerWriter* writer_;
+    const budget::Balances* balances_;
+    budget::Prices prices_;
+    Caller caller_;
+    Projects projects_;
+};
+
+} // namespace mortise::mortised

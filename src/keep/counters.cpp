@@ -1,0 +1,101 @@
+#include "keep/counters.hpp"
+
+#include "util/arithmetic.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace mortise {
+namespace {
+
+constexpr std::string_view prefix = "keep_";
+constexpr std::uint64_t plenty = 1U << 30U;
+
+std::uint64_t kept_for_each(Meter meter, const Shape& shape) {
+    const Keep keep = shape.kept_for_device();
+    return meter == Meter::cores ? keep.cores : keep.memory;
+}
+
+Gres named(std::string_view word, unsigned threads, std::uint64_t count) {
+    return {fmt::format("{}{}{}", prefix, word, threads > 1 ? std::to_string(threads) : ""), "",
+            count};
+}
+
+/// Slurm knows only GPUs, and takes each one's cores from its own socket.
+bool slurm_could_keep(const Shape& shape) {
+    const unsigned busiest = std::ranges::max(devices_by_socket(shape.hardware, {"gpu"}));
+    return shape.hardware.fpgas.empty() &&
+           busiest * kept_for_each(Meter::cores, shape) <= shape.hardware.cores_per_socket;
+}
+
+} // namespace
+
+std::uint64_t spare(Meter meter, const Shape& shape) {
+    const Hardware& hardware = shape.hardware;
+    return (meter == Meter::cores ? hardware.cores() : hardware.memory) -
+           kept_for_each(meter, shape) * hardware.devices();
+}
+
+std::uint64_t excess(Meter meter, const Shape& shape, const Use& use) {
+    return beyond(meter == Meter::cores ? use.cores : use.memory,
+                  times(kept_for_each(meter, shape), use.devices));
+}
+
+bool leaves_kept(const NodeFootprint& footprint, const Shape& shape, NodePart part) {
+    const Use use = footprint.use(shape.hardware, part);
+    return excess(Meter::cores, shape, use) <= spare(Meter::cores, shape) &&
+           excess(Meter::memory, shape, use) <= spare(Meter::memory, shape);
+}
+
+NodeFilter leaving_kept(const NodeFootprint& footprint) {
+    return [&footprint](const Shape& shape, NodePart part) {
+        return leaves_kept(footprint, shape, part);
+    };
+}
+
+std::uint64_t counter_supply(Meter meter, const Shape& shape) {
+    return (spare(meter, shape) + 1) * counts_per_unit(meter) - 1;
+}
+
+bool is_counter(const Gres& gres) {
+    return gres.name.starts_with(prefix);
+}
+
+std::vector<Gres> without_counters(std::vector<Gres> list) {
+    std::erase_if(list, is_counter);
+    return list;
+}
+
+KeepCounters::KeepCounters(const ShapeIndex& index, SelectQuirks quirks) : quirks_(quirks) {
+    bool slurm_can_keep = quirks.can_keep_cores;
+    for (const Shape& shape : index.shapes())
+        if (shape.keep) {
+            classes_.insert(shape.hardware.threads_per_core);
+            slurm_can_keep = slurm_can_keep && slurm_could_keep(shape);
+        }
+    if (!slurm_can_keep)
+        meters_.insert(meters_.begin(), Meter::cores);
+}
+
+std::vector<Gres> KeepCounters::held_by(const Shape& shape) const {
+    std::vector<Gres> held;
+    for (const unsigned threads : classes_) {
+        const bool counts = shape.keep && shape.hardware.threads_per_core == threads;
+        for (const Meter meter : meters_)
+            held.push_back(
+                counters(meter, threads, counts ? counter_supply(meter, shape) : plenty));
+        held.push_back(turns(threads, counts ? all_turns : plenty));
+    }
+    return held;
+}
+
+Gres KeepCounters::counters(Meter meter, unsigned threads, std::uint64_t count) {
+    return named(meter == Meter::cores ? "core" : "mem", threads, count);
+}
+
+Gres KeepCounters::turns(unsigned threads, std::uint64_t count) {
+    return named("turn", threads, count);
+}
+
+} // namespace mortise

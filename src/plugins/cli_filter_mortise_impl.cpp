@@ -1,0 +1,180 @@
+// The back of cli_filter/mortise: the size of a step.
+#include "blocks/block_plan.hpp"
+#include "keep/keep_plan.hpp"
+#include "plugins/backs.hpp"
+#include "plugins/plugin.hpp"
+#include "site/site_file.hpp"
+#include "slurm/client/controller.hpp"
+#include "slurm/hooks/client_options.hpp"
+#include "submit/task_layout.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
+
+#include <algorithm>
+
+using namespace mortise;
+
+namespace {
+
+std::string variable(const char* name) {
+    return slurm::text_of(std::getenv(name));
+}
+
+/// The first number of "2" or "2-4"; zero if there is none.
+std::uint64_t count_in(std::string_view text) {
+    return parse_count(text.substr(0, text.find('-'))).value_or(0);
+}
+
+/// A step that inherits its job's memory would take all of it and make the next step wait, or,
+/// by the CPU, want more than the job has. Without a figure, steps share the job's memory.
+void drop_inherited_memory(const slurm::ClientOptions& options) {
+    for (const auto& [option, name] :
+         {std::pair("mem", "SLURM_MEM_PER_NODE"), std::pair("mem-per-cpu", "SLURM_MEM_PER_CPU")}) {
+        const std::string size = options.get(option);
+        if (size.empty() || size.starts_with('0'))
+            continue;
+        if ((parse_count(size) ? count_in(size) : parse_size(size)) == count_in(variable(name)))
+            options.reset(option);
+    }
+}
+
+void bind_typed_gpus(const slurm::ClientOptions& options) {
+    const std::string gpus = options.get("gpus-per-task");
+    if (const auto colon = gpus.rfind(':'); colon != std::string::npos && !options.has("gpu-bind"))
+        options.set("gpu-bind", "per_task:" + gpus.substr(colon + 1));
+}
+
+bool counts_tasks(const slurm::ClientOptions& options) {
+    constexpr std::array settle_tasks{"ntasks",          "ntasks-per-node", "ntasks-per-socket",
+                                      "ntasks-per-core", "ntasks-per-gpu",  "ntasks-per-tres",
+                                      "multi-prog"};
+    return std::ranges::any_of(settle_tasks, [&](const char* name) { return options.has(name); });
+}
+
+/// Later releases leave this division to the controller, whose count is then that of the blocks.
+void count_tasks_by_gpus(const slurm::ClientOptions& options) {
+    const auto gpus_in = [&](const char* option) {
+        const std::string text = options.get(option);
+        return count_in(text.substr(text.rfind(':') + 1));
+    };
+    if (const std::uint64_t each = gpus_in("gpus-per-task"); each > 0 && gpus_in("gpus") >= each)
+        options.set("ntasks", std::to_string(gpus_in("gpus") / each));
+}
+
+bool leaves_tasks_open(const slurm::ClientOptions& options, bool in_job) {
+    return options.has("cpus-per-task") && !counts_tasks(options) &&
+           !(options.has("gpus") && options.has("gpus-per-task")) &&
+           !options.get("distribution").starts_with("arbitrary") &&
+           variable("SLURM_HOSTFILE").empty() && (in_job || !options.has("exclusive"));
+}
+
+void settle_tasks(const slurm::ClientOptions& options, const ShapeIndex& site, bool in_job) {
+    Request request{.queues = options.get("partition"),
+                    .min_nodes = count_in(options.get("nodes"))};
+    const std::string named = options.get("nodelist");
+    if (named.find('/') != std::string::npos)
+        return; // a file of hosts, which srun has yet to read
+    request.required_nodes = named;
+    request.cpus_per_task = count_in(options.get("cpus-per-task"));
+    const std::uint64_t job_cpus =
+        in_job ? count_in(variable("SLURM_CPUS_PER_TASK")) : request.cpus_per_task;
+    if (job_cpus == 0 || request.cpus_per_task == 0)
+        return; // the job asked for blocks and no CPUs, so a step may fill them
+
+    std::uint64_t nodes =
+        std::max<std::uint64_t>({1, request.min_nodes, expand_hosts(named).size()});
+    if (!in_job && options.has("gpus") && !options.has("nodes")) {
+        request.gres_per_job = parse_gres("gres:gpu:" + options.get("gpus"));
+        nodes = plan_blocks(site, request, slurm::quirks).nodes;
+    }
+    options.set("ntasks", std::to_string(step_tasks({nodes, request.cpus_per_task, job_cpus})));
+}
+
+/// The job in which the step will run; zero if srun is to make one.
+std::uint32_t job_of_step(const slurm::ClientOptions& options, int component) {
+    const std::string groups = options.get("het-group");
+    const std::string group =
+        groups.empty() ? std::to_string(component) : groups.substr(0, groups.find_first_of(",-"));
+    std::string id = options.get("jobid");
+    if (id.empty() || id == variable("SLURM_JOB_ID"))
+        for (const std::string& name :
+             {std::string("SLURM_JOB_ID"), "SLURM_JOB_ID_HET_GROUP_" + group})
+            id = variable(name.c_str()).empty() ? id : variable(name.c_str());
+    return static_cast<std::uint32_t>(count_in(id));
+}
+
+/// Later releases copy the job's counts for each task into its environment.
+void drop_inherited_counters(const slurm::ClientOptions& options) {
+    const std::string before = options.get("tres-per-task");
+    std::vector<std::string_view> items = split(before, ",");
+    if (std::erase_if(items,
+                      [](std::string_view item) { return item.starts_with("gres/keep_"); }) == 0)
+        return;
+    options.reset("tres-per-task");
+    unsetenv("SLURM_TRES_PER_TASK");
+    if (!items.empty())
+        options.set("tres-per-task", joined(items, ","));
+}
+
+/// A step that names no GRES takes all of its job's, and steps that took the tokens would run one
+/// at a time. So it names the others.
+void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
+    drop_inherited_counters(options);
+    constexpr std::array gres_options{"gres", "gpus", "gpus-per-node", "gpus-per-socket",
+                                      "gpus-per-task"};
+    if (std::ranges::any_of(gres_options, [&](const char* name) { return options.has(name); }) ||
+        options.get("tres-per-task").find("gres") != std::string::npos ||
+        (job == 0 && options.has("ntasks-per-gpu")))
+        return;
+    const Request request = job == 0 ? Request{} : slurm::Controller().request_of(job);
+    bool has_any = false;
+    const auto name = [&](const char* option, const std::vector<Gres>& list,
+                          std::size_t name_length) {
+        if (const std::string text = format_gres(without_counters(list), ""); !text.empty()) {
+            options.set(option, text.substr(name_length));
+            has_any = true;
+        }
+    };
+    constexpr std::size_t gpu_prefix = std::string_view("gpu:").size();
+    name("gres", request.gres_per_node, 0);
+    name("gpus", request.gres_per_job, gpu_prefix);
+    name("gpus-per-socket", request.gres_per_socket, gpu_prefix);
+    name("gpus-per-task", request.gres_per_task, gpu_prefix);
+    if (!has_any)
+        options.set("gres", "none");
+}
+
+/// Whether the job is from before the dry run: Slurm has a count for it that its user did not give.
+bool was_given_blocks(const Site& declared, std::uint32_t job) {
+    return declared.dry_run && job != 0 &&
+           runs_in_blocks(ShapeIndex(declared), variable("SLURM_JOB_PARTITION")) &&
+           slurm::Controller().request_of(job).tasks_per_socket !=
+               count_in(variable("SLURM_NTASKS_PER_SOCKET"));
+}
+
+void filter_srun(const slurm::ClientOptions& options, int component) {
+    const Site declared = load_site(slurm::find_site());
+    const ShapeIndex site(in_force(declared));
+    const bool in_job = !variable("SLURM_JOB_ID").empty();
+    const std::uint32_t job = job_of_step(options, component);
+    if (declared.has_keep()) // in a dry run too, jobs may hold tokens
+        name_real_gres(options, job);
+    if (!runs_in_blocks(site,
+                        in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")) &&
+        !was_given_blocks(declared, job))
+        return;
+    if (in_job)
+        drop_inherited_memory(options);
+    if (!slurm::binds_typed_gpus)
+        bind_typed_gpus(options);
+    if (!in_job && !counts_tasks(options))
+        count_tasks_by_gpus(options);
+    if (leaves_tasks_open(options, in_job))
+        settle_tasks(options, site, in_job);
+}
+
+} // namespace
+
+int mortise_filter_srun(void* options, int component) {
+    return plugin::guarded([&] { filter_srun(slurm::ClientOptions(options), component); });
+}

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "request/gres.hpp"
+#include "request/image_request.hpp"
+
+#include <array>
+
+namespace mortise {
+
+/// What a user asked for, in the terms of sbatch's options. A count of zero was not given.
+struct Request {
+    std::string queues; ///< comma list; empty for the default
+    bool in_reservation = false;
+    std::uint64_t blocks = 0; ///< on each node
+    /// The option that makes Slurm hand out whole nodes, such as "--exclusive"; empty if none.
+    std::string whole_nodes;
+    /// The option that keeps other jobs off its nodes, or off their memory; empty if none.
+    std::string shuts_out;
+    bool lists_tasks = false; ///< --distribution=arbitrary
+
+    std::uint64_t min_nodes = 0;
+    std::uint64_t max_nodes = 0;
+    std::string required_nodes;
+    std::string excluded_nodes;
+    std::string constraint;
+    std::string preference;
+    std::uint64_t sockets_per_node = 0;
+    std::uint64_t cores_per_socket = 0;
+    std::uint64_t threads_per_core = 0;
+
+    std::uint64_t tasks = 0;
+    std::uint64_t tasks_per_node = 0;
+    std::uint64_t tasks_per_socket = 0;
+    std::uint64_t tasks_per_core = 0;
+    std::uint64_t tasks_per_gpu = 0;
+    std::uint64_t cpus_per_task = 0;
+    std::uint64_t cpus_per_gpu = 0;
+    std::uint64_t min_cpus_per_node = 0;
+    bool overcommit = false;
+
+    bool all_memory = false; ///< --mem=0
+    Mebibytes memory_per_node = 0;
+    Mebibytes memory_per_cpu = 0;
+    Mebibytes memory_per_gpu = 0;
+
+    std::vector<Gres> gres_per_job;
+    std::vector<Gres> gres_per_node;
+    std::vector<Gres> gres_per_socket;
+    std::vector<Gres> gres_per_task;
+
+    std::optional<ImageRequest> image;
+
+    [[nodiscard]] auto gres_lists() const {
+        return std::array{&gres_per_job, &gres_per_node, &gres_per_socket, &gres_per_task};
+    }
+    bool operator==(const Request&) const = default;
+};
+
+} // namespace mortise

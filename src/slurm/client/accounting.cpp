@@ -1,0 +1,202 @@
+#include "slurm/client/accounting.hpp"
+
+#include "os/user.hpp"
+#include "slurm/client/replies.hpp"
+#include "slurm/client/run_fields.hpp"
+#include "slurm/common/request_fields.hpp"
+#include "util/strings.hpp"
+
+#include <slurm/slurmdb.h>
+
+#include <algorithm>
+
+namespace mortise::slurm {
+namespace {
+
+using ListType = std::remove_pointer_t<decltype(slurm_list_create(nullptr))>;
+using OwnedList = Owned<ListType, slurm_list_destroy>;
+using Names = std::map<std::uint64_t, std::string>;
+
+/// Asking by state makes slurmdbd choose by the end alone, and leave out all that wait or run.
+constexpr std::array<std::uint32_t, 12> final_states{
+    JOB_COMPLETE,  JOB_CANCELLED, JOB_FAILED, JOB_TIMEOUT, JOB_NODE_FAIL, JOB_PREEMPTED,
+    JOB_BOOT_FAIL, JOB_DEADLINE,  JOB_OOM,    JOB_REQUEUE, JOB_RESIZING,  JOB_REVOKED};
+
+OwnedList list_of(const std::vector<std::string>& texts) {
+    OwnedList list(slurm_list_create([](void* text) { slurm_xfree(&text); }));
+    for (const std::string& text : texts)
+        slurm_list_append(list.get(), slurm_xstrdup(text.c_str()));
+    return list;
+}
+
+template <typename Record>
+std::vector<const Record*> items(ListType* list) {
+    std::vector<const Record*> found;
+    if (list == nullptr)
+        return found;
+    auto* iterator = slurm_list_iterator_create(list);
+    while (const void* item = slurm_list_next(iterator))
+        found.push_back(static_cast<const Record*>(item));
+    slurm_list_iterator_destroy(iterator);
+    return found;
+}
+
+OwnedList answer(ListType* list, std::string_view action) {
+    if (list == nullptr)
+        throw Error("slurmdbd could not {}: {}", action, slurm_strerror(errno));
+    return OwnedList(list);
+}
+
+/// "cpu", "gres/gpu:k40".
+Names resource_names(void* connection) {
+    slurmdb_tres_cond_t all{};
+    all.count = NO_VAL;
+    all.with_deleted = 1;
+    const OwnedList list = answer(slurmdb_tres_get(connection, &all), "list its resources");
+    Names names;
+    for (const auto* tres : items<slurmdb_tres_rec_t>(list.get()))
+        names[tres->id] =
+            text_of(tres->type) + (text_of(tres->name).empty() ? "" : "/") + text_of(tres->name);
+    return names;
+}
+
+Names qos_names(void* connection) {
+    slurmdb_qos_cond_t all{};
+    include_deleted(all);
+    const OwnedList list = answer(slurmdb_qos_get(connection, &all), "list its QOSes");
+    Names names;
+    for (const auto* qos : items<slurmdb_qos_rec_t>(list.get()))
+        names[qos->id] = text_of(qos->name);
+    return names;
+}
+
+/// A job that was cancelled while it waited has a row too. So has, for a moment, one whose end
+/// overtook its start on the way to slurmdbd.
+bool has_run(const slurmdb_job_rec_t& row) {
+    const std::string nodes = text_of(row.nodes);
+    return row.start > 0 && row.start != NO_VAL && row.end > 0 && row.alloc_nodes > 0 &&
+           nodes != "None assigned" && nodes != "(unknown)" && !text_of(row.account).empty();
+}
+
+ledger::Run run_of(const slurmdb_job_rec_t& row, Names& resources, Names& qoses) {
+    ledger::Run run{.key = {row.jobid, row.submit},
+                    .project = text_of(row.account),
+                    .user = row.user != nullptr ? row.user : user_name(row.uid),
+                    .queue = text_of(row.partition),
+                    .qos = qoses[row.qosid],
+                    .allocation = {.nodes = text_of(row.nodes)},
+                    // After a resize, 22.05 repeats the first start.
+                    .started = std::min(std::max(row.start, row.submit), row.end),
+                    .ended = row.end,
+                    .limit = std::chrono::minutes(given(row.timelimit))};
+    run.elapsed =
+        std::chrono::seconds(std::max<ledger::Time>(run.ended - run.started - row.suspended, 0));
+    name_run(row, run);
+    add_resources(run.allocation, text_of(row.tres_alloc_str), [&](std::string_view number) {
+        return resources[parse_count(number).value_or(0)];
+    });
+    return run;
+}
+
+} // namespace
+
+Accounting::Accounting() : connection_(slurmdb_connection_get(nullptr)) {}
+
+Accounting::~Accounting() {
+    slurmdb_connection_close(&connection_);
+}
+
+std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last) const {
+    std::vector<std::string> numbers;
+    numbers.reserve(final_states.size());
+    for (const std::uint32_t state : final_states)
+        numbers.push_back(std::to_string(state));
+    const OwnedList states = list_of(numbers);
+    const OwnedList clusters = list_of({text_of(slurm_conf.cluster_name)});
+    slurmdb_job_cond_t wanted{};
+    wanted.cluster_list = clusters.get();
+    wanted.state_list = states.get();
+    wanted.db_flags = SLURMDB_JOB_FLAG_NOTSET;
+    wanted.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC;
+    wanted.usage_start = first;
+    wanted.usage_end = last;
+    // slurmdbd keeps a transaction open for each connection, which would show the same rows for
+    // ever.
+    slurmdb_connection_commit(connection_, false);
+    const OwnedList rows = answer(slurmdb_jobs_get(connection_, &wanted), "list its jobs");
+
+    // Asked even for no rows, since slurmdbd reports none when it has lost its database.
+    Names resources = resource_names(connection_);
+    Names qoses = slurm_list_count(rows.get()) > 0 ? qos_names(connection_) : Names{};
+    std::vector<ledger::Run> found;
+    for (const auto* row : items<slurmdb_job_rec_t>(rows.get()))
+        if (has_run(*row))
+            found.push_back(run_of(*row, resources, qoses));
+    return found;
+}
+
+Member Accounting::member(const std::string& user) const {
+    const OwnedList users = list_of({user});
+    const OwnedList clusters = list_of({text_of(slurm_conf.cluster_name)});
+    slurmdb_assoc_cond_t associations{};
+    associations.user_list = users.get();
+    associations.cluster_list = clusters.get();
+    slurmdb_user_cond_t wanted{};
+    wanted.assoc_cond = &associations;
+    wanted.with_assocs = wanted.with_coords = 1;
+    const OwnedList list = answer(slurmdb_users_get(connection_, &wanted), "look up a user");
+    Member member;
+    for (const auto* record : items<slurmdb_user_rec_t>(list.get())) {
+        member.is_operator = record->admin_level >= SLURMDB_ADMIN_OPERATOR;
+        for (const auto* association : items<slurmdb_assoc_rec_t>(record->assoc_list))
+            member.projects.insert(text_of(association->acct));
+        for (const auto* coordinated : items<slurmdb_coord_rec_t>(record->coord_accts))
+            member.projects.insert(text_of(coordinated->name));
+    }
+    return member;
+}
+
+std::set<std::string> Accounting::projects() const {
+    slurmdb_account_cond_t all{};
+    const OwnedList list = answer(slurmdb_accounts_get(connection_, &all), "list its accounts");
+    std::set<std::string> names;
+    for (const auto* account : items<slurmdb_account_rec_t>(list.get()))
+        names.insert(text_of(account->name));
+    return names;
+}
+
+std::map<std::string, std::set<std::string>> Accounting::members() const {
+    const OwnedList clusters = list_of({text_of(slurm_conf.cluster_name)});
+    slurmdb_assoc_cond_t wanted{};
+    wanted.cluster_list = clusters.get();
+    const OwnedList list =
+        answer(slurmdb_associations_get(connection_, &wanted), "list its associations");
+    std::map<std::string, std::set<std::string>> found;
+    for (const auto* association : items<slurmdb_assoc_rec_t>(list.get()))
+        if (!text_of(association->user).empty())
+            found[text_of(association->acct)].insert(association->user);
+    return found;
+}
+
+void check_accounting(const Site& site) {
+    if (!text_of(slurm_conf.accounting_storage_type).ends_with("slurmdbd"))
+        throw Error("budgets need slurmdbd: set AccountingStorageType=accounting_storage/slurmdbd");
+    const std::string recorded = lower_case(text_of(slurm_conf.accounting_storage_tres));
+    for (const NodeGroup& group : site.groups)
+        for (const std::string name : {"gpu", "fpga"})
+            if (!devices_named(group.hardware, name).empty() &&
+                std::ranges::count(split(recorded, ","), "gres/" + name) == 0)
+                throw Error("slurmdbd would not learn who uses the devices of {}: add gres/{} to "
+                            "AccountingStorageTRES",
+                            group.names.front(), name);
+}
+
+Delivery delivery_to_accounting() {
+    stats_info_request_msg_t request{STAT_COMMAND_GET};
+    stats_info_response_msg_t* raw = nullptr;
+    check(slurm_get_statistics(&raw, &request), "report on itself");
+    const Owned<stats_info_response_msg_t, slurm_free_stats_response_msg> reply(raw);
+    return {reply->req_time, reply->dbd_agent_queue_size == 0};
+}
+
+} // namespace mortise::slurm

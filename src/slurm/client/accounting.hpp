@@ -1,0 +1,44 @@
+// slurmdbd, through libslurm.
+#pragma once
+
+#include "budget/ledger/run.hpp"
+
+#include <set>
+
+namespace mortise::slurm {
+
+struct Member {
+    bool is_operator = false;       ///< or an administrator
+    std::set<std::string> projects; ///< with those that the user coordinates
+};
+
+/// One connection, for one thread. It needs a Controller to exist.
+class Accounting {
+public:
+    Accounting();
+    ~Accounting();
+    Accounting(const Accounting&) = delete;
+    Accounting& operator=(const Accounting&) = delete;
+
+    /// Every run that ended from `first` to `last`, requeued and resized ones too.
+    [[nodiscard]] std::vector<ledger::Run> runs(ledger::Time first, ledger::Time last) const;
+    [[nodiscard]] Member member(const std::string& user) const;
+    [[nodiscard]] std::set<std::string> projects() const;
+    /// By project.
+    [[nodiscard]] std::map<std::string, std::set<std::string>> members() const;
+
+private:
+    void* connection_;
+};
+
+/// Throws unless slurm.conf has slurmdbd record all that the site charges for.
+void check_accounting(const Site& site);
+
+struct Delivery {
+    ledger::Time now = 0;     ///< by slurmctld's clock, which dates the runs
+    bool is_complete = false; ///< it has nothing left to tell slurmdbd
+};
+
+Delivery delivery_to_accounting();
+
+} // namespace mortise::slurm

@@ -1,0 +1,274 @@
+#include "slurm/client/controller.hpp"
+
+#include "keep/counters.hpp"
+#include "slurm/client/holdings.hpp"
+#include "slurm/client/job_listing.hpp"
+#include "slurm/client/replies.hpp"
+#include "slurm/common/request_fields.hpp"
+#include "submit/failure_mark.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <map>
+#include <span>
+
+namespace mortise::slurm {
+namespace {
+
+std::string state_of(const node_info_t& node) {
+    const auto base = node.node_state & NODE_STATE_BASE;
+    if (base == NODE_STATE_DOWN || (node.node_state & NODE_STATE_NO_RESPOND) != 0)
+        return "down";
+    if ((node.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) != 0)
+        return base == NODE_STATE_IDLE ? "drained" : "draining";
+    switch (base) {
+    case NODE_STATE_IDLE:
+        return "idle";
+    case NODE_STATE_MIXED:
+        return "mixed";
+    case NODE_STATE_ALLOCATED:
+        return "allocated";
+    default:
+        return "unknown";
+    }
+}
+
+/// AuthInfo is either a list with "socket=PATH" in it, or that path alone.
+std::string munge_socket_in(std::string_view options) {
+    constexpr std::string_view key = "socket=";
+    for (const std::string_view option : split(options, ","))
+        if (option.starts_with(key))
+            return std::string(option.substr(key.size()));
+    return options.find('=') == std::string_view::npos ? std::string(options) : "";
+}
+
+/// Of "gpu:k40:1(IDX:0),keep_mem:100" or, in later releases, "keep_mem:(null):100(IDX:N/A)".
+std::vector<Gres> counters_in(std::string_view used) {
+    std::vector<Gres> counters;
+    for (const std::string_view entry : split(used, ",")) {
+        const auto fields = split(entry.substr(0, entry.find("(IDX")), ":");
+        if (fields.size() > 1 && is_counter({std::string(fields.front())}))
+            counters.push_back(
+                {std::string(fields.front()), "", parse_count(fields.back()).value_or(0)});
+    }
+    return counters;
+}
+
+std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
+    const NodeList reply(raw);
+    std::vector<NodeStatus> nodes;
+    for (const node_info_t& node : records(reply))
+        if (node.name != nullptr)
+            nodes.push_back({.name = node.name,
+                             .state = state_of(node),
+                             .reason = text_of(node.reason),
+                             .extra = text_of(node.extra),
+                             .cores = static_cast<unsigned>(node.sockets * node.cores),
+                             .cpus_held = allocated_on(node).cpus,
+                             .memory_held = allocated_on(node).memory,
+                             .gpus_held = device_indices(text_of(node.gres_used), "gpu"),
+                             .fpgas_held = device_indices(text_of(node.gres_used), "fpga"),
+                             .counters_held = counters_in(text_of(node.gres_used)),
+                             .registered = node.slurmd_start_time != 0,
+                             .draining = (node.node_state & NODE_STATE_DRAIN) != 0});
+    return nodes;
+}
+
+/// False if PrivateData keeps the list from the caller.
+bool is_granted(int status, std::string_view action) {
+    if (status != SLURM_SUCCESS && errno == ESLURM_ACCESS_DENIED)
+        return false;
+    check(status, action);
+    return true;
+}
+
+std::vector<status::QueueStatus> list_queues() {
+    std::vector<status::QueueStatus> queues;
+    if (partition_info_msg_t* raw = nullptr;
+        is_granted(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues")) {
+        const QueueList reply(raw);
+        for (const partition_info_t& queue : records(reply))
+            queues.push_back({text_of(queue.name), given(queue.max_time)});
+    }
+    return queues;
+}
+
+std::vector<status::Reservation> list_reservations() {
+    std::vector<status::Reservation> reservations;
+    if (reserve_info_msg_t* raw = nullptr;
+        is_granted(slurm_load_reservations(0, &raw), "list its reservations")) {
+        const ReservationList reply(raw);
+        for (const reserve_info_t& one : std::span(reply->reservation_array, reply->record_count))
+            reservations.push_back(
+                {text_of(one.name), text_of(one.node_list), one.start_time, one.end_time});
+    }
+    return reservations;
+}
+
+/// The C API only reads the texts of an update.
+update_node_msg_t update_of_node(const std::string& node) {
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    update.node_names = const_cast<char*>(node.c_str());
+    return update;
+}
+
+/// An array answers with all its members.
+JobList records_of(std::uint32_t job) {
+    job_info_msg_t* raw = nullptr;
+    check(load_job(&raw, job, SHOW_ALL), fmt::format("report on job {}", job));
+    return JobList(raw);
+}
+
+} // namespace
+
+Controller::Controller(const std::filesystem::path& conf) : owns_library_(true) {
+    if (conf.empty()) {
+        slurm_init(nullptr);
+        return;
+    }
+    // Given a missing file, libslurm retries for a minute and then exits.
+    if (!std::filesystem::is_regular_file(conf))
+        throw Error("{}: no such file: check SLURM_CONF", conf.string());
+    setenv("SLURM_CONF", conf.c_str(), 1);
+    slurm_init(conf.c_str());
+}
+
+Controller::~Controller() {
+    if (owns_library_)
+        slurm_fini();
+}
+
+Configuration Controller::configuration() const {
+    return {text_of(slurm_conf.slurm_conf),
+            text_of(slurm_conf.cluster_name),
+            std::chrono::seconds(slurm_conf.kill_wait),
+            slurm_conf.slurm_user_id,
+            slurm_conf.control_cnt > 0 ? text_of(slurm_conf.control_addr[0]) : "",
+            munge_socket_in(text_of(slurm_conf.authinfo)),
+            (slurm_conf.private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0};
+}
+
+bool Controller::answers() const {
+    for (std::uint32_t host = 0; host < slurm_conf.control_cnt; ++host)
+        if (slurm_ping(static_cast<int>(host)) == SLURM_SUCCESS)
+            return true;
+    return false;
+}
+
+std::vector<NodeStatus> Controller::nodes() const {
+    node_info_msg_t* raw = nullptr;
+    check(slurm_load_node(0, &raw, SHOW_ALL), "list its nodes");
+    return statuses_in(raw);
+}
+
+NodeStatus Controller::node(const std::string& name) const {
+    node_info_msg_t* raw = nullptr;
+    std::string wanted = name;
+    check(slurm_load_node_single(&raw, wanted.data(), SHOW_ALL), "report on node " + name);
+    const std::vector<NodeStatus> found = statuses_in(raw);
+    if (found.empty())
+        throw Error("slurmctld has no node {}", quote(name));
+    return found.front();
+}
+
+void Controller::set_extra(const std::string& node, const std::string& text) const {
+    update_node_msg_t update = update_of_node(node);
+    update.extra = const_cast<char*>(text.c_str());
+    check(slurm_update_node(&update), "take the report of node " + node);
+}
+
+void Controller::set_comment(const std::string& node, const std::string& text) const {
+    update_node_msg_t update = update_of_node(node);
+    update.comment = const_cast<char*>(text.c_str());
+    check(slurm_update_node(&update), "change the note of node " + node);
+}
+
+void Controller::set_drain(const std::string& node, const std::string& reason) const {
+    update_node_msg_t update = update_of_node(node);
+    update.node_state = reason.empty() ? NODE_STATE_UNDRAIN : NODE_STATE_DRAIN;
+    update.reason = reason.empty() ? nullptr : const_cast<char*>(reason.c_str());
+    check(slurm_update_node(&update), "change the state of node " + node);
+}
+
+std::vector<status::Job> Controller::active_jobs() const {
+    std::vector<status::Job> jobs = list_jobs(nodes());
+    std::erase_if(jobs, [](const status::Job& job) { return !job.is_active(); });
+    return jobs;
+}
+
+status::Snapshot Controller::snapshot() const {
+    status::Snapshot snapshot{.now = std::time(nullptr), .quirks = quirks};
+    node_info_msg_t* raw = nullptr;
+    snapshot.hides_nodes =
+        !is_granted(slurm_load_node(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes");
+    if (!snapshot.hides_nodes)
+        snapshot.nodes = statuses_in(raw);
+    snapshot.jobs = list_jobs(snapshot.nodes);
+    snapshot.queues = list_queues();
+    snapshot.reservations = list_reservations();
+    const bool is_admin = getuid() == 0 || getuid() == slurm_conf.slurm_user_id;
+    snapshot.hides_jobs = !is_admin && (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0;
+    snapshot.hides_reservations =
+        !is_admin && (slurm_conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0;
+    return snapshot;
+}
+
+void Controller::note_failure(std::uint32_t job_id, const std::string& failure) const {
+    const JobList reply = records_of(job_id);
+    for (const job_info_t& job : records(reply))
+        if (job_id_of(job) == job_id) {
+            std::string comment =
+                with_failure(text_of(job.admin_comment), job.restart_cnt, failure);
+            // The number alone would mean the whole array, if this member has the array's.
+            std::string id = job.array_task_id != NO_VAL
+                                 ? fmt::format("{}_{}", job.array_job_id, job.array_task_id)
+                                 : std::to_string(job_id);
+            job_desc_msg_t update;
+            slurm_init_job_desc_msg(&update);
+            update.job_id_str = id.data();
+            update.admin_comment = comment.data();
+            job_array_resp_msg_t* answer = nullptr;
+            const int status = slurm_update_job2(&update, &answer);
+            const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
+            check(status, fmt::format("take a note on job {}", job_id));
+        }
+}
+
+Request Controller::request_of(std::uint32_t job_id) const {
+    const JobList reply = records_of(job_id);
+    Request request;
+    for (const job_info_t& job : records(reply))
+        if (job_id_of(job) == job_id)
+            read_request_fields(job, request);
+    return request;
+}
+
+void Controller::run_queues(bool running) const {
+    partition_info_msg_t* raw = nullptr;
+    check(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues");
+    const QueueList reply(raw);
+    for (const partition_info_t& queue : records(reply)) {
+        update_part_msg_t update;
+        slurm_init_part_desc_msg(&update);
+        update.name = queue.name;
+        update.state_up = running ? PARTITION_UP : PARTITION_DOWN;
+        check(slurm_update_partition(&update), "start or stop a queue");
+    }
+}
+
+void Controller::evict(std::uint32_t job_id) const {
+    // The forms that take the id as text are the same in every release.
+    std::string id = std::to_string(job_id);
+    job_array_resp_msg_t* raw = nullptr;
+    const int status = slurm_requeue2(id.data(), 0, &raw);
+    const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> reply(raw);
+    if (status != SLURM_SUCCESS)
+        slurm_kill_job2(id.c_str(), SIGKILL, 0, nullptr); // fails only if it has just ended
+}
+
+} // namespace mortise::slurm

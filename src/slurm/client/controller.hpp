@@ -1,0 +1,65 @@
+// A running slurmctld, through libslurm.
+#pragma once
+
+#include "status/snapshot.hpp"
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace mortise::slurm {
+
+using status::NodeStatus;
+
+struct Configuration {
+    std::filesystem::path file;
+    std::string cluster_name;
+    std::chrono::seconds kill_wait; ///< from SIGTERM to SIGKILL, when a job is ended
+    uid_t user = 0;
+    std::string address;      ///< of the first controller
+    std::string munge_socket; ///< empty for munge's usual one
+    bool hides_usage = false; ///< PrivateData keeps users from each other's jobs or usage
+};
+
+/// libslurm keeps its configuration in globals, so a process can have only one at a time.
+class Controller {
+public:
+    /// An empty path leaves it to Slurm to find its configuration.
+    explicit Controller(const std::filesystem::path& conf);
+    /// For a plugin, whose host has already read the configuration.
+    Controller() = default;
+    ~Controller();
+    Controller(const Controller&) = delete;
+    Controller& operator=(const Controller&) = delete;
+
+    [[nodiscard]] Configuration configuration() const;
+    [[nodiscard]] bool answers() const;
+
+    [[nodiscard]] std::vector<NodeStatus> nodes() const;
+    [[nodiscard]] std::vector<status::Job> active_jobs() const;
+    [[nodiscard]] status::Snapshot snapshot() const;
+
+    [[nodiscard]] NodeStatus node(const std::string& name) const;
+    [[nodiscard]] Request request_of(std::uint32_t job_id) const;
+
+    /// Keeps it with the job, for `mortise why`.
+    void note_failure(std::uint32_t job_id, const std::string& failure) const;
+    void set_extra(const std::string& node, const std::string& text) const;
+    void set_comment(const std::string& node, const std::string& text) const;
+    /// Keeps new jobs off a node. An empty reason lets them back on.
+    void set_drain(const std::string& node, const std::string& reason) const;
+
+    /// Whether jobs start, in every queue, until the controller next reads its configuration.
+    void run_queues(bool running) const;
+    /// Puts a batch job back in the queue, and cancels any other.
+    void evict(std::uint32_t job_id) const;
+
+private:
+    bool owns_library_ = false;
+};
+
+} // namespace mortise::slurm

@@ -1,0 +1,40 @@
+#include "slurm/common/site_search.hpp"
+
+#include "site/mortise_conf.hpp"
+#include "slurm/compat/private_api.hpp"
+
+#include <cstdlib>
+#include <optional>
+
+extern "C" char* slurm_get_extra_conf_path(const char* name);
+
+namespace mortise::slurm {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path among_slurms_files(const char* name) {
+    char* found = slurm_get_extra_conf_path(name);
+    fs::path path = text_of(found);
+    free_text(found);
+    return path;
+}
+
+} // namespace
+
+fs::path find_site() {
+    const fs::path mortise_conf = among_slurms_files(mortise_conf_name);
+    return fs::exists(mortise_conf) ? mortise_conf : among_slurms_files(site_file_name);
+}
+
+fs::path default_conf() {
+    const char* set = std::getenv("SLURM_CONF");
+    const auto saved = set != nullptr ? std::optional<std::string>(set) : std::nullopt;
+    unsetenv("SLURM_CONF");
+    fs::path path = among_slurms_files("slurm.conf");
+    if (saved)
+        setenv("SLURM_CONF", saved->c_str(), 1);
+    return path;
+}
+
+} // namespace mortise::slurm

@@ -1,0 +1,138 @@
+#include "slurm/hooks/budget_request.hpp"
+
+#include "budget/admission/live_job.hpp"
+#include "os/user.hpp"
+#include "request/array_indices.hpp"
+#include "slurm/common/request_fields.hpp"
+#include "slurm/hooks/job_desc_reader.hpp"
+#include "slurm/hooks/job_rewrite.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
+
+#include <slurm/slurmdb.h>
+
+// What slurmctld exports, and job_submit/lua uses for the same purpose.
+extern "C" {
+extern void* acct_db_conn;
+bool validate_operator(uid_t user);
+int assoc_mgr_fill_in_assoc(void* connection, slurmdb_assoc_rec_t* association, int enforce,
+                            slurmdb_assoc_rec_t** found, bool locked);
+int assoc_mgr_fill_in_qos(void* connection, slurmdb_qos_rec_t* qos, int enforce,
+                          slurmdb_qos_rec_t** found, bool locked);
+void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t* association, slurmdb_qos_rec_t* qos);
+}
+
+namespace mortise::slurm {
+namespace {
+
+struct Association {
+    std::string project;
+    std::string default_qos;
+};
+
+std::string default_qos(slurmdb_assoc_rec_t* association) {
+    slurmdb_qos_rec_t qos{};
+    assoc_mgr_get_default_qos_info(association, &qos);
+    assoc_mgr_fill_in_qos(acct_db_conn, &qos, 0, nullptr, false);
+    return text_of(qos.name);
+}
+
+/// An association may be for one partition only, so each of `queues` is tried.
+Association find_association(uid_t user, const std::string& account,
+                             const std::vector<std::string>& queues) {
+    std::string name = lower_case(account);
+    for (std::string queue : queues) {
+        slurmdb_assoc_rec_t wanted{};
+        wanted.uid = user;
+        wanted.acct = name.empty() ? nullptr : name.data();
+        wanted.partition = queue.data();
+        slurmdb_assoc_rec_t* found = nullptr;
+        assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, false);
+        if (found != nullptr)
+            return {text_of(found->acct), default_qos(found)};
+    }
+    if (account.empty())
+        throw Error("{} has no default account: name one with -A, or ask to be added to a project",
+                    user_name(user));
+    throw Error("{} is not a member of a project {}: see `mortise balance` for yours",
+                user_name(user), quote(account));
+}
+
+std::vector<std::string> cleared_fields(const job_desc_msg_t& changes) {
+    std::vector<std::string> names;
+    for (const auto& [name, field] : std::initializer_list<std::pair<const char*, const char*>>{
+             {"queues", changes.partition},
+             {"constraint", changes.features},
+             {"required_nodes", changes.req_nodes},
+             {"excluded_nodes", changes.exc_nodes},
+             {"gres_per_job", changes.tres_per_job},
+             {"gres_per_node", changes.tres_per_node},
+             {"gres_per_socket", changes.tres_per_socket},
+             {"gres_per_task", changes.tres_per_task}})
+        if (field != nullptr)
+            names.emplace_back(name);
+    return names;
+}
+
+} // namespace
+
+budget::Submission read_submission(const job_desc_msg_t& job, const Site& site) {
+    const Association association = find_association(job.user_id, text_of(job.account),
+                                                     queue_names(site, text_of(job.partition)));
+    budget::Submission submission{
+        .priced = {.project = association.project,
+                   .qos = text_of(job.qos).empty() ? association.default_qos : job.qos,
+                   .request = read_request(job),
+                   .cpus = given(job.min_cpus),
+                   .minutes = minutes_of(job.time_limit),
+                   .members =
+                       text_of(job.array_inx).empty() ? 1 : ArrayIndices(job.array_inx).count()},
+        .owner = job.user_id,
+        .estimate = variable_of(job, budget::estimate_variable).value_or("").substr(0, 64)};
+    if (!submission.estimate.empty() && job.het_job_offset != NO_VAL)
+        throw Error("a heterogeneous job cannot be priced at once: estimate each component");
+    return submission;
+}
+
+bool changes_price(const job_desc_msg_t& changes) {
+    const Update update = read_update(changes);
+    return update.resizes || update.reselects || update.queues || changes.account != nullptr ||
+           changes.qos != nullptr || changes.time_limit != NO_VAL || changes.end_time != 0;
+}
+
+budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint32_t caller,
+                                        const Site& site) {
+    budget::PricedUpdate update{.job = changes.job_id_str != nullptr
+                                           ? changes.job_id_str
+                                           : std::to_string(job_id_of(changes)),
+                                .caller = caller,
+                                .by_operator = validate_operator(caller),
+                                .cpus = given(changes.min_cpus),
+                                .request = read_request(changes),
+                                .cleared = cleared_fields(changes)};
+    if (changes.shared != JOB_SHARED_NONE && changes.core_spec == NO_VAL16)
+        update.request.whole_nodes.clear(); // every update looks like a heterogeneous component
+    if (changes.account != nullptr) {
+        std::vector<std::string> queues;
+        std::ranges::transform(site.queues, std::back_inserter(queues), &Queue::name);
+        // Slurm fills in the job's owner only where the client has not named a user.
+        update.project =
+            find_association(update.by_operator ? changes.user_id : caller, changes.account, queues)
+                .project;
+    }
+    if (changes.qos != nullptr)
+        update.qos = lower_case(changes.qos);
+    if (changes.time_limit != NO_VAL)
+        update.minutes = minutes_of(changes.time_limit);
+    if (changes.end_time != 0)
+        update.end = changes.end_time;
+    return update;
+}
+
+void apply_verdict(const budget::Verdict& verdict, job_desc_msg_t& job) {
+    exclude_nodes(job, verdict.excluded_nodes);
+    set_text(job.admin_comment,
+             budget::with_mark(text_of(job.admin_comment), budget::hold_mark, verdict.token));
+}
+
+} // namespace mortise::slurm

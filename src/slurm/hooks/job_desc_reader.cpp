@@ -1,0 +1,101 @@
+#include "slurm/hooks/job_desc_reader.hpp"
+
+#include "blocks/block_plan.hpp"
+#include "slurm/common/request_fields.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace mortise::slurm {
+namespace {
+
+std::optional<std::string> lookup(char** variables, std::uint32_t size, std::string_view name) {
+    for (const char* entry : std::span(variables, variables != nullptr ? size : 0)) {
+        const std::string_view variable = entry != nullptr ? entry : "";
+        if (variable.starts_with(name) && variable.substr(name.size()).starts_with('='))
+            return std::string(variable.substr(name.size() + 1));
+    }
+    return std::nullopt;
+}
+
+bool lists_tasks(const job_desc_msg_t& job) {
+    return job.task_dist != NO_VAL &&
+           (job.task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY;
+}
+
+std::string whole_node_option(const job_desc_msg_t& job) {
+    if (job.shared == JOB_SHARED_NONE)
+        return "--exclusive";
+    if (job.core_spec != NO_VAL16)
+        return "--core-spec";
+    if (given(job.reboot) > 0)
+        return "--reboot";
+    if (lists_tasks(job))
+        return "--distribution=arbitrary";
+    // Only the first component has an environment in which its layout could be restored.
+    if (job.het_job_offset != NO_VAL)
+        return "a component of a heterogeneous job";
+    return "";
+}
+
+} // namespace
+
+Request read_routing(const job_desc_msg_t& job) {
+    const auto blocks = lookup(job.spank_job_env, job.spank_job_env_size, blocks_option);
+    return {.queues = text_of(job.partition),
+            .in_reservation = !text_of(job.reservation).empty(),
+            .blocks = blocks ? parse_blocks(*blocks) : 0};
+}
+
+Request read_request(const job_desc_msg_t& job) {
+    Request request = read_routing(job);
+    request.whole_nodes = whole_node_option(job);
+    request.min_nodes = given(job.min_nodes);
+    request.overcommit = given(job.overcommit) > 0;
+    request.lists_tasks = lists_tasks(job);
+    read_request_fields(job, request);
+    // Given both, Slurm goes by the count for each task, and later releases of srun do give both.
+    std::erase_if(request.gres_per_job, [&](const Gres& total) {
+        return request.tasks > 0 &&
+               std::ranges::any_of(request.gres_per_task,
+                                   [&](const Gres& each) { return each.is_like(total); });
+    });
+    if (const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable))
+        request.image = decode_image_request(*image);
+    return request;
+}
+
+std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name) {
+    return lookup(job.environment, job.env_size, name);
+}
+
+bool names_image(const job_desc_msg_t& job) {
+    return lookup(job.spank_job_env, job.spank_job_env_size, image_variable).has_value();
+}
+
+Update read_update(const job_desc_msg_t& changes) {
+    const auto differ = [](auto unset, std::initializer_list<decltype(unset)> fields) {
+        return std::ranges::any_of(fields, [&](auto field) { return field != unset; });
+    };
+    Update update;
+    update.resizes =
+        differ(std::uint32_t{NO_VAL}, {changes.min_nodes, changes.max_nodes, changes.min_cpus,
+                                       changes.max_cpus, changes.num_tasks}) ||
+        differ(std::uint16_t{NO_VAL16},
+               {changes.cpus_per_task, changes.pn_min_cpus, changes.ntasks_per_node,
+                changes.ntasks_per_socket, changes.ntasks_per_core, changes.ntasks_per_tres,
+                changes.sockets_per_node, changes.cores_per_socket, changes.threads_per_core,
+                changes.core_spec, changes.shared}) ||
+        differ(static_cast<char*>(nullptr),
+               {changes.req_nodes, changes.exc_nodes, changes.tres_per_job, changes.tres_per_node,
+                changes.tres_per_socket, changes.tres_per_task, changes.cpus_per_tres,
+                changes.mem_per_tres}) ||
+        changes.pn_min_memory != NO_VAL64 ||
+        (changes.bitflags & (GRES_ENFORCE_BIND | GRES_DISABLE_BIND)) != 0;
+    update.reselects = changes.features != nullptr || changes.prefer != nullptr;
+    if (changes.partition != nullptr)
+        update.queues = changes.partition;
+    return update;
+}
+
+} // namespace mortise::slurm

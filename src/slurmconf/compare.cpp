@@ -1,0 +1,217 @@
+#include "slurmconf/compare.hpp"
+
+#include "slurmconf/gres_conf.hpp"
+#include "slurmconf/grouping.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
+
+#include <algorithm>
+
+namespace mortise::slurmconf {
+namespace {
+
+constexpr const char* make_them_agree =
+    "correct the one that is wrong; `mortise import` shows Slurm's view as a site file";
+constexpr const char* take_from_discover =
+    "copy what `mortise discover` prints there into the site file, and render again";
+
+std::string processors_of(const Hardware& hardware) {
+    return fmt::format("{} of {} of {}", counted(hardware.sockets, "socket"),
+                       counted(hardware.cores_per_socket, "core"),
+                       counted(hardware.threads_per_core, "thread"));
+}
+
+std::string devices_of(const Hardware& hardware, const char* name) {
+    const auto entries = gres_entries(hardware, name);
+    return entries.empty() ? fmt::format("no {}", name) : joined(entries, ",");
+}
+
+bool has_same_devices(const Hardware& left, const Hardware& right, const char* name) {
+    const auto these = devices_named(left, name);
+    const auto those = devices_named(right, name);
+    const auto is_untyped = [&](const std::vector<Device>& devices) {
+        return std::ranges::count(devices, name, &Device::type) > 0;
+    };
+    return is_untyped(these) || is_untyped(those)
+               ? these.size() == those.size()
+               : devices_of(left, name) == devices_of(right, name);
+}
+
+/// Planning takes every core and all the memory to be for jobs.
+void compare_usable(const std::string& node, const Shape& shape, const ConfLine& line,
+                    Findings& findings) {
+    const auto number = [&](const char* key) {
+        return parse_count(value_in(line, key)).value_or(0);
+    };
+    if (number("corespeccount") > 0 || !value_in(line, "cpuspeclist").empty())
+        findings.add(node, {Severity::fault,
+                            "cores are set aside by CoreSpecCount or CpuSpecList, which blocks and "
+                            "kept cores cannot allow for",
+                            "remove that setting, or share these nodes by cores"});
+    const Mebibytes usable =
+        number("realmemory") - std::min(number("realmemory"), number("memspeclimit"));
+    if (shape.hardware.memory > usable)
+        findings.add(node,
+                     {Severity::fault,
+                      fmt::format("the site has {}MiB of memory, but Slurm has {}MiB for jobs",
+                                  shape.hardware.memory, usable),
+                      "set RealMemory, and give the site no more than that less MemSpecLimit"});
+}
+
+void compare_node(const RequiredSettings& required, const std::string& node, const Shape& found,
+                  Findings& findings) {
+    const Shape& shape = *required.index().shape_of(node);
+    const auto differs = [&](const std::string& declared, const std::string& slurms) {
+        findings.add(node, {Severity::fault,
+                            fmt::format("the site has {}, but Slurm has {}", declared, slurms),
+                            make_them_agree});
+    };
+    if (processors_of(shape.hardware) != processors_of(found.hardware))
+        differs(processors_of(shape.hardware), processors_of(found.hardware));
+    if (!has_same_devices(shape.hardware, found.hardware, "gpu"))
+        differs(devices_of(shape.hardware, "gpu"), devices_of(found.hardware, "gpu"));
+    if (!found.hardware.fpgas.empty() && !has_same_devices(shape.hardware, found.hardware, "fpga"))
+        differs(devices_of(shape.hardware, "fpga"), devices_of(found.hardware, "fpga"));
+    for (const std::string& feature : found.properties)
+        if (std::ranges::count(shape.properties, feature) == 0)
+            findings.add(
+                node,
+                {Severity::warning, fmt::format("the site lacks the feature {}", quote(feature)),
+                 "add it to `properties`, or Mortise cannot plan for jobs that ask for it"});
+}
+
+void compare_nodes(const RequiredSettings& required, const Site& found,
+                   const std::vector<ConfLine>& lines, Findings& findings) {
+    const ShapeIndex slurms(found);
+    for (const std::string& node : required.site().node_names())
+        if (slurms.shape_of(node) == nullptr)
+            findings.add(node,
+                         {Severity::fault, "in the site, but no node of Slurm's", make_them_agree});
+    for (const ConfLine& line : with_defaults(lines, "nodename"))
+        for (const std::string& node : hosts_in(line.front(), line.front().value)) {
+            const Shape* shape = required.index().shape_of(node);
+            if (shape == nullptr)
+                continue;
+            compare_node(required, node, *slurms.shape_of(node), findings);
+            if (required.places_jobs_on(node))
+                compare_usable(node, *shape, line, findings);
+        }
+}
+
+std::string hosts_of(const Queue& queue) {
+    std::vector<std::string> nodes = queue.nodes;
+    std::ranges::sort(nodes, host_order);
+    return compress_hosts(nodes);
+}
+
+std::string times_of(const Queue& queue) {
+    const auto text = [](const std::optional<std::chrono::seconds>& time) {
+        return time ? format_duration(std::chrono::ceil<std::chrono::minutes>(*time)) : "none";
+    };
+    return fmt::format("the default time {} and the limit {}", text(queue.default_walltime),
+                       text(queue.max_walltime));
+}
+
+void compare_foreign_queue(const RequiredSettings& required, const Queue& queue,
+                           Findings& findings) {
+    Queue placed;
+    std::ranges::copy_if(queue.nodes, std::back_inserter(placed.nodes),
+                         [&](const std::string& node) { return required.places_jobs_on(node); });
+    if (!placed.nodes.empty())
+        findings.add({Severity::fault,
+                      fmt::format("partition {} is not in the site, so its jobs would break the "
+                                  "blocks or kept cores of {}",
+                                  queue.name, hosts_of(placed)),
+                      "add it to the site as a queue with the same share and keep, or take those "
+                      "nodes out of it"});
+    else if (required.site().has_budgets())
+        findings.add({Severity::fault,
+                      fmt::format("partition {} is not in the site, so its jobs cannot be priced",
+                                  queue.name),
+                      "add it to the site as a queue"});
+}
+
+void compare_queues(const RequiredSettings& required, const Site& found, Findings& findings) {
+    const Site& site = required.site();
+    for (const Queue& queue : site.queues) {
+        const Queue* slurms = found.find_queue(queue.name);
+        const auto differs = [&](const std::string& declared, const std::string& other) {
+            findings.add({Severity::fault,
+                          fmt::format("queue {} has {} in the site, but {} in Slurm", queue.name,
+                                      declared, other),
+                          make_them_agree});
+        };
+        if (slurms == nullptr)
+            differs(hosts_of(queue), "no partition");
+        else if (hosts_of(queue) != hosts_of(*slurms))
+            differs(hosts_of(queue), hosts_of(*slurms));
+        else if (site.has_budgets() && times_of(queue) != times_of(*slurms))
+            differs(times_of(queue), times_of(*slurms));
+    }
+    for (const Queue& queue : found.queues)
+        if (site.find_queue(queue.name) == nullptr)
+            compare_foreign_queue(required, queue, findings);
+    if (const std::string& usual = found.queues.front().name;
+        usual != site.queues.front().name && site.find_queue(usual) != nullptr)
+        findings.add({Severity::fault,
+                      fmt::format("the site's default queue is {}, but Slurm's is {}",
+                                  site.queues.front().name, usual),
+                      fmt::format("put {} first in the site file", usual)});
+}
+
+template <typename Device>
+void compare_places(const std::string& node, const std::vector<Device>& declared,
+                    const std::vector<Device>& found, const char* noun, Severity severity,
+                    Findings& findings) {
+    if (declared.size() != found.size()) {
+        findings.add(node, {Severity::fault,
+                            fmt::format("the site has {}, but the machine has {}",
+                                        counted(declared.size(), noun), found.size()),
+                            take_from_discover});
+        return;
+    }
+    for (std::size_t position = 0; position < declared.size(); ++position) {
+        const Device& device = declared[position];
+        const auto real = device.pci.empty() ? found.begin() + static_cast<long>(position)
+                                             : std::ranges::find(found, device.pci, &Device::pci);
+        if (real == found.end())
+            findings.add(node, {Severity::fault,
+                                fmt::format("the machine has no {} at {}", noun, device.pci),
+                                take_from_discover});
+        else if (real->socket != device.socket)
+            findings.add(node,
+                         {severity,
+                          fmt::format("{} {} is on socket {}, but the site has it on socket {}",
+                                      noun, position, real->socket, device.socket),
+                          take_from_discover});
+    }
+}
+
+} // namespace
+
+void compare(const RequiredSettings& required, const Site& found,
+             const std::vector<ConfLine>& lines, Findings& findings) {
+    compare_nodes(required, found, lines, findings);
+    compare_queues(required, found, findings);
+    if (required.site().has_budgets() &&
+        !value_in(cluster_settings(lines), "accountingstoragetype").ends_with("slurmdbd"))
+        findings.add({Severity::fault, "budgets need slurmdbd, which the cluster does not use",
+                      "set up Slurm's accounting first, or take [pools] out of the site file"});
+}
+
+void compare_hardware(const RequiredSettings& required, const std::string& node,
+                      const Hardware& found, Findings& findings) {
+    const Hardware& declared = required.index().shape_of(node)->hardware;
+    const Severity severity = required.places_jobs_on(node) ? Severity::fault : Severity::warning;
+    // Many sites leave hyperthreads out on purpose.
+    if (declared.sockets != found.sockets || declared.cores_per_socket != found.cores_per_socket)
+        findings.add(node,
+                     {severity,
+                      fmt::format("the site has {}, but the machine has {}",
+                                  processors_of(declared), processors_of(found)),
+                      "give both the site file and slurm.conf the counts that `slurmd -C` prints"});
+    compare_places(node, declared.gpus, found.gpus, "GPU", severity, findings);
+    compare_places(node, declared.fpgas, found.fpgas, "card", severity, findings);
+}
+
+} // namespace mortise::slurmconf

@@ -1,0 +1,20 @@
+// A site, from what an existing cluster says of itself.
+#pragma once
+
+#include "site/site.hpp"
+#include "slurmconf/import_notes.hpp"
+
+namespace mortise::slurmconf {
+
+struct Import {
+    Site site;
+    ImportNotes notes;
+};
+
+Import import_slurm(const std::vector<ConfLine>& slurm_conf,
+                    const std::vector<ConfLine>& gres_conf);
+
+/// From TORQUE's server_priv/nodes.
+Import import_torque(const std::filesystem::path& file);
+
+} // namespace mortise::slurmconf

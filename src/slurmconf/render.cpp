@@ -1,0 +1,291 @@
+#include "slurmconf/render.hpp"
+
+#include "os/text_file.hpp"
+#include "site/mortise_conf.hpp"
+#include "site/site_file.hpp"
+#include "slurmconf/compare.hpp"
+#include "slurmconf/grouping.hpp"
+#include "slurmconf/import.hpp"
+#include "slurmconf/plugin_names.hpp"
+#include "slurmconf/plugstack.hpp"
+#include "slurmconf/render_devices.hpp"
+#include "util/error.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
+
+#include <algorithm>
+
+namespace mortise::slurmconf {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool mentions(const ConfLine& settings, const char* key, const char* word) {
+    return lower_case(value_in(settings, key)).find(word) != std::string::npos;
+}
+
+/// The plugins that SelectType can name.
+enum class Selector { linear, cons_res, cons_tres };
+
+Selector selector_of(const ConfLine& settings, const Release& release) {
+    if (value_in(settings, "selecttype").empty())
+        return release.shares_nodes_by_default ? Selector::cons_tres : Selector::linear;
+    if (mentions(settings, "selecttype", "cons_tres"))
+        return Selector::cons_tres;
+    return mentions(settings, "selecttype", "cons_res") ? Selector::cons_res : Selector::linear;
+}
+
+std::string restart_note(const ConfLine& before, const ConfLine& after, const Release& release) {
+    const Selector from = selector_of(before, release);
+    const Selector to = selector_of(after, release);
+    return from == to || (from == Selector::cons_res && to == Selector::cons_tres)
+               ? "Restart slurmctld and every slurmd. Running and waiting jobs are kept."
+               : "Empty the queue first, as SelectType changes and Slurm would lose the jobs. Then "
+                 "restart slurmctld and every slurmd.";
+}
+
+/// The lines of a mortise.conf that Slurm itself reads.
+std::vector<std::string_view> settings_in(std::string_view mortise_conf) {
+    auto lines = split(mortise_conf, "\n");
+    std::erase_if(lines, [](std::string_view line) { return line.starts_with('#'); });
+    return lines;
+}
+
+/// The part of a node line that is about some of its nodes.
+ConfLine narrowed(ConfLine line, const std::vector<std::size_t>& positions) {
+    for (Setting& setting : line) {
+        const bool is_port = setting.key == "port";
+        if (!is_port && std::ranges::count(split("nodename nodeaddr nodehostname bcastaddr", " "),
+                                           setting.key) == 0)
+            continue;
+        const bool is_bare_range = is_port && setting.value.find('[') == std::string::npos &&
+                                   setting.value.find_first_of("-,") != std::string::npos;
+        const auto all =
+            hosts_in(setting, is_bare_range ? fmt::format("[{}]", setting.value) : setting.value);
+        if (all.size() <= positions.back()) // one for all the nodes
+            continue;
+        std::vector<std::string> own(positions.size());
+        std::ranges::transform(positions, own.begin(),
+                               [&](std::size_t position) { return all[position]; });
+        setting.value = compress_hosts(own);
+    }
+    return line;
+}
+
+class Renderer {
+public:
+    Renderer(const Site& site, const Release& release, Places places)
+        : required_(site, release), places_(std::move(places)),
+          folder_(places_.slurm_conf.parent_path()), lines_(file_set_.read(places_.slurm_conf)),
+          settings_(cluster_settings(lines_)),
+          in_force_(cluster_settings(read_conf(places_.slurm_conf))) {
+        for (const ConfLine& line : lines_)
+            statements_[line.front().place] = &line;
+    }
+
+    Rendering take() {
+        const Site found = import_slurm(lines_, file_set_.read(folder_ / "gres.conf")).site;
+        compare(required_, found, lines_, result_.findings);
+        if (!result_.findings.has_fault())
+            render_devices(required_, found, folder_ / "gres.conf", file_set_, result_.findings);
+        if (result_.findings.has_fault())
+            return result_;
+
+        for (const ConfLine& line : with_defaults(lines_, "nodename"))
+            change_nodes(line);
+        for (const ConfLine& line : with_defaults(lines_, "partitionname"))
+            file_set_.change(statement_of(line), required_.of_queue(line, settings_));
+        const Changes changes = cluster_changes();
+        result_.mortise_conf = make_mortise_conf(
+            change_settings(changes), format_site(deployed(required_.site(), places_.slurm_conf)));
+        if (!file_set_.includes_mortise_conf())
+            file_set_.append(places_.slurm_conf, fmt::format("Include {}", mortise_conf_name));
+        add_spank_plugins();
+        result_.revisions = file_set_.revisions();
+        add_notes();
+        result_.notes.push_back(how_to_apply(changes));
+        return result_;
+    }
+
+private:
+    [[nodiscard]] const ConfLine& statement_of(const ConfLine& line) const {
+        return *statements_.at(line.front().place);
+    }
+    [[nodiscard]] bool is_configless() const {
+        return mentions(settings_, "slurmctldparameters", "enable_configless");
+    }
+
+    void change_nodes(const ConfLine& line) {
+        std::vector<std::pair<Changes, std::vector<std::size_t>>> parts;
+        const std::vector<std::string> nodes = hosts_in(line.front(), line.front().value);
+        for (std::size_t position = 0; position < nodes.size(); ++position) {
+            Changes changes = required_.of_node(nodes[position], line);
+            // Only neighbours share a line, to keep Slurm's order of nodes.
+            if (parts.empty() || parts.back().first != changes)
+                parts.emplace_back(std::move(changes), std::vector<std::size_t>{});
+            parts.back().second.push_back(position);
+        }
+        if (parts.size() == 1) {
+            file_set_.change(statement_of(line), parts.front().first);
+            return;
+        }
+        std::vector<ConfLine> lines;
+        lines.reserve(parts.size());
+        for (const auto& [changes, positions] : parts)
+            lines.push_back(changed(narrowed(statement_of(line), positions), changes));
+        file_set_.replace(line.front().place, lines);
+    }
+
+    void want_health_check(SettingEdits& edits) {
+        const fs::path helper = places_.plugin_folder / "fpga-health";
+        const bool finds_conf = places_.is_default_conf || is_configless();
+        if (const std::string own = value_in(settings_, "healthcheckprogram");
+            !own.empty() && own != helper) {
+            result_.notes.push_back(
+                fmt::format("So that sick cards drain their node, have {} run: {}{}", own,
+                            helper.string(), finds_conf ? "" : " " + places_.slurm_conf.string()));
+            return;
+        }
+        if (!finds_conf)
+            result_.health_script =
+                fmt::format("#!/bin/sh\n{}.\nexec {} {}\n", render_signature, helper.string(),
+                            plain_path(places_.slurm_conf.string()));
+        edits.set("HealthCheckProgram", finds_conf ? helper : folder_ / health_script_name,
+                  "FPGA cards");
+        if (parse_count(value_in(settings_, "healthcheckinterval")).value_or(0) == 0)
+            edits.set("HealthCheckInterval", "30", "FPGA cards");
+    }
+
+    Changes cluster_changes() {
+        SettingEdits edits(settings_);
+        if (!required_.plugins().empty())
+            edits.add("PluginDir", {places_.plugin_folder}, "Mortise's plugins",
+                      required_.release().plugin_folder);
+        if (required_.site().has_fpgas())
+            want_health_check(edits);
+        if (required_.site().dry_run && selector_of(in_force_, required_.release()) !=
+                                            selector_of(settings_, required_.release()))
+            required_.want_selection(edits, settings_); // going back now would cost the jobs
+        Changes changes = edits.changes();
+        std::ranges::move(required_.of_cluster(settings_), std::back_inserter(changes));
+        return changes;
+    }
+
+    /// Slurm takes one value for a key, so one that the site sets is changed where it stands.
+    /// Returns the others, as lines.
+    std::string change_settings(const Changes& changes) {
+        std::map<Place, Changes> in_place;
+        std::string others;
+        for (const Change& change : changes)
+            if (const Setting* own = find_setting(settings_, lower_case(change.key)))
+                in_place[own->place].push_back(change);
+            else
+                others += fmt::format("{}={} # for {}\n", change.key, change.whole_value(""),
+                                      change.reason);
+        for (const auto& [place, own] : in_place)
+            file_set_.change(*statements_.at(place), own);
+        return others;
+    }
+
+    void add_spank_plugins() {
+        const fs::path plugstack = plugstack_of(places_.slurm_conf, settings_);
+        const auto listed = spank_plugins_in(
+            plugstack, [this](const fs::path& file) { return file_set_.texts_of(file); });
+        const bool confined = mentions(settings_, "taskplugin", "cgroup") &&
+                              mentions(cluster_settings(file_set_.read(folder_ / "cgroup.conf")),
+                                       "constraindevices", "yes");
+        for (const std::string& plugin : required_.spank_plugins())
+            if (!listed.contains(plugin))
+                file_set_.append(plugstack, fmt::format("required {}{}",
+                                                        (places_.plugin_folder / plugin).string(),
+                                                        confined && plugin == "spank_mortise.so"
+                                                            ? fmt::format(" {}", confined_argument)
+                                                            : ""));
+    }
+
+    [[nodiscard]] std::string how_to_apply(const Changes& changes) const {
+        const fs::path file = folder_ / mortise_conf_name;
+        const std::string mortise_conf =
+            fs::exists(file) ? read_file(file, fs::file_size(file)) : "";
+        if (!result_.revisions.empty() ||
+            settings_in(mortise_conf) != settings_in(result_.mortise_conf))
+            return restart_note(in_force_, changed(settings_, changes), required_.release());
+        return mortise_conf == result_.mortise_conf
+                   ? "The cluster's files have all of this already."
+                   : "Only mortise.conf changes, and no daemon needs a restart. Configless hosts "
+                     "get it with `scontrol reconfigure`.";
+    }
+
+    void add_notes() {
+        const Site& site = required_.site();
+        std::vector<std::string>& notes = result_.notes;
+        if (required_.places_jobs() && (mentions(settings_, "preemptmode", "gang") ||
+                                        mentions(settings_, "preemptmode", "suspend")))
+            notes.emplace_back("Queues with blocks or kept cores get OverSubscribe=NO, which ends "
+                               "time-slicing and preemption by suspension in them.");
+        if (is_configless() && !required_.release().fetches_included_files)
+            notes.emplace_back("On this Slurm release, a configless host without a slurmd cannot "
+                               "read an Include: give it a copy of the files first.");
+        if (site.has_blocks() && !mentions(settings_, "taskplugin", "affinity") &&
+            !mentions(settings_, "taskplugin", "cgroup"))
+            notes.emplace_back("Without task/affinity or task/cgroup in TaskPlugin, jobs get "
+                               "blocks but are not pinned to them.");
+        if (site.needs_daemon())
+            notes.emplace_back("Run mortised on the controller's host, as SlurmUser.");
+        if (site.has_budgets() && !site.dry_run)
+            notes.emplace_back("A project without a grant can submit nothing to a pool that "
+                               "refuses: see `mortise grant`.");
+    }
+
+    RequiredSettings required_;
+    Places places_;
+    fs::path folder_;
+    FileSet file_set_;
+    std::vector<ConfLine> lines_;
+    ConfLine settings_;
+    ConfLine in_force_; ///< with what an earlier render has added
+    std::map<Place, const ConfLine*> statements_;
+    Rendering result_;
+};
+
+void require_file(const fs::path& slurm_conf) {
+    if (!fs::is_regular_file(slurm_conf))
+        throw Error("{}: no such file: name the cluster's slurm.conf with --conf",
+                    slurm_conf.string());
+}
+
+} // namespace
+
+Site deployed(Site site, const fs::path& slurm_conf) {
+    if (site.has_fpgas() && site.fpga.store.empty())
+        site.fpga.store = slurm_conf.parent_path() / "images";
+    return site;
+}
+
+Rendering render(const Site& site, const Release& release, const Places& places) {
+    require_file(places.slurm_conf);
+    return Renderer(site, release, places).take();
+}
+
+Rendering render_removal(const Release& release, const fs::path& slurm_conf) {
+    require_file(slurm_conf);
+    FileSet file_set;
+    const ConfLine settings = cluster_settings(file_set.read(slurm_conf));
+    file_set.read(slurm_conf.parent_path() / "gres.conf");
+    const auto listed =
+        spank_plugins_in(plugstack_of(slurm_conf, settings),
+                         [&](const fs::path& file) { return file_set.texts_of(file); });
+
+    Rendering rendering{.revisions = file_set.revisions()};
+    if (file_set.includes_mortise_conf() || mentions(settings, "jobsubmitplugins", "mortise") ||
+        listed.contains("spank_mortise.so") || listed.contains("spank_fpga.so"))
+        rendering.notes.emplace_back("Some lines name Mortise without the comment that render gave "
+                                     "them: take those out by hand.");
+    rendering.notes.push_back(
+        rendering.revisions.empty()
+            ? "There is nothing of render's in the cluster's files."
+            : restart_note(cluster_settings(read_conf(slurm_conf)), settings, release));
+    return rendering;
+}
+
+} // namespace mortise::slurmconf

@@ -1,0 +1,32 @@
+// What to add to a cluster's configuration for a site, and how to take it out again.
+#pragma once
+
+#include "slurmconf/file_set.hpp"
+#include "slurmconf/findings.hpp"
+#include "slurmconf/required_settings.hpp"
+
+namespace mortise::slurmconf {
+
+inline constexpr const char* health_script_name = "mortise-health";
+
+struct Places {
+    std::filesystem::path slurm_conf;    ///< absolute
+    std::filesystem::path plugin_folder; ///< Mortise's
+    bool is_default_conf = false;        ///< Slurm finds it without SLURM_CONF
+};
+
+struct Rendering {
+    Findings findings;               ///< with a fault among them, there is nothing else
+    std::string mortise_conf;        ///< mortise.conf
+    std::string health_script;       ///< empty if none is needed
+    std::vector<Revision> revisions; ///< of the site's own files
+    std::vector<std::string> notes;  ///< on putting it in force
+};
+
+/// The site as mortise.conf carries it, where a place cannot be relative to the file.
+Site deployed(Site site, const std::filesystem::path& slurm_conf);
+
+Rendering render(const Site& site, const Release& release, const Places& places);
+Rendering render_removal(const Release& release, const std::filesystem::path& slurm_conf);
+
+} // namespace mortise::slurmconf

@@ -1,0 +1,15 @@
+// What a site needs of gres.conf: each device's cores, and its cards.
+#pragma once
+
+#include "slurmconf/file_set.hpp"
+#include "slurmconf/findings.hpp"
+#include "slurmconf/required_settings.hpp"
+
+namespace mortise::slurmconf {
+
+/// `found` is the cluster as its own files describe it, which `compare` has found to be like the
+/// site.
+void render_devices(const RequiredSettings& required, const Site& found,
+                    const std::filesystem::path& gres_conf, FileSet& file_set, Findings& findings);
+
+} // namespace mortise::slurmconf

@@ -1,0 +1,174 @@
+#include "slurmconf/required_settings.hpp"
+
+#include "fpga/placement/node_feature.hpp"
+#include "slurmconf/gres_conf.hpp"
+#include "slurmconf/slurm_devices.hpp"
+#include "util/strings.hpp"
+
+#include <algorithm>
+
+namespace mortise::slurmconf {
+namespace {
+
+/// slurmdbd records only the devices and types that it is told to.
+std::vector<std::string> accounted_devices(const Site& site) {
+    std::set<std::string> names;
+    for (const NodeGroup& group : site.groups)
+        for (const char* name : {"gpu", "fpga"})
+            for (const Device& device : devices_named(group.hardware, name)) {
+                names.insert(fmt::format("gres/{}", name));
+                if (device.type != name) // which stands for no type
+                    names.insert(fmt::format("gres/{}:{}", name, device.type));
+            }
+    return {names.begin(), names.end()};
+}
+
+/// "cr_core_memory" of "CR_LLN,CR_Core_Memory": what a job is given. Empty if it does not say.
+std::string unit_in(const ConfLine& line) {
+    const std::string parameters = lower_case(value_in(line, "selecttypeparameters"));
+    for (const std::string_view word : split(parameters, ", "))
+        for (const std::string unit : {"cr_cpu", "cr_core", "cr_socket", "cr"})
+            if (word == unit || word == unit + "_memory")
+                return std::string(word);
+    return "";
+}
+
+/// The parameters, with whole cores as their unit.
+std::string with_cores(const ConfLine& settings) {
+    const std::string unit = unit_in(settings);
+    const std::string parameters = value_in(settings, "selecttypeparameters");
+    std::vector<std::string_view> words = split(parameters, ", ");
+    std::erase_if(words, [&](std::string_view word) { return lower_case(word) == unit; });
+    words.insert(words.begin(), unit.ends_with("memory") ? "CR_Core_Memory" : "CR_Core");
+    return joined(words, ",");
+}
+
+} // namespace
+
+RequiredSettings::RequiredSettings(const Site& site, const Release& release)
+    : index_(site), release_(release), keep_counters_(index_, release.quirks) {}
+
+void RequiredSettings::want_selection(SettingEdits& edits, const ConfLine& settings) const {
+    const char* reason = "blocks and kept cores";
+    if (find_setting(settings, "selecttype") != nullptr || !release_.shares_nodes_by_default)
+        edits.set("SelectType", "select/cons_tres", reason);
+    const std::string unit = unit_in(settings);
+    if (find_setting(settings, "selecttypeparameters") != nullptr && !unit.starts_with("cr_core") &&
+        !unit.starts_with("cr_socket"))
+        edits.set("SelectTypeParameters", with_cores(settings), reason);
+}
+
+Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
+    SettingEdits edits(settings);
+    // It goes last, to see what other plugins have made of a job.
+    if (!plugins().empty() &&
+        value_in(settings, "jobsubmitplugins").find("job_submit/mortise") == std::string::npos)
+        edits.add("JobSubmitPlugins", {"mortise"}, "every policy");
+    if (places_jobs()) {
+        edits.add("CliFilterPlugins", {"mortise"}, "steps in blocks and beside kept cores");
+        if (!site().dry_run)
+            want_selection(edits, settings);
+    }
+    std::vector<std::string> types;
+    if (site().has_fpgas())
+        types.emplace_back("fpga");
+    for (const Gres& tokens : keep_counters_.held_by(index_.shapes().front()))
+        types.push_back(tokens.name);
+    edits.add("GresTypes", types, site().has_keep() ? "kept cores" : "FPGA cards");
+    if (site().needs_daemon() && !site().dry_run) // no other priority plugin reads the site factor
+        edits.set("PriorityType", "priority/multifactor", "mortised's priorities");
+    if (site().has_budgets())
+        edits.add("AccountingStorageTRES", accounted_devices(site()), "budgets");
+    return edits.changes();
+}
+
+void RequiredSettings::want_gres(SettingEdits& edits, const Shape& shape,
+                                 const ConfLine& line) const {
+    const std::vector<Declared> declared = declared_in(line, shape.hardware.sockets);
+    std::vector<std::string> lacking;
+    if (std::ranges::count(declared, "fpga", &Declared::name) == 0)
+        lacking = gres_entries(shape.hardware, "fpga");
+    const std::vector<Gres> tokens = keep_counters_.held_by(shape);
+    std::vector<std::string> kept;
+    for (const Declared& entry : declared)
+        if (const Gres gres{entry.name, "", entry.count};
+            !is_counter(gres) || std::ranges::count(tokens, gres) > 0)
+            kept.push_back(entry.text);
+    for (const Gres& gres : tokens)
+        if (std::ranges::none_of(declared, [&](const Declared& entry) {
+                return entry.name == gres.name && entry.count == gres.count;
+            }))
+            lacking.push_back(format_gres({gres}, ""));
+
+    const char* reason = tokens.empty() ? "FPGA cards" : "kept cores";
+    if (kept.size() == declared.size() || lacking.empty()) {
+        edits.add("Gres", lacking, reason);
+        return;
+    }
+    // They take the place of tokens that are out of date.
+    kept.insert(kept.end(), lacking.begin(), lacking.end());
+    edits.set("Gres", joined(kept, ","), reason);
+}
+
+Changes RequiredSettings::of_node(const std::string& node, const ConfLine& line) const {
+    const Shape* shape = index_.shape_of(node);
+    if (shape == nullptr)
+        return {};
+    SettingEdits edits(line);
+    if (shape->keep && keep_counters_.slurm_keeps_cores() && !site().dry_run)
+        edits.set("RestrictedCoresPerGPU", std::to_string(shape->keep->cores), "kept cores");
+    want_gres(edits, *shape, line);
+    std::vector<std::string> features = shape->properties;
+    if (!shape->hardware.fpgas.empty())
+        features.push_back(feature_of_node(node));
+    edits.add(edits.either("Features", "Feature"), features,
+              shape->hardware.fpgas.empty() ? "the site's properties" : "FPGA cards");
+    return edits.changes();
+}
+
+Changes RequiredSettings::of_queue(const ConfLine& line, const ConfLine& settings) const {
+    const Queue* queue = site().find_queue(line.front().value);
+    if (queue == nullptr)
+        return {};
+    SettingEdits edits(line);
+    const std::string sharing = edits.either("OverSubscribe", "Shared");
+    if (queue->share == Share::nodes)
+        edits.set(sharing, "EXCLUSIVE", "whole nodes");
+    if (site().dry_run || (queue->share != Share::blocks && !queue->keep))
+        return edits.changes();
+    const char* reason = queue->keep ? "kept cores" : "blocks";
+    if (find_setting(line, lower_case(sharing)) != nullptr)
+        edits.set(sharing, "NO", reason);
+    if (!queue->keep)
+        edits.set("SelectTypeParameters", "CR_Socket_Memory", reason);
+    else if (unit_in(unit_in(line).empty() ? settings : line).starts_with("cr_socket"))
+        edits.set("SelectTypeParameters", "CR_Core_Memory", reason);
+    return edits.changes();
+}
+
+bool RequiredSettings::places_jobs_on(const std::string& node) const {
+    const Shape* shape = index_.shape_of(node);
+    return shape != nullptr && (shape->share == Share::blocks || shape->keep);
+}
+
+std::vector<std::string> RequiredSettings::plugins() const {
+    std::vector<std::string> files;
+    if (places_jobs() || site().has_budgets() || site().has_fpgas())
+        files.emplace_back("job_submit_mortise.so");
+    if (places_jobs())
+        files.emplace_back("cli_filter_mortise.so");
+    if (site().has_fpgas())
+        files.emplace_back("gres_fpga.so");
+    return files;
+}
+
+std::vector<std::string> RequiredSettings::spank_plugins() const {
+    std::vector<std::string> files;
+    if (places_jobs())
+        files.emplace_back("spank_mortise.so");
+    if (site().has_fpgas())
+        files.emplace_back("spank_fpga.so");
+    return files;
+}
+
+} // namespace mortise::slurmconf

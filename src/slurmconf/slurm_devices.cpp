@@ -1,0 +1,255 @@
+#include "slurmconf/slurm_devices.hpp"
+
+#include "site/limits.hpp"
+#include "slurmconf/grouping.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
+
+#include <algorithm>
+
+namespace mortise::slurmconf {
+namespace {
+
+struct Found {
+    std::string type;
+    std::vector<std::string> files;
+    std::set<unsigned> sockets; ///< that it may be on
+    std::string flags;
+};
+
+bool is_device(std::string_view name) {
+    return lower_case(name) == "gpu" || lower_case(name) == "fpga";
+}
+
+/// Of "0-9,20-29", each divided by `each`.
+std::set<unsigned> numbers_in(const Setting& setting, std::string_view ranges, unsigned each,
+                              unsigned end) {
+    std::set<unsigned> found;
+    for (const std::string_view range : split(ranges, ",[]")) {
+        const auto ends = split(range, "-");
+        const auto first = ends.empty() ? std::nullopt : parse_count(ends.front());
+        const auto last = ends.empty() ? std::nullopt : parse_count(ends.back());
+        if (!first || !last || *first > *last)
+            setting.fail(fmt::format("{} is not a range of numbers, such as 0-9", quote(range)));
+        // Numbers past the last core are those of threads, which Slurm once wanted here.
+        for (auto number = *first / each; number <= *last / each && number < end; ++number)
+            found.insert(static_cast<unsigned>(number));
+    }
+    return found;
+}
+
+/// At the commas that are in no brackets.
+std::vector<std::string_view> entries_of(std::string_view list) {
+    std::vector<std::string_view> entries;
+    std::size_t start = 0;
+    bool inside = false;
+    for (std::size_t at = 0; at <= list.size(); ++at) {
+        if (at < list.size() && (inside || list[at] != ',')) {
+            inside = list[at] == '(' || list[at] == '[' ||
+                     (inside && list[at] != ')' && list[at] != ']');
+            continue;
+        }
+        if (at > start)
+            entries.push_back(list.substr(start, at - start));
+        start = at + 1;
+    }
+    return entries;
+}
+
+/// "12", or "4K" for 4096.
+std::optional<std::uint64_t> count_in(std::string_view text) {
+    const auto power = std::string_view("KMGT").find(text.back());
+    if (power == std::string_view::npos)
+        return parse_count(text);
+    const auto count = parse_count(text.substr(0, text.size() - 1));
+    return count && *count <= UINT32_MAX >> 10U ? std::optional(*count << (10 * (power + 1)))
+                                                : std::nullopt;
+}
+
+Declared parse_declared(const Setting& gres, std::string_view entry, unsigned sockets) {
+    const auto bracket = entry.find("(S:");
+    auto fields = split(entry.substr(0, bracket), ":");
+    std::erase(fields, "no_consume");
+    Declared declared{.text = std::string(entry),
+                      .name = fields.empty() ? "" : lower_case(fields.front())};
+    if (const auto count = fields.size() > 1 ? count_in(fields.back()) : std::nullopt) {
+        declared.count = *count;
+        fields.pop_back();
+    }
+    declared.type = fields.size() > 1 ? fields[1] : "";
+    if (bracket != std::string_view::npos)
+        declared.sockets =
+            numbers_in(gres, entry.substr(bracket + 3, entry.size() - bracket - 4), 1, sockets);
+    return declared;
+}
+
+void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& hardware) {
+    Found device;
+    if (const Setting* type = find_setting(line, "type"))
+        device.type = type->value;
+    if (const Setting* flags = find_setting(line, "flags"))
+        device.flags = lower_case(flags->value);
+    if (const Setting* cores = find_either(line, "cpus", "cores"))
+        device.sockets = sockets_in(*cores, hardware);
+    if (const Setting* several = find_setting(line, "multiplefiles")) {
+        device.files = files_in(*several);
+        found.push_back(device);
+    } else if (const Setting* each = find_setting(line, "file")) {
+        for (const std::string& file : files_in(*each)) {
+            device.files = {file};
+            found.push_back(device);
+        }
+    } else {
+        const Setting* count = find_setting(line, "count");
+        found.insert(found.end(), count != nullptr ? count->count(limits::devices) : 1, device);
+    }
+}
+
+/// Slurm matches a declared type with any part of the name that a driver gives.
+bool is_of_type(const Found& device, const std::string& type) {
+    return type.empty() || lower_case(device.type).find(lower_case(type)) != std::string::npos;
+}
+
+Vendor vendor_of(const Found& device) {
+    const auto says = [&](std::string_view flag) {
+        return device.flags.find(flag) != std::string::npos;
+    };
+    const std::string type = lower_case(device.type);
+    if (says("nvidia") ||
+        (!device.files.empty() && device.files.front().starts_with("/dev/nvidia")))
+        return Vendor::nvidia;
+    if (says("intel"))
+        return Vendor::intel;
+    const bool is_instinct = type.starts_with("mi") && type.find_first_of("0123456789") == 2;
+    return says("amd") || is_instinct ? Vendor::amd : Vendor::nvidia;
+}
+
+void add_device(Hardware& hardware, const std::string& name, const Found& device, unsigned socket) {
+    const std::string type = device.type.empty() ? name : checked_word(device.type);
+    if (name == "gpu")
+        hardware.gpus.push_back({.type = type,
+                                 .vendor = vendor_of(device),
+                                 .socket = socket,
+                                 .file = device.files.empty() ? "" : device.files.front()});
+    else
+        hardware.fpgas.push_back({.type = type,
+                                  .vendor = usual_card_vendor(type),
+                                  .socket = socket,
+                                  .files = device.files});
+}
+
+/// In the order of their files, which is the runtime's: /dev/nvidia2 before /dev/nvidia10.
+void sort_by_file(std::vector<Gpu>& gpus) {
+    if (std::ranges::count(gpus, "", &Gpu::file) == 0)
+        std::ranges::sort(gpus, {},
+                          [](const Gpu& gpu) { return std::pair(gpu.file.size(), gpu.file); });
+}
+
+/// Takes the devices that `declared` stands for out of `found`. True if it had to guess a socket.
+bool add_declared(Hardware& hardware, const Declared& declared, std::vector<Found>& found) {
+    bool guessed = false;
+    for (std::uint64_t position = 0; position < declared.count; ++position) {
+        Found device{.sockets = declared.sockets};
+        if (const auto match = std::ranges::find_if(
+                found, [&](const Found& one) { return is_of_type(one, declared.type); });
+            match != found.end()) {
+            device = *match;
+            found.erase(match);
+        }
+        if (!declared.type.empty())
+            device.type = declared.type;
+        std::vector<unsigned> sockets(device.sockets.begin(), device.sockets.end());
+        for (unsigned socket = 0; device.sockets.empty() && socket < hardware.sockets; ++socket)
+            sockets.push_back(socket);
+        guessed = guessed || sockets.size() > 1;
+        add_device(hardware, declared.name, device,
+                   sockets[position * sockets.size() / declared.count]);
+    }
+    return guessed;
+}
+
+} // namespace
+
+std::vector<std::string> files_in(const Setting& setting) {
+    std::vector<std::string> files;
+    for (const std::string_view entry : entries_of(setting.value)) {
+        const auto bracket = entry.find('[');
+        if (bracket == std::string_view::npos)
+            files.emplace_back(entry);
+        else
+            for (const std::string& ending : hosts_in(setting, entry.substr(bracket)))
+                files.push_back(std::string(entry.substr(0, bracket)) + ending);
+        if (files.size() > limits::devices)
+            setting.fail(fmt::format("names more files than the limit of {}", limits::devices));
+    }
+    for (const std::string& file : files)
+        try {
+            plain_path(file);
+        } catch (const Error& error) {
+            setting.fail(error.what());
+        }
+    return files;
+}
+
+std::set<unsigned> sockets_in(const Setting& cores, const Hardware& hardware) {
+    return numbers_in(cores, cores.value, hardware.cores_per_socket, hardware.sockets);
+}
+
+std::vector<Declared> declared_in(const ConfLine& node, unsigned sockets) {
+    std::vector<Declared> all;
+    if (const Setting* gres = find_setting(node, "gres"))
+        for (const std::string_view entry : entries_of(gres->value))
+            all.push_back(parse_declared(*gres, entry, sockets));
+    return all;
+}
+
+SlurmDevices::SlurmDevices(const std::vector<ConfLine>& gres_conf, ImportNotes& notes)
+    : notes_(&notes) {
+    for (const ConfLine& line : gres_conf) {
+        const Setting* name = find_setting(line, "name");
+        if (name == nullptr || !is_device(name->value)) {
+            notes.leave_out(line.front().place, name == nullptr ? line.back().spelling
+                                                                : "the GRES " + quote(name->value));
+            continue;
+        }
+        notes.leave_out_others(line, "nodename name type file multiplefiles count cores cpus");
+        if (const Setting* nodes = find_setting(line, "nodename"))
+            for (const std::string& node : hosts_in(*nodes, nodes->value))
+                by_node_[node].push_back(&line);
+        else
+            for_all_.push_back(&line);
+    }
+}
+
+void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Setting& gres) const {
+    std::vector<const ConfLine*> lines = for_all_;
+    if (const auto own = by_node_.find(node); own != by_node_.end())
+        lines.insert(lines.end(), own->second.begin(), own->second.end());
+    std::map<std::string, std::vector<Found>> found;
+    for (const ConfLine* line : lines)
+        add_found(found[lower_case(find_setting(*line, "name")->value)], *line, hardware);
+
+    for (const Declared& declared : declared_in({gres}, hardware.sockets)) {
+        if (!is_device(declared.name)) {
+            notes_->leave_out(gres.place, "the GRES " + quote(declared.name));
+            continue;
+        }
+        if (declared.count > limits::devices || hardware.devices() > 2 * limits::devices)
+            gres.fail(fmt::format("more than the limit of {} devices of a kind in a node",
+                                  limits::devices));
+        try {
+            if (add_declared(hardware, declared, found[declared.name]))
+                notes_->warn(
+                    gres.place,
+                    fmt::format("the sockets of {} are a guess, spread evenly: compare them "
+                                "with `mortise discover` on such a node",
+                                declared.text));
+        } catch (const Error& error) {
+            gres.fail(error.what());
+        }
+    }
+    sort_by_file(hardware.gpus);
+    sort_as_slurm_does(hardware.fpgas);
+}
+
+} // namespace mortise::slurmconf

@@ -1,0 +1,174 @@
+#include "status/occupancy.hpp"
+
+#include "site/gpu_numbering.hpp"
+#include "util/arithmetic.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace mortise::status {
+namespace {
+
+NodeUse idle_node(const std::string& name, const Hardware& hardware) {
+    NodeUse node{.status = {.name = name, .state = "unknown"}, .hardware = &hardware};
+    node.blocks.resize(hardware.sockets);
+    unsigned index = 0;
+    for (const std::size_t position : slurm_gpu_order(hardware)) {
+        const Gpu& gpu = hardware.gpus[position];
+        node.blocks[gpu.socket].gpus.push_back({index++, gpu.type, gpu.vendor});
+    }
+    index = 0;
+    for (const Fpga& card : hardware.fpgas)
+        node.blocks[card.socket].fpgas.push_back({index++, card.type, card.vendor});
+    return node;
+}
+
+void add_holding(NodeUse& node, const Job& job, const Holding& holding) {
+    for (unsigned socket = 0; socket < node.blocks.size(); ++socket) {
+        BlockUse& block = node.blocks[socket];
+        const auto cores =
+            static_cast<unsigned>(std::ranges::count_if(holding.cores, [&](unsigned core) {
+                return core / node.hardware->cores_per_socket == socket;
+            }));
+        bool holds_device = false;
+        for (const auto& [devices, held] :
+             {std::pair(&block.gpus, &holding.gpus), std::pair(&block.fpgas, &holding.fpgas)})
+            for (DeviceUse& device : *devices)
+                if (device.holder == nullptr && std::ranges::count(*held, device.index) > 0) {
+                    device.holder = &job;
+                    holds_device = true;
+                }
+        block.cores_held += cores;
+        if (cores > 0 || holds_device)
+            block.holders.push_back({&job, cores});
+    }
+}
+
+/// A node says how many cores are held, but not which, so those beside held devices are taken
+/// first.
+void add_unseen(NodeUse& node) {
+    add_holding(node, unseen_job(),
+                {.gpus = node.status.gpus_held, .fpgas = node.status.fpgas_held});
+    std::uint64_t cores = divide_up(node.status.cpus_held, node.hardware->threads_per_core);
+    std::vector<BlockUse*> blocks;
+    for (BlockUse& block : node.blocks) {
+        cores = beyond(cores, block.cores_held);
+        blocks.push_back(&block);
+    }
+    const auto has_unseen = [](const BlockUse* block) {
+        return !block->holders.empty() && block->holders.back().job == &unseen_job();
+    };
+    std::ranges::stable_partition(blocks, has_unseen);
+    for (BlockUse* block : blocks) {
+        const auto taken = static_cast<unsigned>(
+            std::min(cores, beyond(node.hardware->cores_per_socket, block->cores_held)));
+        if (taken > 0 && !has_unseen(block))
+            block->holders.push_back({&unseen_job()});
+        if (taken > 0)
+            block->holders.back().cores = taken;
+        block->cores_held += taken;
+        cores -= taken;
+    }
+}
+
+void place_kept_cores(NodeUse& node, unsigned for_each) {
+    unsigned left = node.kept->cores;
+    for (const bool anywhere : {false, true})
+        for (BlockUse& block : node.blocks) {
+            const auto idle = std::ranges::count(block.gpus, nullptr, &DeviceUse::holder) +
+                              std::ranges::count(block.fpgas, nullptr, &DeviceUse::holder);
+            const auto room = static_cast<unsigned>(
+                beyond(node.hardware->cores_per_socket, block.cores_held + block.cores_kept));
+            const unsigned kept =
+                std::min({left, room, anywhere ? left : for_each * static_cast<unsigned>(idle)});
+            block.cores_kept += kept;
+            left -= kept;
+        }
+}
+
+/// Turns `kept` from the amount for one device into that for all the idle ones.
+void judge_idle_devices(NodeUse& node) {
+    unsigned cores = node.hardware->cores();
+    std::vector<DeviceUse*> idle;
+    for (BlockUse& block : node.blocks) {
+        cores -= std::min(cores, block.cores_held);
+        for (auto* kind : {&block.gpus, &block.fpgas})
+            for (DeviceUse& device : *kind)
+                if (device.holder == nullptr)
+                    idle.push_back(&device);
+    }
+    const Mebibytes memory = beyond(node.hardware->memory, node.status.memory_held);
+    const auto usable =
+        std::min<std::uint64_t>(cores, memory / (node.kept ? node.kept->memory : 1));
+    for (std::size_t position = usable; position < idle.size(); ++position)
+        idle[position]->stranded = true;
+    if (const auto each = node.kept) {
+        node.kept = {each->cores * static_cast<unsigned>(idle.size()), each->memory * idle.size()};
+        place_kept_cores(node, each->cores);
+    }
+}
+
+} // namespace
+
+bool NodeUse::takes_jobs() const {
+    return status.state == "idle" || status.state == "mixed" || status.state == "allocated";
+}
+
+bool NodeUse::is_empty() const {
+    return std::ranges::all_of(blocks, [](const BlockUse& block) { return block.holders.empty(); });
+}
+
+std::string_view NodeUse::state_of(const BlockUse& block, const DeviceUse& device) const {
+    if (device.holder != nullptr)
+        return "held";
+    if (!takes_jobs())
+        return "unavailable";
+    if (share == Share::blocks && !block.holders.empty())
+        return "unused";
+    return device.stranded ? "stranded" : "free";
+}
+
+const Job& unseen_job() {
+    static const Job job{.label = "?", .user = "another user", .state = "running"};
+    return job;
+}
+
+std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
+    if (snapshot.hides_nodes)
+        return {};
+    std::vector<NodeUse> result;
+    for (const NodeGroup& group : site.groups)
+        for (const std::string& name : group.names)
+            result.push_back(idle_node(name, group.hardware));
+    std::unordered_map<std::string, NodeUse*> by_name;
+    for (NodeUse& node : result)
+        by_name[node.status.name] = &node;
+
+    for (const Queue& queue : site.queues)
+        for (const std::string& name : queue.nodes) {
+            by_name.at(name)->share = queue.share;
+            by_name.at(name)->kept = queue.keep;
+        }
+    for (const NodeStatus& status : snapshot.nodes)
+        if (by_name.contains(status.name))
+            by_name.at(status.name)->status = status;
+    for (const Job& job : snapshot.jobs)
+        for (const Holding& holding : job.holdings)
+            if (by_name.contains(holding.node))
+                add_holding(*by_name.at(holding.node), job, holding);
+
+    if (snapshot.hides_jobs)
+        std::ranges::for_each(result, add_unseen);
+    std::ranges::for_each(result, judge_idle_devices);
+
+    // Releases differ in whether the controller tells a part-used node from a full one.
+    for (NodeUse& node : result)
+        if (node.status.state == "allocated" &&
+            std::ranges::any_of(node.blocks, [&](const BlockUse& block) {
+                return block.cores_held < node.hardware->cores_per_socket;
+            }))
+            node.status.state = "mixed";
+    return result;
+}
+
+} // namespace mortise::status

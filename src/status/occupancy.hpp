@@ -1,0 +1,54 @@
+// Who holds what: the site's nodes joined with Slurm's record of the running jobs.
+#pragma once
+
+#include "site/site.hpp"
+#include "status/snapshot.hpp"
+
+#include <map>
+
+namespace mortise::status {
+
+struct DeviceUse {
+    unsigned index = 0; ///< Slurm's
+    std::string type;
+    Vendor vendor = Vendor::nvidia;
+    const Job* holder = nullptr;
+    bool stranded = false; ///< idle, with no core or memory left to run a job on it
+};
+
+struct Holder {
+    const Job* job = nullptr;
+    unsigned cores = 0;
+};
+
+/// One socket of a node.
+struct BlockUse {
+    unsigned cores_held = 0;
+    std::vector<DeviceUse> gpus;
+    std::vector<DeviceUse> fpgas;
+    /// Of the cores that are not held. They belong to no socket, and are shown near their devices.
+    unsigned cores_kept = 0;
+    std::vector<Holder> holders;
+};
+
+struct NodeUse {
+    NodeStatus status;
+    const Hardware* hardware = nullptr;
+    Share share = Share::cores;
+    std::optional<Keep> kept; ///< in all, for the devices that are idle
+    std::vector<BlockUse> blocks;
+
+    [[nodiscard]] bool takes_jobs() const;
+    [[nodiscard]] bool is_empty() const;
+    /// "held", "free", "stranded", "unavailable", or "unused" in a block whose job did not ask for
+    /// it.
+    [[nodiscard]] std::string_view state_of(const BlockUse& block, const DeviceUse& device) const;
+};
+
+/// It holds what is held by jobs that the caller may not see.
+const Job& unseen_job();
+
+/// The result points into `site` and `snapshot`, and is in the order of the site file.
+std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot);
+
+} // namespace mortise::status

@@ -1,0 +1,31 @@
+#include "submit/update_guard.hpp"
+
+#include "blocks/block_plan.hpp"
+#include "keep/keep_plan.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
+
+#include <algorithm>
+
+namespace mortise {
+
+void check_update(const ShapeIndex& index, std::string_view queue, const Update& update) {
+    const bool in_blocks = !queue.empty() && runs_in_blocks(index, queue);
+    const bool beside_kept = !queue.empty() && runs_beside_kept(index, queue);
+    if ((in_blocks && (update.resizes || update.reselects)) || (beside_kept && update.resizes))
+        throw Error("a job {} keeps its nodes, tasks, CPUs, memory and devices: cancel it and "
+                    "submit it again",
+                    in_blocks ? "in blocks" : "beside kept cores");
+    if (!update.queues || (!in_blocks && !runs_in_blocks(index, *update.queues) &&
+                           !runs_beside_kept(index, *update.queues)))
+        return;
+    // A plan speaks only for the nodes that it has seen, and queues that share nodes share alike.
+    const auto targets = index.queues(*update.queues);
+    if (queue.empty() || std::ranges::count(targets, nullptr) > 0 ||
+        !index.within(*update.queues, queue))
+        throw Error(
+            "the job was not laid out for the nodes of queue {}: cancel it and submit it there",
+            quote(*update.queues));
+}
+
+} // namespace mortise

@@ -1,0 +1,45 @@
+// Why a job waits, or how it ended.
+#pragma once
+
+#include "status/cluster_state.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <functional>
+
+namespace mortise::why {
+
+using namespace status;
+
+struct Obstacle {
+    std::string cause; ///< one of the words in docs/why.md
+    std::string node;  ///< empty if it is about none
+    std::string text;
+    std::vector<std::string> jobs; ///< the labels of those that it names
+};
+
+/// With a `command`, the job can be changed as it waits. With `options`, it must be submitted anew.
+struct Remedy {
+    std::string text;
+    std::string command;
+    std::vector<std::string> options;
+};
+
+struct Explanation {
+    const Job* job = nullptr;
+    std::string cause;
+    std::string summary;
+    std::string needs; ///< empty unless it waits
+    std::vector<Obstacle> obstacles;
+    std::optional<Remedy> remedy;
+    std::vector<std::string> notes; ///< among them, what cannot be told
+};
+
+/// A phrase for each of a project's pools that is overdrawn. It throws if it cannot find out.
+using Overdrafts = std::function<std::vector<std::string>(const std::string& project)>;
+
+Explanation explain(const ClusterState& cluster, const Job& job, const Overdrafts& overdrafts);
+
+nlohmann::ordered_json as_json(const Explanation& explanation);
+
+} // namespace mortise::why

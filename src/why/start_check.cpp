@@ -1,0 +1,305 @@
+#include "why/start_check.hpp"
+
+#include "blocks/block_plan.hpp"
+#include "budget/pricing/max_cost.hpp"
+#include "keep/keep_plan.hpp"
+#include "request/capacity.hpp"
+#include "request/node_demand.hpp"
+#include "util/arithmetic.hpp"
+#include "util/error.hpp"
+#include "util/hostlist.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace mortise::why {
+namespace {
+
+/// Backfill rounds both ends of a gap to whole minutes.
+constexpr Time backfill_margin = 120;
+constexpr std::size_t most_rivals = 100;
+
+/// Undoes what plan_blocks made of it, as far as that can be known.
+Request in_blocks(Request laid_out) {
+    const std::uint64_t nodes = or_one(laid_out.min_nodes);
+    laid_out.sockets_per_node = divide_up(laid_out.tasks_per_node, laid_out.tasks_per_socket);
+    return {.queues = laid_out.queues,
+            .blocks = laid_out.sockets_per_node,
+            .min_nodes = nodes,
+            .max_nodes = nodes,
+            .required_nodes = laid_out.required_nodes,
+            .excluded_nodes = laid_out.excluded_nodes,
+            .constraint = laid_out.constraint,
+            .gres_per_node = demand_on(laid_out, nodes).gres};
+}
+
+std::vector<Gres> counters_among(std::vector<Gres> list) {
+    std::erase_if(list, std::not_fn(is_counter));
+    return list;
+}
+
+NodeLoad load_of(const NodeUse& node) {
+    NodeLoad load{.name = node.status.name, .memory = node.status.memory_held};
+    for (const BlockUse& block : node.blocks) {
+        load.cpus += std::uint64_t{block.cores_held} * node.hardware->threads_per_core;
+        for (const auto& [name, devices] :
+             {std::pair("gpu", &block.gpus), std::pair("fpga", &block.fpgas)})
+            for (const DeviceUse& device : *devices)
+                if (device.holder != nullptr)
+                    load.devices.push_back({name, device.type});
+    }
+    return load;
+}
+
+} // namespace
+
+TrialRequest trial_of(const ClusterState& cluster, const Job& job) {
+    TrialRequest trial{job.request, job.minutes, false, counters_among(job.request.gres_per_node),
+                       counters_among(job.request.gres_per_task)};
+    Request& request = trial.request;
+    for (auto* list : {&request.gres_per_job, &request.gres_per_node, &request.gres_per_socket,
+                       &request.gres_per_task})
+        *list = without_counters(*list);
+    if (request.min_cpus_per_node <=
+        times(or_one(request.cpus_per_task), or_one(request.tasks_per_node)))
+        request.min_cpus_per_node = 0; // which Slurm has only derived
+    if (runs_in_blocks(cluster.index(), request.queues) && request.tasks_per_socket > 0 &&
+        request.tasks_per_node > 0)
+        request = in_blocks(request);
+    for (const QueueStatus& queue : cluster.snapshot().queues)
+        if (trial.minutes == 0 && queue.name == request.queues)
+            trial.minutes = queue.max_minutes;
+    trial.minutes = trial.minutes > 0 ? trial.minutes : longest_limit.count();
+    return trial;
+}
+
+bool is_in_line(const Job& job) {
+    constexpr std::array reasons{"None", "Priority", "Resources", "ReqNodeNotAvail", "NodeDown"};
+    return job.waits() && job.priority > 0 && std::ranges::count(reasons, job.reason) > 0;
+}
+
+bool has_free_blocks(const NodeUse& node, const Request& request,
+                     const std::vector<Gres>& on_each_block) {
+    std::vector<std::size_t> free;
+    for (std::size_t socket = 0; socket < node.blocks.size(); ++socket)
+        if (node.blocks[socket].holders.empty() &&
+            std::ranges::all_of(on_each_block, [&](const Gres& gres) {
+                return devices_by_socket(*node.hardware, gres)[socket] >= gres.count;
+            }))
+            free.push_back(socket);
+    return free.size() >= request.blocks &&
+           std::ranges::all_of(request.gres_per_node, [&](const Gres& gres) {
+               const std::vector<unsigned> by_socket = devices_by_socket(*node.hardware, gres);
+               std::vector<unsigned> counts(free.size());
+               std::ranges::transform(free, counts.begin(),
+                                      [&](std::size_t socket) { return by_socket[socket]; });
+               std::ranges::sort(counts, std::greater{});
+               return !gres.is_device() ||
+                      std::accumulate(counts.begin(),
+                                      counts.begin() + static_cast<long>(request.blocks),
+                                      0U) >= gres.count;
+           });
+}
+
+StartCheck::StartCheck(const ClusterState& cluster, const Job& job)
+    : cluster_(&cluster), job_(&job), keep_counters_(cluster.index(), cluster.snapshot().quirks) {
+    const Snapshot& snapshot = cluster.snapshot();
+    for (const Reservation& reservation : snapshot.reservations)
+        if (reservation.name == job.reservation)
+            reserved_for_it_ = distinct_hosts(reservation.nodes);
+        else if (reservation.end > snapshot.now)
+            claim(reservation.nodes, {reservation.start, &reservation});
+    const Job* behind = nullptr;
+    for (const Job& other : snapshot.jobs)
+        if (&other != &job && is_in_line(other)) {
+            claim(other.nodes, {other.start, nullptr, &other});
+            behind = other.priority <= job.priority ? &other : behind;
+        }
+    if (behind == nullptr)
+        return;
+    // If it is cancelled, another job may get its place, and may need less to end before it starts.
+    const std::set<std::string> planned = distinct_hosts(job.nodes);
+    for (const Job& running : snapshot.jobs)
+        for (const Holding& holding : running.holdings)
+            if (running.end > 0 && planned.contains(holding.node))
+                claims_[holding.node].push_back({running.end});
+    claim(job.nodes, {job.start});
+}
+
+void StartCheck::claim(const std::string& nodes, const Claim& claim) {
+    for (const std::string& node : expand_hosts(nodes))
+        claims_[node].push_back(claim);
+}
+
+const Claim* StartCheck::claim_on(const NodeUse& node, const TrialRequest& trial) const {
+    const auto known = claims_.find(node.status.name);
+    if (known == claims_.end())
+        return nullptr;
+    const Time end =
+        cluster_->snapshot().now + static_cast<Time>(trial.minutes) * 60 + backfill_margin;
+    const Claim* first = nullptr;
+    for (const Claim& claim : known->second) {
+        const bool is_ahead = claim.job != nullptr && std::pair(claim.job->priority, job_->id) >
+                                                          std::pair(job_->priority, claim.job->id);
+        if ((claim.reservation != nullptr || is_ahead || trial.is_new) && claim.from < end &&
+            (first == nullptr || claim.from < first->from))
+            first = &claim;
+    }
+    return first;
+}
+
+std::vector<const NodeUse*> StartCheck::nodes_for(const Request& request) const {
+    const Candidates candidates = cluster_->index().candidates(request);
+    const NodeFootprint footprint(request, candidates.named_nodes);
+    std::set<const Shape*> shapes;
+    for (const Candidate& candidate : candidates.shapes)
+        if (candidate.nodes > 0 && request.blocks <= candidate.shape->hardware.sockets &&
+            capacity(footprint, *candidate.shape, leaving_kept(footprint)).tasks > 0)
+            shapes.insert(candidate.shape);
+
+    const std::set<std::string> excluded = distinct_hosts(request.excluded_nodes);
+    const std::set<std::string> named = distinct_hosts(request.required_nodes);
+    const bool only_named =
+        !named.empty() && (named.size() >= footprint.nodes().most || candidates.named_nodes == 0);
+    std::vector<const NodeUse*> nodes;
+    for (const NodeUse& node : cluster_->nodes())
+        if (const std::string& name = node.status.name;
+            shapes.contains(cluster_->index().shape_of(name)) && !excluded.contains(name) &&
+            (!only_named || named.contains(name)) &&
+            (!reserved_for_it_ || reserved_for_it_->contains(name)))
+            nodes.push_back(&node);
+    return nodes;
+}
+
+bool StartCheck::needs_whole_node(const Request& request, const NodeUse& node) const {
+    return !request.shuts_out.empty() || node.share == Share::nodes ||
+           (node.share == Share::blocks && request.blocks == 0);
+}
+
+std::uint64_t StartCheck::affordable_tasks(const NodeUse& node, const TrialRequest& trial) const {
+    std::uint64_t tasks = node.hardware->cpus();
+    for (const Gres& supply :
+         keep_counters_.held_by(*cluster_->index().shape_of(node.status.name))) {
+        const std::uint64_t spoken_for = devices_in(node.status.counters_held, supply.name) +
+                                         devices_in(trial.counters_per_node, supply.name);
+        if (spoken_for > supply.count)
+            return 0;
+        if (const std::uint64_t each = devices_in(trial.counters_per_task, supply.name); each > 0)
+            tasks = std::min(tasks, (supply.count - spoken_for) / each);
+    }
+    return tasks;
+}
+
+std::uint64_t StartCheck::fenced_cores(const NodeUse& node) const {
+    if (!node.kept || !keep_counters_.slurm_keeps_cores())
+        return 0;
+    const unsigned each = cluster_->index().shape_of(node.status.name)->kept_for_device().cores;
+    std::set<std::uint64_t> fenced; // RestrictedCoresPerGPU takes the first ones of a socket
+    for (std::uint64_t socket = 0; socket < node.blocks.size(); ++socket)
+        for (std::uint64_t core = 0; core < each * node.blocks[socket].gpus.size(); ++core)
+            fenced.insert(socket * node.hardware->cores_per_socket + core);
+    for (const BlockUse& block : node.blocks)
+        for (const Holder& holder : block.holders) {
+            if (holder.job == &unseen_job())
+                return 0;
+            for (const Holding& holding : holder.job->holdings)
+                if (holding.node == node.status.name)
+                    for (const unsigned core : holding.cores)
+                        fenced.erase(core);
+        }
+    return beyond(fenced.size(), node.kept->cores);
+}
+
+bool StartCheck::has_room(const TrialRequest& trial,
+                          const std::vector<const NodeUse*>& open) const {
+    const Request& request = trial.request;
+    const Candidates candidates = cluster_->index().candidates(request);
+    const auto has_all_named = [&](const std::vector<const NodeUse*>& nodes) {
+        const std::set<std::string> named = distinct_hosts(request.required_nodes);
+        return static_cast<std::uint64_t>(std::ranges::count_if(nodes, [&](const NodeUse* node) {
+                   return named.contains(node->status.name);
+               })) >= candidates.named_nodes;
+    };
+    if (request.blocks == 0) {
+        const NodeFootprint footprint(request, candidates.named_nodes);
+        std::vector<NodeLoad> loads;
+        for (const NodeUse* node : open) {
+            NodeLoad& load = loads.emplace_back(load_of(*node));
+            load.cpus += fenced_cores(*node) * node->hardware->threads_per_core;
+            if (trial.counters_per_task.empty() || !node->kept)
+                continue;
+            // Cores that it has no tokens for are as good as held.
+            const Use use = footprint.use(*node->hardware, {affordable_tasks(*node, trial), 1});
+            const std::uint64_t still_kept = beyond(
+                node->kept->cores,
+                cluster_->index().shape_of(load.name)->kept_for_device().cores * use.devices);
+            load.cpus =
+                std::max(load.cpus, beyond(node->hardware->cores(), use.cores + still_kept) *
+                                        node->hardware->threads_per_core);
+        }
+        return has_all_named(open) &&
+               FreeResources(cluster_->index(), loads).claim(footprint, candidates);
+    }
+    const BlockPlan plan = cluster_->plan_blocks(request);
+    std::vector<const NodeUse*> able;
+    std::ranges::copy_if(open, std::back_inserter(able), [&](const NodeUse* node) {
+        return std::ranges::count(plan.shapes, cluster_->index().shape_of(node->status.name)) > 0 &&
+               has_free_blocks(*node, request, plan.gres_per_socket);
+    });
+    return able.size() >= request.min_nodes && has_all_named(able);
+}
+
+TrialRequest StartCheck::as_submitted(TrialRequest trial) const try {
+    const ShapeIndex& index = cluster_->index();
+    Request open = trial.request;
+    open.excluded_nodes.clear();
+    const std::set<std::string> unfit =
+        distinct_hosts(open.blocks > 0 ? cluster_->plan_blocks(open).excluded_nodes
+                       : runs_beside_kept(index, open.queues)
+                           ? plan_keep(index, keep_counters_, open).excluded_nodes
+                           : "");
+    std::vector<std::string> own = expand_hosts(trial.request.excluded_nodes);
+    std::erase_if(own, [&](const std::string& node) { return unfit.contains(node); });
+    trial.request.excluded_nodes = compress_hosts(own);
+    return trial;
+} catch (const Error&) {
+    return trial;
+}
+
+bool StartCheck::starts(TrialRequest trial) const try {
+    Request& request = trial.request;
+    if (const ShapeIndex& index = cluster_->index();
+        trial.is_new && runs_beside_kept(index, request.queues)) {
+        const KeepPlan plan = plan_keep(index, keep_counters_, request);
+        trial.counters_per_node = counters_among(plan.gres_per_node);
+        trial.counters_per_task = counters_among(plan.gres_per_task);
+        request.excluded_nodes += fmt::format(",{}", plan.excluded_nodes);
+        if (plan.nodes > 0)
+            request.min_nodes = request.max_nodes = plan.nodes;
+        request.tasks_per_node =
+            plan.tasks_per_node > 0 ? plan.tasks_per_node : request.tasks_per_node;
+    }
+    std::vector<const NodeUse*> open = nodes_for(request);
+    std::erase_if(open, [&](const NodeUse* node) {
+        return !node->takes_jobs() || claim_on(*node, trial) != nullptr ||
+               affordable_tasks(*node, trial) == 0 ||
+               (needs_whole_node(request, *node) && !node->is_empty());
+    });
+    return has_room(trial, open);
+} catch (const Error&) {
+    return false; // a policy would refuse it
+}
+
+const Job* StartCheck::rival() const {
+    std::vector<const Job*> others;
+    for (const Job& other : cluster_->snapshot().jobs)
+        if (&other != job_ && is_in_line(other) && other.reservation == job_->reservation)
+            others.push_back(&other);
+    std::ranges::stable_sort(others, std::greater{}, &Job::priority);
+    others.resize(std::min(others.size(), most_rivals));
+    const auto found = std::ranges::find_if(
+        others, [&](const Job* other) { return starts(trial_of(*cluster_, *other)); });
+    return found == others.end() ? nullptr : *found;
+}
+
+} // namespace mortise::why
