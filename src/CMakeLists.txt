@@ -35,7 +35,7 @@ add_folder(fpga/node USES fpga/image fpga/placement hardware LINKS ${json})
 add_folder(budget/pricing USES keep)
 add_folder(budget/ledger USES budget/pricing LINKS csv ${json} SQLiteCpp)
 add_folder(budget/protocol USES budget/pricing priority LINKS ${json})
-add_folder(budget/admission USES budget/ledger budget/protocol)
+add_folder(budget/admission USES budget/ledger budget/protocol LINKS ${json} APART api.cpp)
 
 add_folder(submit USES blocks keep fpga/placement)
 add_folder(status USES submit)

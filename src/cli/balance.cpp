@@ -5,6 +5,8 @@
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <cmath>
 
 namespace mortise::cli {

@@ -7,6 +7,8 @@
 #include "fpga/node/emulation.hpp"
 #include "site/site_file.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 
 namespace mortise::cli {

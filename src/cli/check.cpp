@@ -18,6 +18,8 @@
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <unistd.h>
 
 namespace mortise::cli {

@@ -16,8 +16,9 @@ public:
     // NOLINTNEXTLINE(modernize-use-nodiscard): a change may have nothing to report
     typename Call::Reply call(const Call& request) const {
         std::string reply;
-        post(Call::path, budget::dump(request), [&](std::string_view piece) { reply += piece; });
-        return nlohmann::json::parse(reply).get<typename Call::Reply>();
+        post(Call::path, budget::Codec<Call>::encode_call(request),
+             [&](std::string_view piece) { reply += piece; });
+        return budget::Codec<Call>::decode_reply(reply);
     }
 
     /// Hands over the reply as it arrives. Throws the daemon's refusal.

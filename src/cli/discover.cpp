@@ -2,6 +2,8 @@
 #include "cli/json.hpp"
 #include "site/site_file.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace mortise::cli {
 namespace {
 

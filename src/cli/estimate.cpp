@@ -9,6 +9,8 @@
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <unistd.h>
 
 #include <random>

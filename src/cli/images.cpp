@@ -6,6 +6,8 @@
 #include "fpga/image/store.hpp"
 #include "site/site_file.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace mortise::cli {
 namespace {
 

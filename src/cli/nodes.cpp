@@ -7,6 +7,8 @@
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <set>
 
 namespace mortise::cli {

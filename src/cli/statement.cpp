@@ -4,6 +4,8 @@
 #include "cli/table.hpp"
 #include "util/strings.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace mortise::cli {
 namespace {
 

@@ -6,8 +6,10 @@
 #include "sandbox/configure.hpp"
 #include "site/site_file.hpp"
 #include "util/error.hpp"
-#include "web/page_data.hpp"
+#include "util/json.hpp"
 #include "web/server.hpp"
+
+#include <nlohmann/json.hpp>
 
 namespace mortise::cli {
 namespace {
@@ -22,14 +24,14 @@ web::BudgetReports budgets_of(const std::shared_ptr<const DaemonClient>& client)
             throw Error("this cluster had no budgets when `mortise web` was started");
         return *client;
     };
-    return {[=] { return web::text_of(balances_as_json(daemon().call(budget::BalanceCall{}))); },
+    return {[=] { return dump(balances_as_json(daemon().call(budget::BalanceCall{}))); },
             [=](const std::string& project) {
                 const ledger::Day today = ledger::day_of(ledger::now());
                 const ledger::Report days = fetch_statement(
                     daemon(),
                     {.by = "day", .period = {today - plotted_days, today}, .project = project});
-                return web::text_of(
-                    {{"today", ledger::format_day(today)}, {"days", statement_as_json(days)}});
+                return dump(
+                    Json{{"today", ledger::format_day(today)}, {"days", statement_as_json(days)}});
             },
             [=](const std::string& project, const std::string& by) {
                 return statement_as_csv(fetch_statement(daemon(), {.by = by, .project = project}));

@@ -8,6 +8,8 @@
 #include "util/strings.hpp"
 #include "why/wording.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <fmt/format.h>
 
 namespace mortise::cli {

@@ -54,7 +54,7 @@ private:
         (route(Calls::path,
                [](ApiHandlers& handlers, const std::string& body, httplib::Response& response) {
                    response.set_content(
-                       dump(handlers.serve(nlohmann::json::parse(body).get<Calls>())),
+                       Codec<Calls>::encode_reply(handlers.serve(Codec<Calls>::decode_call(body))),
                        "application/json");
                }),
          ...);

@@ -4,6 +4,8 @@
 #include "why/start_check.hpp"
 #include "why/wording.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>

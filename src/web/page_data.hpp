@@ -3,16 +3,11 @@
 
 #include "status/cluster_state.hpp"
 
-#include <nlohmann/json.hpp>
+#include <nlohmann/json_fwd.hpp>
 
 namespace mortise::web {
 
 using Json = nlohmann::ordered_json;
-
-/// Users may name a job in bytes that are not UTF-8.
-inline std::string text_of(const Json& value) {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 /// The nodes, the jobs on them, and the cards.
 Json map_of(const status::ClusterState& cluster);

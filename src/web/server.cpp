@@ -4,8 +4,11 @@
 #include "os/posix.hpp"
 #include "os/text_file.hpp"
 #include "util/error.hpp"
+#include "util/json.hpp"
 #include "util/strings.hpp"
 #include "web/page_data.hpp"
+
+#include <nlohmann/json.hpp>
 
 #include <openssl/crypto.h>
 #include <unistd.h>
@@ -83,7 +86,7 @@ private:
                 route(std::string(path->substr(1)), request, response);
             } catch (const std::exception& failure) {
                 response.status = refused;
-                send_text(response, text_of({{"error", failure.what()}}), json_type);
+                send_text(response, dump(Json{{"error", failure.what()}}), json_type);
             }
         }
     }
@@ -97,15 +100,15 @@ private:
             send_text(response, news(parse_count(value("known")).value_or(0)), json_type);
         } else if (path == "api/jobs") {
             send_text(response,
-                      text_of(jobs_of(*cluster(), {value("search"), value("state"), value("queue"),
-                                                   value("mine").empty() ? "" : user_,
-                                                   parse_count(value("offset")).value_or(0)})),
+                      dump(jobs_of(*cluster(), {value("search"), value("state"), value("queue"),
+                                                value("mine").empty() ? "" : user_,
+                                                parse_count(value("offset")).value_or(0)})),
                       json_type);
         } else if (path == "api/why") {
             const auto now = cluster();
             send_text(
                 response,
-                text_of(as_json(explain(*now, now->find_job(value("job")), budgets_.overdrafts))),
+                dump(as_json(explain(*now, now->find_job(value("job")), budgets_.overdrafts))),
                 json_type);
         } else if (path == "api/balances") {
             send_text(response, budgets_.balances(), json_type);
@@ -135,7 +138,7 @@ private:
             std::chrono::duration<double>(std::chrono::steady_clock::now() - sighting.seen).count();
         return fmt::format(
             R"({{"user":{},"failure":{},"age":{},"interval":{},"version":{},"map":{}}})",
-            text_of(user_), text_of(sighting.failure),
+            dump(Json(user_)), dump(Json(sighting.failure)),
             sighting.map ? fmt::format("{:.1f}", age) : "null",
             std::chrono::duration<double>(sighting.interval).count(), sighting.version,
             sighting.map && sighting.version != known ? *sighting.map : "null");

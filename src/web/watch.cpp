@@ -1,6 +1,9 @@
 #include "web/watch.hpp"
 
+#include "util/json.hpp"
 #include "web/page_data.hpp"
+
+#include <nlohmann/json.hpp>
 
 namespace mortise::web {
 namespace {
@@ -35,7 +38,7 @@ Sighting Watch::after_reading(Sighting last) const {
         last.interval = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(
                                        pause_for_each_wait * (Clock::now() - start)),
                                    shortest_interval, longest_interval);
-        if (std::string map = text_of(map_of(*last.cluster)); !last.map || map != *last.map) {
+        if (std::string map = dump(map_of(*last.cluster)); !last.map || map != *last.map) {
             last.map = std::make_shared<const std::string>(std::move(map));
             ++last.version;
         }

@@ -14,6 +14,8 @@
 #include "slurmconf/import.hpp"
 #include "util/strings.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace mortise::fuzz {
 namespace {
 
@@ -124,9 +126,11 @@ void request(Text input) try {
     static const ScratchLedger scratch;
     const auto json = nlohmann::json::parse(input);
     if (json.contains("selection"))
-        statement(scratch.ledger, json.get<budget::StatementCall>().selection, std::nullopt);
+        statement(scratch.ledger,
+                  budget::Codec<budget::StatementCall>::decode_call(input).selection, std::nullopt);
     else if (json.contains("grants"))
-        for (const ledger::Grant& grant : json.get<budget::GrantCall>().grants)
+        for (const ledger::Grant& grant :
+             budget::Codec<budget::GrantCall>::decode_call(input).grants)
             ledger::checked_note(grant.note + format_period(grant.allowance.terms.period));
     else if (json.is_string())
         decode_image_request(json.get<std::string>());

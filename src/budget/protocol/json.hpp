@@ -1,25 +1,18 @@
-// What every message of the budgets needs of JSON.
+// In every message of the budgets, a value that is absent is null.
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include <nlohmann/json_fwd.hpp>
 
 #include <optional>
 
 template <typename Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
-    static void to_json(json& to, const std::optional<Value>& value) {
-        to = value ? json(*value) : json();
+    template <typename BasicJson>
+    static void to_json(BasicJson& to, const std::optional<Value>& value) {
+        to = value ? BasicJson(*value) : BasicJson();
     }
-    static void from_json(const json& from, std::optional<Value>& value) {
-        value = from.is_null() ? std::nullopt : std::optional(from.get<Value>());
+    template <typename BasicJson>
+    static void from_json(const BasicJson& from, std::optional<Value>& value) {
+        value = from.is_null() ? std::nullopt : std::optional(from.template get<Value>());
     }
 };
-
-namespace mortise::budget {
-
-/// Users may type names in bytes that are not UTF-8.
-inline std::string dump(const nlohmann::json& value) {
-    return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-} // namespace mortise::budget

@@ -1,6 +1,9 @@
 #include "budget/protocol/plugin_protocol.hpp"
 
 #include "budget/protocol/json.hpp"
+#include "util/json.hpp"
+
+#include <nlohmann/json.hpp>
 
 namespace mortise {
 
@@ -47,7 +50,7 @@ std::string encode(const Question& question) {
 }
 
 std::string encode(const Verdict& verdict) {
-    return dump(verdict);
+    return dump(Json(verdict));
 }
 
 Question decode_question(std::string_view text) {
