@@ -73,13 +73,11 @@ public:
             while (!stop.stop_requested())
                 count_refusal();
         });
-        server_.set_payload_max_length(0);
-        server_.Get(
-            "/metrics", [this](const httplib::Request& /*request*/, httplib::Response& response) {
-                send_text(response, cluster_text() + own_text(), "text/plain; version=0.0.4");
-            });
-        server_.start(colon == std::string::npos ? "127.0.0.1" : address.substr(0, colon),
-                      static_cast<unsigned>(*port), "give --metrics another");
+        server_.emplace(HttpServer::Settings{colon == std::string::npos ? "127.0.0.1"
+                                                                        : address.substr(0, colon),
+                                             static_cast<unsigned>(*port),
+                                             "give --metrics another"},
+                        [this](const HttpRequest& request) { return answer(request); });
     }
 
     void update(std::shared_ptr<const ShapeIndex> index, status::Exposition budgets) {
@@ -89,6 +87,12 @@ public:
     }
 
 private:
+    HttpResponse answer(const HttpRequest& request) {
+        if (request.path != "/metrics" || (request.method != "GET" && request.method != "HEAD"))
+            return {.status = HttpResponse::not_found};
+        return {cluster_text() + own_text(), "text/plain; version=0.0.4"};
+    }
+
     void count_refusal() try {
         const Descriptor connection = wait_for_input({&refusal_listener_}, 200ms) != nullptr
                                           ? accept_from(refusal_listener_)
@@ -153,7 +157,7 @@ private:
 
     Descriptor refusal_listener_;
     std::jthread refusal_thread_;
-    HttpServer server_;
+    std::optional<HttpServer> server_;
 };
 
 MetricsServer::MetricsServer(const std::string& address, std::shared_ptr<const ShapeIndex> index)

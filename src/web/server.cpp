@@ -18,7 +18,6 @@ namespace {
 
 constexpr std::size_t largest_file = 16U << 20U;
 constexpr const char* json_type = "application/json";
-enum Status { moved = 301, refused = 400, not_found = 404 };
 
 std::string new_token() {
     std::array<char, 16> bytes{};
@@ -27,9 +26,21 @@ std::string new_token() {
 }
 
 /// Without its port, which a tunnel changes.
-std::string host_of(const httplib::Request& request) {
-    const std::string host = lower_case(request.get_header_value("Host"));
+std::string host_of(const HttpRequest& request) {
+    const std::string host = lower_case(request.header("Host"));
     return host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':'));
+}
+
+/// With what keeps a browser from storing it, passing its address on, or running anything else.
+HttpResponse guarded(HttpResponse response) {
+    response.headers.insert(
+        {{"Cache-Control", "no-store"},
+         {"Referrer-Policy", "no-referrer"},
+         {"X-Content-Type-Options", "nosniff"},
+         {"Content-Security-Policy",
+          "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src "
+          "data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"}});
+    return response;
 }
 
 } // namespace
@@ -44,16 +55,12 @@ public:
               {"main.js", "main.js", "text/javascript"},
               {"style.css", "style.css", "text/css"}})
             files_[path] = {read_file(settings.files / name, largest_file), type};
-        server_.set_pre_routing_handler(
-            [this](const httplib::Request& request, httplib::Response& response) {
-                answer(request, response);
-                return httplib::Server::HandlerResponse::Handled;
-            });
-        server_.start("127.0.0.1", settings.port, "give another --port");
+        server_.emplace(HttpServer::Settings{"127.0.0.1", settings.port, "give another --port"},
+                        [this](const HttpRequest& request) { return guarded(answer(request)); });
     }
 
     [[nodiscard]] std::string url() const {
-        return fmt::format("http://127.0.0.1:{}/{}/", server_.port(), token_);
+        return fmt::format("http://127.0.0.1:{}/{}/", server_->port(), token_);
     }
 
 private:
@@ -67,60 +74,42 @@ private:
         return std::nullopt;
     }
 
-    void answer(const httplib::Request& request, httplib::Response& response) {
-        response.set_header("Cache-Control", "no-store");
-        response.set_header("Referrer-Policy", "no-referrer");
-        response.set_header("X-Content-Type-Options", "nosniff");
-        response.set_header(
-            "Content-Security-Policy",
-            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src "
-            "data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'");
+    HttpResponse answer(const HttpRequest& request) try {
         const auto path = below_token(request.path);
-        if (!path || request.method != "GET" || !hosts_.contains(host_of(request))) {
-            response.status = not_found;
-        } else if (path->empty()) {
-            // Without the slash, the page's relative links would lose the token.
-            response.set_redirect(token_ + "/", moved);
-        } else {
-            try {
-                route(std::string(path->substr(1)), request, response);
-            } catch (const std::exception& failure) {
-                response.status = refused;
-                send_text(response, dump(Json{{"error", failure.what()}}), json_type);
-            }
-        }
+        if (!path || request.method != "GET" || !hosts_.contains(host_of(request)))
+            return {.status = HttpResponse::not_found};
+        if (path->empty()) // without the slash, the page's relative links would lose the token
+            return {.status = HttpResponse::moved, .headers = {{"Location", token_ + "/"}}};
+        return route(std::string(path->substr(1)), request);
+    } catch (const std::exception& failure) {
+        return {dump(Json{{"error", failure.what()}}), json_type, HttpResponse::refused};
     }
 
-    void route(const std::string& path, const httplib::Request& request,
-               httplib::Response& response) {
-        const auto value = [&](const char* name) { return request.get_param_value(name); };
-        if (const auto file = files_.find(path); file != files_.end()) {
-            send_text(response, file->second.first, file->second.second);
-        } else if (path == "api/map") {
-            send_text(response, news(parse_count(value("known")).value_or(0)), json_type);
-        } else if (path == "api/jobs") {
-            send_text(response,
-                      dump(jobs_of(*cluster(), {value("search"), value("state"), value("queue"),
-                                                value("mine").empty() ? "" : user_,
-                                                parse_count(value("offset")).value_or(0)})),
-                      json_type);
-        } else if (path == "api/why") {
+    HttpResponse route(const std::string& path, const HttpRequest& request) {
+        const auto value = [&](const char* name) { return request.parameter(name); };
+        if (const auto file = files_.find(path); file != files_.end())
+            return {file->second.first, file->second.second};
+        if (path == "api/map")
+            return {news(parse_count(value("known")).value_or(0)), json_type};
+        if (path == "api/jobs")
+            return {dump(jobs_of(*cluster(), {value("search"), value("state"), value("queue"),
+                                              value("mine").empty() ? "" : user_,
+                                              parse_count(value("offset")).value_or(0)})),
+                    json_type};
+        if (path == "api/why") {
             const auto now = cluster();
-            send_text(
-                response,
-                dump(as_json(explain(*now, now->find_job(value("job")), budgets_.overdrafts))),
-                json_type);
-        } else if (path == "api/balances") {
-            send_text(response, budgets_.balances(), json_type);
-        } else if (path == "api/spending") {
-            send_text(response, budgets_.spending(value("project")), json_type);
-        } else if (path == "statement.csv") {
-            send_text(response, budgets_.statement(value("project"), value("by")),
-                      "text/csv; charset=utf-8");
-            response.set_header("Content-Disposition", "attachment");
-        } else {
-            response.status = not_found;
+            return {dump(as_json(explain(*now, now->find_job(value("job")), budgets_.overdrafts))),
+                    json_type};
         }
+        if (path == "api/balances")
+            return {budgets_.balances(), json_type};
+        if (path == "api/spending")
+            return {budgets_.spending(value("project")), json_type};
+        if (path == "statement.csv")
+            return {.body = budgets_.statement(value("project"), value("by")),
+                    .type = "text/csv; charset=utf-8",
+                    .headers = {{"Content-Disposition", "attachment"}}};
+        return {.status = HttpResponse::not_found};
     }
 
     std::shared_ptr<const status::ClusterState> cluster() {
@@ -150,7 +139,7 @@ private:
     std::string user_;
     BudgetReports budgets_;
     Watch watch_;
-    HttpServer server_;
+    std::optional<HttpServer> server_;
 };
 
 Server::Server(const Settings& settings, Watch::Reader read, BudgetReports budgets)

@@ -61,3 +61,40 @@ def test_a_request_that_trickles_is_cut_off(cluster):
     with connect(cluster) as client, pytest.raises(ConnectionError):
         client.sendall(CALL + b"Name: ")
         wait_until(lambda: not client.send(b"a"), "the daemon still listens")
+
+
+def test_a_caller_behind_an_idle_crowd_waits_its_turn(cluster):
+    with contextlib.ExitStack() as crowd:
+        idle = [crowd.enter_context(connect(cluster)) for _ in range(40)]
+        cluster.run("mortise balance")
+        assert idle[0].recv(1) == b""
+
+
+def test_a_body_that_trickles_is_cut_off(cluster):
+    with connect(cluster) as client, pytest.raises(ConnectionError):
+        client.sendall(CALL + b"Content-Length: 1000000\r\n\r\n")
+        wait_until(lambda: not client.send(b"a"), "the daemon still listens")
+
+
+def test_bodies_share_their_room_and_give_it_back(cluster):
+    size = 10 << 20
+    call = CALL + b"Content-Length: %d\r\n\r\n" % size + b" " * size
+
+    def is_answered(client, rest):
+        with contextlib.suppress(ConnectionError):
+            client.sendall(rest)
+            return client.recv(12) == b"HTTP/1.1 400"  # for want of a credential
+        return False
+
+    def is_answered_alone():
+        with connect(cluster) as client:
+            return is_answered(client, call)
+
+    with connect(cluster) as first, connect(cluster) as second:
+        for client in (first, second):
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 17)  # or the kernel has it
+            with contextlib.suppress(ConnectionError):
+                client.sendall(call[:-1])
+        assert not (is_answered(second, b" ") and is_answered(first, b" "))
+    wait_until(is_answered_alone, "the room is still taken")
+    assert is_answered_alone()

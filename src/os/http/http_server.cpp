@@ -1,168 +1,170 @@
 #include "os/http/http_server.hpp"
 
-#include "os/posix.hpp"
+#include "os/http/socket_deadline.hpp"
 #include "util/error.hpp"
+#include "util/strings.hpp"
 
-#include <poll.h>
+#include <fcntl.h>
+#include <microhttpd.h>
+#include <netdb.h>
+
+#include <atomic>
 
 namespace mortise {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
+using Fields = std::map<std::string, std::string>;
 
-constexpr std::size_t most_connections = 32; // further ones wait in the kernel
+constexpr unsigned most_connections = 32; // further ones wait in the kernel
 constexpr std::size_t largest_head = 64U << 10U;
+constexpr unsigned most_idle_seconds = 5;
 constexpr auto time_for_head = 2s;
 constexpr auto time_for_body = 20s;
-constexpr auto time_for_write = 5s;
 
-/// Leaves each connection to the thread that accepted it.
-class NoQueue : public httplib::TaskQueue {
-public:
-    using Accepted = decltype(std::declval<TaskQueue&>().enqueue({})); // void in old releases
+// Only under select does the library leave further connections waiting: under poll it closes them.
+constexpr unsigned threading =
+    MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC;
 
-    Accepted enqueue(std::function<void()> task) override {
-        task();
-        return static_cast<Accepted>(true);
-    }
-    void shutdown() override {}
+/// A connection, which carries one request. The library's timeout never ends one that trickles.
+struct Exchange {
+    SocketDeadline deadline;
+    bool has_head = false;
+    std::string body;
 };
 
-/// A socket whose reads fail once a request is past a limit.
-class Connection : public httplib::Stream {
-public:
-    Connection(int socket, std::atomic<std::int64_t>& room) : socket_(socket), room_(&room) {}
-    ~Connection() override { *room_ += body_size_; }
-    Connection(const Connection&) = delete;
-    Connection& operator=(const Connection&) = delete;
+Fields fields_of(MHD_Connection* connection, MHD_ValueKind kind) {
+    Fields fields;
+    MHD_get_connection_values(
+        connection, kind,
+        [](void* found, MHD_ValueKind its_kind, const char* name, const char* value) {
+            static_cast<Fields*>(found)->emplace(its_kind == MHD_HEADER_KIND ? lower_case(name)
+                                                                             : name,
+                                                 value != nullptr ? value : "");
+            return MHD_YES;
+        },
+        &fields);
+    return fields;
+}
 
-    void end_head() {
-        is_in_body_ = true;
-        deadline_ = Clock::now() + time_for_body;
-    }
-
-    ssize_t read(char* data, std::size_t size) override {
-        if (unread_.empty() && !receive())
-            return -1;
-        const std::size_t count = unread_.copy(data, size);
-        unread_.remove_prefix(count);
-        if (!is_in_body_)
-            return (head_size_ += count) <= largest_head ? static_cast<ssize_t>(count) : -1;
-        const auto taken = static_cast<std::int64_t>(count);
-        body_size_ += taken;
-        return (*room_ -= taken) >= 0 ? taken : -1;
-    }
-
-    ssize_t write(const char* data, std::size_t size) override {
-        return wait_writable() ? send(socket_.number(), data, size, MSG_NOSIGNAL) : -1;
-    }
-
-    [[nodiscard]] bool is_readable() const override { return wait_readable(); }
-    void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-    void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-    [[nodiscard]] socket_t socket() const override { return socket_.number(); }
-
-    // Each release of the library asks for some of these.
-    // NOLINTBEGIN(*-override)
-    [[nodiscard]] bool is_writable() const { return wait_writable(); }
-    [[nodiscard]] bool wait_readable() const {
-        return !unread_.empty() || is_ready(POLLIN, deadline_ - Clock::now());
-    }
-    [[nodiscard]] bool wait_writable() const { return is_ready(POLLOUT, time_for_write); }
-    [[nodiscard]] std::time_t duration() const { return 0; }
-    // NOLINTEND(*-override)
-
-private:
-    [[nodiscard]] bool is_ready(short event, Clock::duration patience) const {
-        pollfd watched{.fd = socket_.number(), .events = event};
-        return patience > 0s && poll(&watched, 1, static_cast<int>(patience / 1ms)) > 0;
-    }
-
-    bool receive() {
-        const ssize_t size =
-            wait_readable() ? recv(socket_.number(), buffer_.data(), buffer_.size(), 0) : 0;
-        unread_ = {buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
-        return !unread_.empty();
-    }
-
-    Descriptor socket_;
-    std::atomic<std::int64_t>* room_;
-    Clock::time_point deadline_ = Clock::now() + time_for_head;
-    bool is_in_body_ = false;
-    std::size_t head_size_ = 0;
-    std::int64_t body_size_ = 0;
-    std::array<char, 1U << 14U> buffer_{};
-    std::string_view unread_;
-};
+MHD_Result queue(MHD_Connection* connection, HttpResponse response) {
+    const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> reply(
+        response.file
+            ? MHD_create_response_from_fd64(
+                  std::filesystem::file_size(response.file.path()),
+                  checked(fcntl(response.file.number(), F_DUPFD_CLOEXEC, 0), "send a file"))
+            : MHD_create_response_from_buffer(response.body.size(), response.body.data(),
+                                              MHD_RESPMEM_MUST_COPY),
+        MHD_destroy_response);
+    if (!reply)
+        return MHD_NO;
+    response.headers["Connection"] = "close";
+    if (!response.type.empty())
+        response.headers["Content-Type"] = response.type;
+    for (const auto& [name, value] : response.headers)
+        MHD_add_response_header(reply.get(), name.c_str(), value.c_str());
+    return MHD_queue_response(connection, response.status, reply.get());
+}
 
 } // namespace
 
-HttpServer::HttpServer(std::size_t body_bytes)
-    : room_for_bodies_(static_cast<std::int64_t>(body_bytes)) {
-    new_task_queue = [] { return new NoQueue; };
-    // The library's own choice would let a second program share the port.
-    set_socket_options([this](int socket) {
-        listener_ = socket;
-        const int enable = 1;
-        setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &enable, sizeof enable);
-    });
-}
+struct HttpServer::State {
+    Handler handler;
+    std::size_t most_body_bytes = 0;
+    std::atomic<std::size_t> body_bytes = 0;
+    /// Last, so that its threads end before the rest goes.
+    std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon{nullptr, MHD_stop_daemon};
 
-HttpServer::~HttpServer() {
-    stop();
-}
-
-void HttpServer::start(const std::string& host, unsigned port, std::string_view remedy) {
-    if (port == 0)
-        port_ = bind_to_any_port(host);
-    else if (bind_to_port(host, static_cast<int>(port)))
-        port_ = static_cast<int>(port);
-    if (port_ < 0)
-        throw Error("cannot listen on port {} of {}: {}", port, host, remedy);
-    ::listen(listener_, SOMAXCONN); // the library leaves room for five to wait
-    thread_ = std::jthread([this] { listen_after_bind(); });
-    wait_until([&] { return is_running(); }, 5s); // or stop() does nothing
-}
-
-/// A template, so that only the call that this release of the library has is compiled.
-template <typename Stream>
-void HttpServer::answer(Stream& stream) {
-    bool closed = false;
-    const auto after_head = [&](httplib::Request& request) {
-        stream.end_head();
-        request.headers.erase("Content-Encoding"); // a body could inflate past any limit
-    };
-    if constexpr (requires { process_request(stream, true, closed, after_head); })
-        process_request(stream, true, closed, after_head);
-    else
-        process_request(stream, "", 0, "", 0, true, closed, after_head);
-}
-
-bool HttpServer::process_and_close_socket(socket_t socket) {
-    const auto has_room = [this] {
-        connections_.remove_if(
-            [](const auto& one) { return one.wait_for(0s) == std::future_status::ready; });
-        return connections_.size() < most_connections;
-    };
-    while (!wait_until(has_room, 1s)) {
+    static void on_connection(void* state, MHD_Connection* connection, void** context,
+                              MHD_ConnectionNotificationCode event) noexcept try {
+        if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+            *context = new Exchange{SocketDeadline(
+                MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+                time_for_head)};
+        } else if (const std::unique_ptr<Exchange> exchange{static_cast<Exchange*>(*context)}) {
+            static_cast<State*>(state)->body_bytes -= exchange->body.size();
+        }
+    } catch (const std::exception&) {
+        // There is no thread for its deadline, so on_request closes it.
     }
-    connections_.push_back(std::async(std::launch::async, [this, socket] {
-        Connection connection(socket, room_for_bodies_);
-        answer(connection);
-    }));
-    return true;
+
+    /// Called after the head, with each piece of the body, and at its end. MHD_NO cuts it off.
+    static MHD_Result on_request(void* state, MHD_Connection* connection, const char* path,
+                                 const char* method, const char* /*version*/, const char* piece,
+                                 std::size_t* size, void** /*request*/) noexcept try {
+        State& self = *static_cast<State*>(state);
+        auto* exchange = static_cast<Exchange*>(
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+                ->socket_context);
+        if (exchange == nullptr)
+            return MHD_NO;
+        if (!std::exchange(exchange->has_head, true) && self.most_body_bytes > 0) {
+            exchange->deadline.renew(time_for_body);
+            return MHD_YES;
+        }
+        if (const std::size_t count = std::exchange(*size, 0); count > 0) {
+            exchange->body.append(piece, count);
+            return (self.body_bytes += count) <= self.most_body_bytes ? MHD_YES : MHD_NO;
+        }
+        exchange->deadline.lift();
+        return queue(connection, self.answer({method, path, fields_of(connection, MHD_HEADER_KIND),
+                                              fields_of(connection, MHD_GET_ARGUMENT_KIND),
+                                              std::exchange(exchange->body, {})}));
+    } catch (const std::exception&) {
+        return MHD_NO;
+    }
+
+    HttpResponse answer(const HttpRequest& request) {
+        HttpResponse response{.status = HttpResponse::failed};
+        try {
+            response = handler(request);
+        } catch (const std::exception&) {
+        }
+        body_bytes -= request.body.size();
+        return response;
+    }
+};
+
+std::string HttpRequest::header(std::string_view name) const {
+    const auto found = headers.find(lower_case(name));
+    return found != headers.end() ? found->second : "";
 }
 
-void send_text(httplib::Response& response, std::string text, const char* type) {
-    const std::size_t size = text.size();
-    response.set_content_provider(
-        size, type,
-        [text = std::move(text)](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
-            // The library passes on a request's Range unchecked.
-            return offset <= text.size() && length <= text.size() - offset &&
-                   sink.write(text.data() + offset, length);
-        });
+std::string HttpRequest::parameter(const std::string& name) const {
+    const auto found = parameters.find(name);
+    return found != parameters.end() ? found->second : "";
+}
+
+HttpServer::HttpServer(const Settings& settings, Handler handler)
+    : state_(new State{std::move(handler), settings.body_bytes}) {
+    const addrinfo hints{.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    // A host that does not resolve leaves no address to try.
+    std::ignore = getaddrinfo(settings.host.empty() ? nullptr : settings.host.c_str(),
+                              std::to_string(settings.port).c_str(), &hints, &found);
+    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+    for (const addrinfo* at = found; at != nullptr && !state_->daemon; at = at->ai_next)
+        // clang-format off
+        state_->daemon.reset(MHD_start_daemon(
+            threading | (at->ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : MHD_NO_FLAG),
+            static_cast<std::uint16_t>(settings.port), nullptr, nullptr,
+            State::on_request, state_.get(),
+            MHD_OPTION_SOCK_ADDR, at->ai_addr,
+            MHD_OPTION_CONNECTION_LIMIT, most_connections,
+            MHD_OPTION_CONNECTION_MEMORY_LIMIT, largest_head,
+            MHD_OPTION_CONNECTION_TIMEOUT, most_idle_seconds,
+            MHD_OPTION_NOTIFY_CONNECTION, &State::on_connection, state_.get(),
+            MHD_OPTION_END));
+    // clang-format on
+    if (!state_->daemon)
+        throw Error("cannot listen on port {} of {}: {}", settings.port, settings.host,
+                    settings.remedy);
+}
+
+HttpServer::~HttpServer() = default;
+
+unsigned HttpServer::port() const {
+    return MHD_get_daemon_info(state_->daemon.get(), MHD_DAEMON_INFO_BIND_PORT)->port;
 }
 
 } // namespace mortise

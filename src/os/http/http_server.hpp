@@ -1,41 +1,57 @@
 // What Mortise's three HTTP servers do alike.
 #pragma once
 
-#include <httplib.h>
+#include "os/posix.hpp"
 
-#include <atomic>
-#include <future>
-#include <list>
-#include <thread>
+#include <map>
+#include <memory>
 
 namespace mortise {
 
-/// The library's server, with limits on all that a stranger can make it hold: it has none on the
-/// number of connections, on a request's time, or on the size of its head.
-class HttpServer final : public httplib::Server {
-public:
-    /// `body_bytes` is for the bodies of all requests at any one moment.
-    explicit HttpServer(std::size_t body_bytes = 0);
-    ~HttpServer() override;
+struct HttpRequest {
+    std::string method;
+    std::string path;
+    std::map<std::string, std::string> headers; ///< by their names in lower case
+    std::map<std::string, std::string> parameters;
+    std::string body;
 
-    /// Serves in threads of its own for as long as it lives. Port 0 is any that is free. `remedy`
-    /// is for a port that is not.
-    void start(const std::string& host, unsigned port, std::string_view remedy);
-    [[nodiscard]] int port() const { return port_; }
-
-private:
-    bool process_and_close_socket(socket_t socket) override;
-    template <typename Stream>
-    void answer(Stream& stream);
-
-    std::atomic<std::int64_t> room_for_bodies_;
-    int listener_ = -1;
-    int port_ = -1;
-    std::list<std::future<void>> connections_;
-    std::jthread thread_;
+    /// Both are empty for one that is absent.
+    [[nodiscard]] std::string header(std::string_view name) const;
+    [[nodiscard]] std::string parameter(const std::string& name) const;
 };
 
-/// Unlike set_content, it does not compress: the library's Brotli takes seconds for a megabyte.
-void send_text(httplib::Response& response, std::string text, const char* type);
+struct HttpResponse {
+    enum Status : unsigned { ok = 200, moved = 301, refused = 400, not_found = 404, failed = 500 };
+
+    std::string body;
+    std::string type;
+    Status status = ok;
+    std::map<std::string, std::string> headers;
+    Descriptor file{-1}; ///< if it is open, it is sent in place of `body`
+};
+
+/// Serves in threads of its own for as long as it lives, with limits on all that a stranger can
+/// make it hold.
+class HttpServer {
+public:
+    using Handler = std::function<HttpResponse(const HttpRequest&)>;
+
+    struct Settings {
+        std::string host;
+        unsigned port = 0;  ///< zero for any that is free
+        std::string remedy; ///< for a port that is not
+        /// For the bodies of all requests at any one moment. With none, no body is read.
+        std::size_t body_bytes = 0;
+    };
+
+    HttpServer(const Settings& settings, Handler handler);
+    ~HttpServer();
+
+    [[nodiscard]] unsigned port() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
 
 } // namespace mortise
