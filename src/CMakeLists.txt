@@ -9,6 +9,7 @@ find_package(SQLiteCpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
@@ -48,7 +49,7 @@ expose_folder(mortise_slurm_compat INTERFACE slurm/compat)
 use_folders(mortise_slurm_compat INTERFACE request)
 add_folder(slurm/common WITH_SLURM USES slurm/compat budget/pricing)
 add_folder(slurm/client WITH_SLURM USES slurm/common budget/admission fpga/node slurmconf status
-  APART card_reports.cpp installation.cpp live_conf.cpp plugin_release.cpp)
+  LINKS PkgConfig::elf APART card_reports.cpp installation.cpp live_conf.cpp plugin_release.cpp)
 target_compile_definitions(mortise_slurm_client PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")

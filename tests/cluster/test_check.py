@@ -64,8 +64,9 @@ def test_a_plugin_of_another_release_and_one_that_is_missing(lab):
     assert "job_submit_mortise.so was built for Slurm 21.08.5, but this host has 2" in found
     assert "cannot find cli_filter_mortise.so" in found
     assert "plugstack.conf does not load spank_mortise.so" in found
-    plugin.write_text("empty")
-    assert "job_submit_mortise.so is damaged" in faults(lab)
+    for damaged in (b"empty", b"", content[:100], content[:len(content) // 2]):
+        plugin.write_bytes(damaged)
+        assert "job_submit_mortise.so is damaged" in faults(lab)
 
 
 def test_a_plugin_that_is_not_loaded_and_a_partition_by_cores(lab):

@@ -4,31 +4,41 @@
 #include "slurm/compat/release.hpp"
 #include "util/error.hpp"
 
-#include <link.h>
+#include <gelf.h>
 
 namespace mortise::slurm {
 namespace {
 
-using Section = ElfW(Shdr);
-using Symbol = ElfW(Sym);
+/// The value of a symbol, from the content of its section. Empty if the file lacks that.
+std::optional<std::uint32_t> number_at(Elf* elf, const GElf_Sym& symbol) {
+    Elf_Scn* section = elf_getscn(elf, symbol.st_shndx);
+    GElf_Shdr header{};
+    if (gelf_getshdr(section, &header) == nullptr)
+        return std::nullopt;
+    const Elf_Data* data = elf_getdata_rawchunk(
+        elf, static_cast<std::int64_t>(header.sh_offset + symbol.st_value - header.sh_addr),
+        sizeof(std::uint32_t), ELF_T_WORD);
+    if (data == nullptr)
+        return std::nullopt;
+    return *static_cast<const std::uint32_t*>(data->d_buf);
+}
 
-std::uint32_t version_in(const fpga::Bytes& elf) {
-    constexpr std::string_view wanted("plugin_version", sizeof "plugin_version");
-    const auto header = elf.at<ElfW(Ehdr)>(0);
-    const auto section = [&](std::size_t number) {
-        return elf.at<Section>(header.e_shoff + number * sizeof(Section));
-    };
-    for (std::size_t number = 0; elf.starts_with(ELFMAG) && number < header.e_shnum; ++number) {
-        const Section symbols = section(number);
-        for (std::size_t at = 0; symbols.sh_type == SHT_DYNSYM && at < symbols.sh_size;
-             at += sizeof(Symbol)) {
-            const auto symbol = elf.at<Symbol>(symbols.sh_offset + at);
-            if (elf.text(section(symbols.sh_link).sh_offset + symbol.st_name, wanted.size()) !=
-                wanted)
-                continue;
-            const Section data = section(symbol.st_shndx);
-            return elf.at<std::uint32_t>(data.sh_offset + symbol.st_value - data.sh_addr);
-        }
+std::uint32_t version_in(const Descriptor& file) {
+    elf_version(EV_CURRENT);
+    // Not mapped, so that a file which shrinks cannot end the program.
+    const std::unique_ptr<Elf, decltype(&elf_end)> elf(
+        elf_begin(file.number(), ELF_C_READ, nullptr), elf_end);
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+        GElf_Shdr header{};
+        if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM)
+            continue;
+        Elf_Data* symbols = elf_getdata(section, nullptr);
+        GElf_Sym symbol{};
+        for (int index = 0; gelf_getsym(symbols, index, &symbol) != nullptr; ++index)
+            if (const char* name = elf_strptr(elf.get(), header.sh_link, symbol.st_name);
+                name != nullptr && name == std::string_view("plugin_version"))
+                if (const auto version = number_at(elf.get(), symbol))
+                    return *version;
     }
     throw Error("it is no Slurm plugin");
 }
@@ -36,8 +46,7 @@ std::uint32_t version_in(const fpga::Bytes& elf) {
 } // namespace
 
 std::string release_of_plugin(const std::filesystem::path& file) {
-    const Descriptor open = fpga::open_for_reading(file);
-    const std::uint32_t version = version_in(fpga::Bytes(open));
+    const std::uint32_t version = version_in(fpga::open_for_reading(file));
     return fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(version), SLURM_VERSION_MINOR(version),
                        SLURM_VERSION_MICRO(version));
 }
