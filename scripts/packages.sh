@@ -4,7 +4,7 @@
 build_packages=(g++ cmake ninja-build ccache lowdown pkgconf libcli11-dev libfmt-dev libhwloc-dev
     libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev
     libcpp-httplib-dev libcsv-dev libmicrohttpd-dev libmunge-dev libsqlite3-dev libsqlitecpp-dev
-    libelf-dev esbuild node-chart.js)
+    libelf-dev libutf8proc-dev esbuild node-chart.js)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3-pytest
     python3-pytest-xdist bsdutils hwloc-nox hostname iproute2 patch procps python3-ipyparallel
     snakemake strace tcsh chromium chromium-driver fonts-dejavu-core python3-selenium prometheus)

@@ -14,6 +14,7 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 set(json nlohmann_json::nlohmann_json)
 
 include(Folders)
@@ -69,7 +70,8 @@ add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
 add_folder(web USES why os/http LINKS ${json} OpenSSL::Crypto)
 add_subdirectory(web/front)
 
-add_folder(cli PROGRAM mortise USES sandbox web LINKS CLI11::CLI11 PkgConfig::httplib Slurm::library)
+add_folder(cli PROGRAM mortise USES sandbox web
+  LINKS CLI11::CLI11 PkgConfig::httplib PkgConfig::utf8proc Slurm::library)
 add_folder(daemon PROGRAM mortised USES os/http slurm/client
   LINKS CLI11::CLI11 spdlog::spdlog Slurm::full_library)
 add_subdirectory(plugins)

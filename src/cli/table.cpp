@@ -1,5 +1,6 @@
 #include "cli/table.hpp"
 
+#include "cli/text_width.hpp"
 #include "util/strings.hpp"
 
 #include <fmt/format.h>
@@ -9,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <functional>
 #include <numeric>
 
 namespace mortise::cli {
@@ -37,10 +37,6 @@ std::string painted(const std::string& text, Tone tone) {
     return tone == Tone::plain || text.empty()
                ? text
                : fmt::format("\033[{}m{}\033[0m", codes.at(static_cast<std::size_t>(tone)), text);
-}
-
-std::size_t width_of(std::string_view text) {
-    return static_cast<std::size_t>(std::ranges::count_if(text, std::not_fn(continues_character)));
 }
 
 struct Column {
@@ -104,7 +100,7 @@ void print_table(const std::vector<Row>& rows, const std::vector<std::string>& d
         for (const auto& [position, width, of_numbers] : columns) {
             std::string text = position < row.size() ? printable(row[position].text) : "";
             if (width_of(text) > width)
-                text = fmt::format("{:.{}}...", text, width - 3);
+                text = fmt::format("{}...", cut_to_width(text, width - 3));
             const std::size_t spare = width - std::min(width, width_of(text));
             if (!text.empty()) {
                 line.append(blanks + (of_numbers ? spare : 0), ' ');
@@ -123,7 +119,7 @@ void print_paragraph(const std::string& text, Tone tone, const std::string& lead
         std::max(screen_width(), lead.size() + narrowest_paragraph) - lead.size();
     std::vector<std::string> lines;
     for (const std::string_view word : split(safe, " "))
-        if (lines.empty() || lines.back().size() + 1 + word.size() > room)
+        if (lines.empty() || width_of(lines.back()) + 1 + width_of(word) > room)
             lines.emplace_back(word);
         else
             lines.back().append(" ").append(word);

@@ -2,9 +2,11 @@
 
 import csv
 import json
+import re
 import socket
 import sqlite3
 import tomllib
+import unicodedata
 import urllib.error
 import urllib.request
 from datetime import date, timedelta
@@ -231,3 +233,40 @@ def test_a_letter_of_several_bytes_takes_one_column(cluster):
     command = f"mortise statement --by entry --project {project.name}"
     lines = cluster.run(command).stdout.splitlines()
     assert cluster.on_terminal(command, max(map(len, lines))).splitlines() == lines
+
+
+def width_of(text):
+    return sum(0 if unicodedata.combining(letter) else
+               2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in text)
+
+
+def test_wide_and_combining_characters_align():
+    units = ["core-hours", "計算時間", "carte-e\u0301te\u0301"]
+    site = BUDGETS.read_text().replace("GPU-hours", units[1]).replace("card-hours", units[2])
+    with running_cluster(site) as cluster:
+        project = Project(cluster, cpu=1, gpu=1, fpga=1)
+        text = cluster.run(f"mortise balance {project.name}", {"LC_ALL": "C"}).stdout
+    rows = [line for unit in units for line in text.splitlines() if unit in line]
+    assert len(rows) == 3 and len({width_of(row[:row.index("[")]) for row in rows}) == 1
+
+
+def test_wide_and_combining_characters_are_cut_whole(cluster):
+    project = Project(cluster)
+    notes = ["x" * 40, "計算" * 10, "e\u0301" * 40]
+    for note in notes:
+        cluster.run(f"mortise grant {project.name} cpu 1 --note {note}")
+    shown = cluster.on_terminal(f"mortise statement --by entry --project {project.name}", 72)
+    assert max(map(width_of, shown.splitlines())) <= 72
+    room = len(re.search(r"(x+)\.\.\.", shown).group(1))
+    for cut in (notes[1][:room // 2], notes[2][:room * 2]):
+        assert f" {cut}..." in shown
+
+
+def test_a_paragraph_wraps_by_columns(cluster):
+    project = Project(cluster, cpu=1000)
+    starts = []
+    for word in ("xxxx", "計算", "e\u0301" * 4):
+        job = project.submit(f"--hold -J '{' '.join([word] * 4)}'")
+        first = cluster.on_terminal(f"mortise why {job}", len(f'Job {job} "') + 14).splitlines()[0]
+        starts.append(first.count(word))
+    assert starts == [3, 3, 3]
