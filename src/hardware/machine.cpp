@@ -42,10 +42,18 @@ private:
     bool active_;
 };
 
-Topology load_topology(const Source& source) {
+hwloc_topology_t new_topology() {
     hwloc_topology_t raw = nullptr;
     if (hwloc_topology_init(&raw) != 0)
         throw Error("hwloc could not start");
+    return raw;
+}
+
+Topology load_topology(const Source& source) {
+    // hwloc unloads its plugins with the last topology, and with them libpciaccess, which never
+    // frees the names that it has read. So one stays. It is volatile so that its address does too.
+    [[maybe_unused]] static hwloc_topology* volatile const keeps_plugins = new_topology();
+    hwloc_topology_t raw = new_topology();
     Topology topology(raw, hwloc_topology_destroy);
     // slurmd counts the whole machine, whatever cpuset this process is in.
     hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
