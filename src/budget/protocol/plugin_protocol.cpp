@@ -55,8 +55,8 @@ std::string encode(const Verdict& verdict) {
 
 Question decode_question(std::string_view text) {
     const Json question = Json::parse(text);
-    return question.contains("order") ? Question(question.get<Submission>())
-                                      : question.get<PricedUpdate>();
+    return question.contains("priced") ? Question(question.get<Submission>())
+                                       : question.get<PricedUpdate>();
 }
 
 Verdict decode_verdict(std::string_view text) {
