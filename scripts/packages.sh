@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: the Debian packages of each job, and how to install them.
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build ccache lowdown pkgconf libcli11-dev libfmt-dev libhwloc-dev
+build_packages=(g++ cmake ninja-build ccache dpkg-dev lowdown pkgconf libcli11-dev libfmt-dev libhwloc-dev
     libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev
     libcpp-httplib-dev libcsv-dev libmicrohttpd-dev libmunge-dev libsqlite3-dev libsqlitecpp-dev
     libelf-dev libutf8proc-dev esbuild node-chart.js)
@@ -9,6 +9,9 @@ test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3-pytest
     python3-pytest-xdist bsdutils hwloc-nox hostname iproute2 patch procps python3-ipyparallel
     snakemake strace tcsh chromium chromium-driver fonts-dejavu-core python3-selenium prometheus)
 lint_packages=(clang-format clang-tidy-22 flake8 git mypy shellcheck)
+
+# shellcheck source=scripts/slurm-source.sh
+source "$(dirname "${BASH_SOURCE[0]}")/slurm-source.sh"
 
 has_package() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
@@ -74,7 +77,7 @@ install_missing() {
     ((${#missing[@]} > 0)) || return 0
     echo "Installing missing Debian packages: ${missing[*]}" >&2
     if ! command -v apt-get >/dev/null; then
-        echo "This is not Debian: install their equivalents, then build with cmake --preset release." >&2
+        echo "This is not Debian: install their equivalents, then build with cmake --preset release -DSLURM_SOURCE=FOLDER." >&2
         return 1
     fi
     ((EUID == 0)) || become=(sudo)
@@ -87,10 +90,12 @@ install_for_build() {
     local for_slurm
     mapfile -t for_slurm < <(slurm_packages)
     install_missing "${build_packages[@]}" "${for_slurm[@]}" "$@"
+    get_slurm_headers
 }
 
 # Configures a preset for the Slurm that is here.
 configure() {
     CMAKE_PREFIX_PATH=$(own_slurm_prefix):${CMAKE_PREFIX_PATH-} \
-        cmake --log-level=WARNING --preset "$@" >/dev/null
+        cmake --log-level=WARNING --preset "$@" -DSLURM_SOURCE="$slurm_headers" \
+        -DMORTISE_UNKNOWN_SLURM="${MORTISE_UNKNOWN_SLURM:-OFF}" >/dev/null
 }
