@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(mortise VERSION 0.1.0 LANGUAGES CXX)
+project(mortise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MORTISE_TESTS "Build what the tests and benchmarks need" OFF)
 option(MORTISE_SANITIZE "Build under the address and undefined-behaviour sanitizers" OFF)
 
+set(CMAKE_C_STANDARD 11) # with the extensions that Slurm's headers need
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -18,6 +19,7 @@ find_program(CCACHE ccache)
 if(CCACHE)
   # It caches nothing that uses a precompiled header unless it is told to.
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
 # Designated initializers that leave members at their defaults are this code's idiom.

@@ -45,9 +45,7 @@ add_folder(why USES status budget/admission LINKS ${json})
 add_folder(slurmconf USES keep fpga/placement)
 
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
-add_library(mortise_slurm_compat INTERFACE)
-expose_folder(mortise_slurm_compat INTERFACE slurm/compat)
-use_folders(mortise_slurm_compat INTERFACE request)
+add_subdirectory(slurm/compat)
 add_folder(slurm/common WITH_SLURM USES slurm/compat budget/pricing)
 add_folder(slurm/client WITH_SLURM USES slurm/common budget/admission fpga/node slurmconf status
   LINKS PkgConfig::elf APART card_reports.cpp installation.cpp live_conf.cpp plugin_release.cpp)

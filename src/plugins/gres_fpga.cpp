@@ -2,13 +2,14 @@
 #include "hardware/cards.hpp"
 #include "plugins/card_variables.hpp"
 #include "plugins/plugin.hpp"
+#include "slurm/compat/gres.h"
 #include "slurm/hooks/gres_devices.hpp"
 #include "util/strings.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cerrno>
+#include <mutex>
 #include <set>
 
 using namespace mortise;
@@ -16,6 +17,7 @@ using namespace mortise;
 namespace {
 
 struct State {
+    std::mutex mutex; ///< for the rest
     slurm::GresDevices devices;
     std::string cards; ///< a line of "ADDRESS FILE,FILE" for each, by Slurm's index
     std::string step_addresses;
@@ -27,6 +29,14 @@ State& state() {
     return *instance;
 }
 
+/// Runs `work` on the state, alone.
+int with_state(auto work) {
+    return plugin::guarded([&] {
+        const std::scoped_lock lock(state().mutex);
+        work(state());
+    });
+}
+
 /// A card's files are all that gres.conf says of it. Whatever precedes their /dev is the root.
 std::string address_of(const std::string& file) {
     const std::string root = file.substr(0, file.rfind("/dev/"));
@@ -36,17 +46,15 @@ std::string address_of(const std::string& file) {
     return "unknown";
 }
 
-std::set<std::size_t> indices_in(bitstr_t* bitmap) {
-    std::set<std::size_t> indices;
-    for (std::int64_t bit = 0; bitmap != nullptr && bit < slurm_bit_size(bitmap); ++bit)
-        if (slurm_bit_test(bitmap, bit) != 0)
-            indices.insert(static_cast<std::size_t>(bit));
-    return indices;
+std::set<std::size_t> indices_in(const bitstr_t* bitmap) {
+    const auto bits = slurm::bits_in(bitmap);
+    return {bits.begin(), bits.end()};
 }
 
 /// Returns the addresses.
-std::string name_cards(char*** environment, const std::set<std::size_t>& indices) {
-    const auto cards = split(state().cards, "\n");
+std::string name_cards(const State& known, char*** environment,
+                       const std::set<std::size_t>& indices) {
+    const auto cards = split(known.cards, "\n");
     std::vector<std::string_view> addresses;
     std::vector<std::string_view> files;
     for (const std::size_t index : indices) {
@@ -63,7 +71,7 @@ std::string name_cards(char*** environment, const std::set<std::size_t>& indices
 
 } // namespace
 
-// Slurm looks these up by name, and the names differ between releases, so all are here.
+// Slurm looks these up by name.
 extern "C" {
 
 extern const char plugin_name[] = "Mortise FPGA GRES plugin";
@@ -71,88 +79,80 @@ extern const char plugin_type[] = "gres/fpga";
 extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 const char* mortise_cards_of_step() {
-    return state().step_addresses.c_str();
+    thread_local std::string addresses; // which another thread cannot change under the caller
+    with_state([](const State& known) { addresses = known.step_addresses; });
+    return addresses.c_str();
 }
 
+/// slurmctld calls this too, for cloud nodes. There it finds no devices, and so reads no file.
 int gres_p_node_config_load(void* conf_list, void* load_record) {
-    return plugin::guarded([&] {
-        state().cards.clear();
-        for (const auto& files : state().devices.configure(conf_list, load_record, "fpga"))
-            state().cards += fmt::format("{} {}\n", address_of(files.at(0)), fmt::join(files, ","));
+    return with_state([&](State& known) {
+        known.cards.clear();
+        for (const auto& files : known.devices.configure(conf_list, load_record, "fpga"))
+            known.cards += fmt::format("{} {}\n", address_of(files.at(0)), fmt::join(files, ","));
     });
 }
 
 void gres_p_send_stepd(void* buffer) {
-    plugin::guarded([&] { state().devices.send(buffer, state().cards); });
+    with_state([&](const State& known) { known.devices.send(buffer, known.cards); });
 }
 
 void gres_p_recv_stepd(void* buffer) {
-    plugin::guarded([&] { state().cards = state().devices.receive(buffer); });
+    with_state([&](State& known) { known.cards = known.devices.receive(buffer); });
 }
 
 void* gres_p_get_devices() {
-    return state().devices.list();
+    void* list = nullptr;
+    with_state([&](const State& known) { list = known.devices.list(); });
+    return list;
 }
 
 void gres_p_step_set_env(char*** environment, bitstr_t* cards, std::uint64_t /*count*/,
                          int /*flags*/) {
-    plugin::guarded([&] { state().step_addresses = name_cards(environment, indices_in(cards)); });
+    with_state([&](State& known) {
+        known.step_addresses = name_cards(known, environment, indices_in(cards));
+    });
 }
 
 /// A job that asked for no cards has no bitmap at all.
-void gres_p_job_set_env(char*** environment, bitstr_t* cards, std::uint64_t count, int flags) {
-    gres_p_step_set_env(environment, cards, count, flags);
-    if (cards != nullptr && state().step_addresses.empty())
-        state().step_addresses = plugin::unchosen_cards;
+void gres_p_job_set_env(char*** environment, bitstr_t* cards, std::uint64_t /*count*/,
+                        int /*flags*/) {
+    with_state([&](State& known) {
+        if (cards != nullptr)
+            known.step_addresses = plugin::unchosen_cards; // also if they cannot be named
+        const std::string addresses = name_cards(known, environment, indices_in(cards));
+        if (cards == nullptr || !addresses.empty())
+            known.step_addresses = addresses;
+    });
 }
 
 /// Narrows a task's cards when the step binds them to tasks.
 void gres_p_task_set_env(char*** environment, bitstr_t* cards, std::uint64_t /*count*/,
                          bitstr_t* usable, int /*flags*/) {
-    plugin::guarded([&] {
+    with_state([&](const State& known) {
         std::set<std::size_t> indices = indices_in(cards);
         if (usable != nullptr)
-            std::erase_if(indices, [bound = indices_in(usable)](std::size_t index) {
-                return !bound.contains(index);
-            });
-        name_cards(environment, indices);
+            std::erase_if(indices,
+                          [&](std::size_t index) { return !compat_bitmap_has(usable, index); });
+        name_cards(known, environment, indices);
     });
 }
 
-void* gres_p_prep_build_env(void* job_gres) {
-    void* record = nullptr;
-    plugin::guarded([&] { record = slurm::build_prep_record(job_gres); });
-    return record;
+void* COMPAT_GRES_PREP_HOOK(build_env)(void* job_gres) {
+    return compat_gres_build_prep(job_gres);
 }
 
 /// Called once for each type that the job asked for, so it adds to what is there.
-void gres_p_prep_set_env(char*** environment, void* record, int node_index) {
-    plugin::guarded([&] {
-        std::set<std::size_t> indices =
-            indices_in(slurm::devices_in_prep_record(record, node_index));
+void COMPAT_GRES_PREP_HOOK(set_env)(char*** environment, void* record, int node_index) {
+    with_state([&](const State& known) {
+        std::set<std::size_t> indices = indices_in(compat_gres_prep_devices(record, node_index));
         const std::string before = slurm::get_variable(*environment, plugin::indices_variable);
         for (const std::string_view index : split(before, ","))
             indices.insert(parse_count(index).value());
-        name_cards(environment, indices);
+        name_cards(known, environment, indices);
     });
-}
-
-void* gres_p_epilog_build_env(void* job_gres) {
-    return gres_p_prep_build_env(job_gres);
-}
-
-void gres_p_epilog_set_env(char*** environment, void* record, int node_index) {
-    gres_p_prep_set_env(environment, record, node_index);
 }
 
 void gres_p_step_hardware_init(bitstr_t* /*cards*/, char* /*settings*/) {}
 void gres_p_step_hardware_fini() {}
-
-int gres_p_get_job_info(void* /*job*/, std::uint32_t /*node*/, int /*kind*/, void* /*data*/) {
-    return EINVAL;
-}
-
-int gres_p_get_step_info(void* /*step*/, std::uint32_t /*node*/, int /*kind*/, void* /*data*/) {
-    return EINVAL;
-}
 }

@@ -1,4 +1,5 @@
 // job_submit/mortise: applies the policies inside slurmctld, under its locks.
+#include "budget/admission/live_job.hpp"
 #include "budget/protocol/plugin_client.hpp"
 #include "fpga/placement/steering.hpp"
 #include "plugins/plugin.hpp"
@@ -25,7 +26,7 @@ std::shared_ptr<const ShapeIndex> current_site() {
 void tell_user(char** message, const char* text) noexcept {
     if (message != nullptr) {
         slurm::free_text(*message);
-        *message = slurm_xstrdup(text);
+        *message = compat_copy_text(text);
     }
 }
 
@@ -120,7 +121,7 @@ Standing admit(const ShapeIndex& site, job_desc_msg_t& job, char** message) {
 void guard_layout(const ShapeIndex& site, const job_desc_msg_t& changes, void* record) {
     const Update update = slurm::read_update(changes);
     if (update.resizes || update.reselects || update.queues)
-        check_update(site, slurm::queue_of(record, site.site()), update);
+        check_update(site, slurm::read_job_record(record).queues, update);
 }
 
 void guard_budget(const Site& site, const job_desc_msg_t& changes, void* record,
@@ -128,7 +129,9 @@ void guard_budget(const Site& site, const job_desc_msg_t& changes, void* record,
     if (!site.has_budgets())
         return;
     budget::PricedUpdate update = slurm::read_priced_update(changes, caller, site);
-    update.tokens = slurm::tokens_of(record);
+    const std::string comment = slurm::read_job_record(record).admin_comment;
+    if (const std::string token = budget::value_of(budget::hold_mark, comment); !token.empty())
+        update.tokens = {token};
     const auto verdict = ask_daemon(site, update);
     if (!verdict)
         throw Error(

@@ -13,7 +13,7 @@ char* image = nullptr;
 
 int take_option(int /*option*/, const char* value, int /*remote*/) {
     slurm::free_text(image);
-    image = slurm_xstrdup(value);
+    image = compat_copy_text(value);
     return SLURM_SUCCESS;
 }
 

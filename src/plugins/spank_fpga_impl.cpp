@@ -27,7 +27,7 @@ std::vector<std::string> addresses_in(const std::string& list) {
 }
 
 std::vector<std::string> cards_of_step() {
-    const std::string folders = slurm::text_of(slurm_conf.plugindir);
+    const std::string folders = slurm::text_of(compat_conf()->plugindir);
     for (const std::string_view folder : split(folders, ":"))
         if (void* gres =
                 dlopen(fmt::format("{}/gres_fpga.so", folder).c_str(), RTLD_LAZY | RTLD_NOLOAD))

@@ -1,5 +1,6 @@
 """Cards as a GRES, on examples/fpga.toml: two pac nodes with two cards, and three Alveos."""
 
+import ctypes
 import os
 import re
 import shutil
@@ -159,3 +160,19 @@ def test_a_job_that_is_due_as_the_controller_restarts_never_runs_without_its_car
         else:
             cluster.wait_for(job, "FAILED")
             assert "without choosing its cards" in (cluster.folder / f"slurm-{job}.out").read_text()
+
+
+def test_the_controller_does_not_look_for_the_cards_of_a_cloud_node(folder):
+    """It reads gres.conf for such a node, under its locks."""
+    sysfs = folder / "sys/class/fpga_region"
+    sysfs.mkdir(parents=True)
+    libc, in_open = ctypes.CDLL(None), 0x20
+    with running_cluster(EXAMPLES / "fpga.toml") as cluster, \
+            open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as openings:
+        assert libc.inotify_add_watch(openings.fileno(), bytes(sysfs), in_open) > 0
+        with open(cluster.state / "etc/gres.conf", "a") as gres:
+            gres.write(f"NodeName=cloud Name=fpga File={folder}/dev/dfl-port.0\n")
+        cluster.reconfigure((r"\Z", "NodeName=cloud NodeAddr=127.0.0.1 State=CLOUD Gres=fpga:1\n"
+                                    "PrivateData=cloud\n"))
+        assert "Gres=fpga:1" in cluster.run("scontrol show node cloud").stdout
+        assert openings.read(4096) is None

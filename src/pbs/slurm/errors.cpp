@@ -101,7 +101,7 @@ void call_as_pbs(const std::function<int()>& call, Code otherwise) {
     if (status == SLURM_SUCCESS)
         return;
     const int error = status > 0 ? status : errno;
-    const std::string server = text_of(slurm_conf.cluster_name);
+    const std::string server = text_of(compat_conf()->cluster_name);
     if (was_unanswered(error))
         throw pbs::NoAnswer(Code::failed, "server {} does not answer: {}", server,
                             slurm_strerror(error));

@@ -69,10 +69,8 @@ std::chrono::seconds time_run(const job_info_t& job, std::time_t now) {
 
 std::vector<std::uint32_t> waiting_members_of(const job_info_t& job) {
     std::vector<std::uint32_t> members;
-    auto* bitmap = static_cast<bitstr_t*>(job.array_bitmap);
-    for (std::int64_t bit = 0; bitmap != nullptr && bit < slurm_bit_size(bitmap); ++bit)
-        if (slurm_bit_test(bitmap, bit) != 0)
-            members.push_back(static_cast<std::uint32_t>(bit));
+    for (const std::size_t bit : bits_in(static_cast<bitstr_t*>(job.array_bitmap)))
+        members.push_back(static_cast<std::uint32_t>(bit));
     return members;
 }
 

@@ -23,9 +23,9 @@ constexpr std::array<std::uint32_t, 12> final_states{
     JOB_BOOT_FAIL, JOB_DEADLINE,  JOB_OOM,    JOB_REQUEUE, JOB_RESIZING,  JOB_REVOKED};
 
 OwnedList list_of(const std::vector<std::string>& texts) {
-    OwnedList list(slurm_list_create([](void* text) { slurm_xfree(&text); }));
+    OwnedList list(slurm_list_create(compat_free));
     for (const std::string& text : texts)
-        slurm_list_append(list.get(), slurm_xstrdup(text.c_str()));
+        slurm_list_append(list.get(), compat_copy_text(text.c_str()));
     return list;
 }
 
@@ -112,7 +112,7 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
     for (const std::uint32_t state : final_states)
         numbers.push_back(std::to_string(state));
     const OwnedList states = list_of(numbers);
-    const OwnedList clusters = list_of({text_of(slurm_conf.cluster_name)});
+    const OwnedList clusters = list_of({text_of(compat_conf()->cluster_name)});
     slurmdb_job_cond_t wanted{};
     wanted.cluster_list = clusters.get();
     wanted.state_list = states.get();
@@ -137,7 +137,7 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
 
 Member Accounting::member(const std::string& user) const {
     const OwnedList users = list_of({user});
-    const OwnedList clusters = list_of({text_of(slurm_conf.cluster_name)});
+    const OwnedList clusters = list_of({text_of(compat_conf()->cluster_name)});
     slurmdb_assoc_cond_t associations{};
     associations.user_list = users.get();
     associations.cluster_list = clusters.get();
@@ -166,7 +166,7 @@ std::set<std::string> Accounting::projects() const {
 }
 
 std::map<std::string, std::set<std::string>> Accounting::members() const {
-    const OwnedList clusters = list_of({text_of(slurm_conf.cluster_name)});
+    const OwnedList clusters = list_of({text_of(compat_conf()->cluster_name)});
     slurmdb_assoc_cond_t wanted{};
     wanted.cluster_list = clusters.get();
     const OwnedList list =
@@ -179,9 +179,9 @@ std::map<std::string, std::set<std::string>> Accounting::members() const {
 }
 
 void check_accounting(const Site& site) {
-    if (!text_of(slurm_conf.accounting_storage_type).ends_with("slurmdbd"))
+    if (!text_of(compat_conf()->accounting_storage_type).ends_with("slurmdbd"))
         throw Error("budgets need slurmdbd: set AccountingStorageType=accounting_storage/slurmdbd");
-    const std::string recorded = lower_case(text_of(slurm_conf.accounting_storage_tres));
+    const std::string recorded = lower_case(text_of(compat_conf()->accounting_storage_tres));
     for (const NodeGroup& group : site.groups)
         for (const std::string name : {"gpu", "fpga"})
             if (!devices_named(group.hardware, name).empty() &&
@@ -195,7 +195,7 @@ Delivery delivery_to_accounting() {
     stats_info_request_msg_t request{STAT_COMMAND_GET};
     stats_info_response_msg_t* raw = nullptr;
     check(slurm_get_statistics(&raw, &request), "report on itself");
-    const Owned<stats_info_response_msg_t, slurm_free_stats_response_msg> reply(raw);
+    const Owned<stats_info_response_msg_t, compat_free_statistics> reply(raw);
     return {reply->req_time, reply->dbd_agent_queue_size == 0};
 }
 

@@ -144,17 +144,17 @@ Controller::~Controller() {
 }
 
 Configuration Controller::configuration() const {
-    return {text_of(slurm_conf.slurm_conf),
-            text_of(slurm_conf.cluster_name),
-            std::chrono::seconds(slurm_conf.kill_wait),
-            slurm_conf.slurm_user_id,
-            slurm_conf.control_cnt > 0 ? text_of(slurm_conf.control_addr[0]) : "",
-            munge_socket_in(text_of(slurm_conf.authinfo)),
-            (slurm_conf.private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0};
+    return {text_of(compat_conf()->slurm_conf),
+            text_of(compat_conf()->cluster_name),
+            std::chrono::seconds(compat_conf()->kill_wait),
+            compat_conf()->slurm_user_id,
+            compat_conf()->control_cnt > 0 ? text_of(compat_conf()->control_addr[0]) : "",
+            munge_socket_in(text_of(compat_conf()->authinfo)),
+            (compat_conf()->private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0};
 }
 
 bool Controller::answers() const {
-    for (std::uint32_t host = 0; host < slurm_conf.control_cnt; ++host)
+    for (std::uint32_t host = 0; host < compat_conf()->control_cnt; ++host)
         if (slurm_ping(static_cast<int>(host)) == SLURM_SUCCESS)
             return true;
     return false;
@@ -211,10 +211,10 @@ status::Snapshot Controller::snapshot() const {
     snapshot.jobs = list_jobs(snapshot.nodes);
     snapshot.queues = list_queues();
     snapshot.reservations = list_reservations();
-    const bool is_admin = getuid() == 0 || getuid() == slurm_conf.slurm_user_id;
-    snapshot.hides_jobs = !is_admin && (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0;
+    const bool is_admin = getuid() == 0 || getuid() == compat_conf()->slurm_user_id;
+    snapshot.hides_jobs = !is_admin && (compat_conf()->private_data & PRIVATE_DATA_JOBS) != 0;
     snapshot.hides_reservations =
-        !is_admin && (slurm_conf.private_data & PRIVATE_DATA_RESERVATIONS) != 0;
+        !is_admin && (compat_conf()->private_data & PRIVATE_DATA_RESERVATIONS) != 0;
     return snapshot;
 }
 

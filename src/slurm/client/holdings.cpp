@@ -35,15 +35,15 @@ std::vector<unsigned> device_indices(std::string_view detail, std::string_view n
 
 std::vector<status::Holding> holdings_of(const job_info_t& job, const CoreCounter& cores_on) {
     std::vector<status::Holding> holdings;
-    bitstr_t* cores = allocated_cores(job);
+    const bitstr_t* cores = compat_job_cores(&job);
     if (cores == nullptr)
         return holdings;
-    std::int64_t bit = 0;
+    std::size_t bit = 0;
     for (const std::string& node : expand_hosts(text_of(job.nodes))) {
         status::Holding holding{.node = node};
         const unsigned count = cores_on(node);
-        for (unsigned core = 0; core < count && bit < slurm_bit_size(cores); ++core)
-            if (slurm_bit_test(cores, bit++) != 0)
+        for (unsigned core = 0; core < count; ++core)
+            if (compat_bitmap_has(cores, bit++))
                 holding.cores.push_back(core);
         if (holdings.size() < job.gres_detail_cnt) {
             const std::string detail = text_of(job.gres_detail_str[holdings.size()]);

@@ -19,9 +19,8 @@ void name_members(const job_info_t& record, status::Job& job) {
         job.members = std::to_string(record.array_task_id);
         job.label = fmt::format("{}_{}", job.array, job.members);
     } else if (auto* waiting = reinterpret_cast<bitstr_t*>(record.array_bitmap)) {
-        char* ranges = slurm_bit_fmt_full(waiting); // the record's own text is cut short
-        job.members = text_of(ranges);
-        free_text(ranges);
+        // The record's own text is cut short.
+        job.members = take_text(compat_bitmap_ranges(waiting));
         job.label = fmt::format("{}_[{}]", job.array, text_of(record.array_task_str));
     } else {
         job.array = 0;
@@ -51,7 +50,7 @@ status::Job job_of(const job_info_t& record) {
                     .qos = text_of(record.qos),
                     .comment = text_of(record.comment),
                     .admin_comment = text_of(record.admin_comment),
-                    .state = lower_case(text_of(slurm_job_state_string(base))),
+                    .state = lower_case(text_of(compat_job_state_name(base))),
                     .ending = (record.job_state & JOB_COMPLETING) != 0,
                     .reason = reason_of(record),
                     .detail = text_of(record.state_desc),

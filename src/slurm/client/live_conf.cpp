@@ -68,7 +68,7 @@ Owned<slurm_conf_t, free_settings> load_settings() {
 
 std::vector<slurmconf::ConfLine> load_lines(bool whole) {
     std::vector<slurmconf::ConfLine> lines(1);
-    add(lines.front(), {{"ClusterName", text_of(slurm_conf.cluster_name)}});
+    add(lines.front(), {{"ClusterName", text_of(compat_conf()->cluster_name)}});
     node_info_msg_t* raw_nodes = nullptr;
     check(slurm_load_node(0, &raw_nodes, SHOW_ALL), "list its nodes");
     const NodeList nodes(raw_nodes);

@@ -26,9 +26,9 @@ inline std::uint64_t minutes_of(std::uint32_t limit) {
 
 /// Of an array's waiting members, one record stands for all.
 inline std::uint64_t members_of(const job_info_t& job) {
-    return job.array_bitmap == nullptr ? 1
-                                       : static_cast<std::uint64_t>(slurm_bit_set_count(
-                                             reinterpret_cast<bitstr_t*>(job.array_bitmap)));
+    return job.array_bitmap == nullptr
+               ? 1
+               : compat_bitmap_count(reinterpret_cast<bitstr_t*>(job.array_bitmap));
 }
 
 /// The figure in --cpus-per-gpu or --mem-per-gpu, which travel as GRES counts.

@@ -6,18 +6,13 @@
 #include <cstdlib>
 #include <optional>
 
-extern "C" char* slurm_get_extra_conf_path(const char* name);
-
 namespace mortise::slurm {
 namespace {
 
 namespace fs = std::filesystem;
 
 fs::path among_slurms_files(const char* name) {
-    char* found = slurm_get_extra_conf_path(name);
-    fs::path path = text_of(found);
-    free_text(found);
-    return path;
+    return take_text(compat_conf_path(name));
 }
 
 } // namespace

@@ -1,20 +1,17 @@
-// Slurm's headers, and every difference between its releases.
+// Slurm's public headers, and the differences between its releases that C++ sees.
 #pragma once
 
 #include "request/select_quirks.hpp"
+#include "slurm/compat/library.h"
 
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <slurm/slurmdb.h>
 
 #include <array>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
-
-extern "C" {
-const char* slurm_job_reason_string(job_state_reason reason);
-const char* slurm_job_state_reason_string(job_state_reason reason);
-}
 
 namespace mortise::slurm {
 
@@ -61,11 +58,6 @@ unsigned restricted_cores_of(const Node& node) {
 /// Whether a job with a count for each task waits for ever unless its max_cpus is huge.
 inline constexpr bool task_gres_needs_cpu_limit = release_at_least(25, 5);
 
-/// Whether Slurm builds a GRES plugin's list of devices for it.
-inline constexpr bool builds_device_list = release_at_least(23, 2);
-inline constexpr const char* prep_builder_name =
-    release_at_least(23, 2) ? "gres_p_prep_build_env" : "gres_p_epilog_build_env";
-
 /// The CgroupPlugin that leaves the machine's cgroups alone. Older releases have no "disabled",
 /// but their cgroup/v1 does nothing until another plugin asks, whereas v2 at once calls systemd.
 inline constexpr std::string_view inert_cgroup_plugin =
@@ -76,12 +68,6 @@ template <typename JobDescription, typename Free>
 void clear_job_sizes(JobDescription& job, Free free_text) {
     if constexpr (requires { job.job_size_str; })
         free_text(job.job_size_str);
-}
-
-/// One bit for each core of each of a job's nodes; null if it has none. The record is opaque, and
-/// later releases dropped the function that read it, but this has always been its first member.
-inline bitstr_t* allocated_cores(const job_info_t& job) {
-    return job.job_resrcs == nullptr ? nullptr : *reinterpret_cast<bitstr_t**>(job.job_resrcs);
 }
 
 template <typename JobInfo>
@@ -100,12 +86,8 @@ void set_job_id(JobDescription& job, std::uint32_t id) {
         job.job_id = id;
 }
 
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-inline constexpr int too_many_jobs = ESLURM_MAX_JOB_COUNT;
-inline constexpr auto free_settings = &slurm_free_conf;
-
-/// What libslurm's calls take to name a job.
-inline slurm_step_id_t job_key(std::uint32_t id) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+inline slurm_step_id_t whole_job(std::uint32_t id) {
     slurm_step_id_t step{};
     step.job_id = id;
     step.step_id = step.step_het_comp = NO_VAL;
@@ -113,8 +95,22 @@ inline slurm_step_id_t job_key(std::uint32_t id) {
 }
 
 inline int complete_job(std::uint32_t id, std::uint32_t status) {
-    slurm_step_id_t step = job_key(id);
+    slurm_step_id_t step = whole_job(id);
     return (slurm_complete_job)(&step, status);
+}
+#else
+inline int complete_job(std::uint32_t id, std::uint32_t status) {
+    return slurm_complete_job(id, status);
+}
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+inline constexpr int too_many_jobs = ESLURM_MAX_JOB_COUNT;
+inline constexpr auto free_settings = &slurm_free_conf;
+
+/// What libslurm's other calls take to name a job.
+inline slurm_step_id_t job_key(std::uint32_t id) {
+    return whole_job(id);
 }
 #else
 inline constexpr int too_many_jobs = ESLURM_ERROR_ON_DESC_TO_RECORD_COPY;
@@ -123,13 +119,9 @@ inline constexpr auto free_settings = &slurm_free_ctl_conf;
 inline std::uint32_t job_key(std::uint32_t id) {
     return id;
 }
-
-inline int complete_job(std::uint32_t id, std::uint32_t status) {
-    return slurm_complete_job(id, status);
-}
 #endif
 
-// The brackets call the functions, and not the C macros that later releases have of those names.
+// The brackets call the functions, and not the C macros that 26.05 has of those names.
 inline int load_job(job_info_msg_t** reply, std::uint32_t id, std::uint16_t flags) {
     return (slurm_load_job)(reply, job_key(id), flags);
 }
@@ -139,21 +131,17 @@ inline int write_script(std::FILE* file, std::uint32_t id) {
 }
 
 /// Makes a query for QOSes return deleted ones too.
-template <typename Condition>
-void include_deleted(Condition& condition) {
-    if constexpr (requires { condition.with_deleted; })
-        condition.with_deleted = 1;
-    else
-        condition.flags |= 1U; // QOS_COND_FLAG_WITH_DELETED
+inline void include_deleted(slurmdb_qos_cond_t& condition) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+    condition.flags |= QOS_COND_FLAG_WITH_DELETED;
+#else
+    condition.with_deleted = 1;
+#endif
 }
 
 /// "Resources", "Priority".
 inline const char* reason_of(const job_info_t& job) {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
-    return slurm_job_state_reason_string(static_cast<job_state_reason>(job.state_reason));
-#else
-    return slurm_job_reason_string(static_cast<job_state_reason>(job.state_reason));
-#endif
+    return compat_job_reason_name(job.state_reason);
 }
 
 // The texts of a record that some release does not free with it. Null if this one lacks the field.

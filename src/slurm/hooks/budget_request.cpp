@@ -4,53 +4,21 @@
 #include "os/user.hpp"
 #include "request/array_indices.hpp"
 #include "slurm/common/request_fields.hpp"
+#include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
 #include "slurm/hooks/job_rewrite.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
-#include <slurm/slurmdb.h>
-
-// What slurmctld exports, and job_submit/lua uses for the same purpose.
-extern "C" {
-extern void* acct_db_conn;
-bool validate_operator(uid_t user);
-int assoc_mgr_fill_in_assoc(void* connection, slurmdb_assoc_rec_t* association, int enforce,
-                            slurmdb_assoc_rec_t** found, bool locked);
-int assoc_mgr_fill_in_qos(void* connection, slurmdb_qos_rec_t* qos, int enforce,
-                          slurmdb_qos_rec_t** found, bool locked);
-void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t* association, slurmdb_qos_rec_t* qos);
-}
-
 namespace mortise::slurm {
 namespace {
 
-struct Association {
-    std::string project;
-    std::string default_qos;
-};
-
-std::string default_qos(slurmdb_assoc_rec_t* association) {
-    slurmdb_qos_rec_t qos{};
-    assoc_mgr_get_default_qos_info(association, &qos);
-    assoc_mgr_fill_in_qos(acct_db_conn, &qos, 0, nullptr, false);
-    return text_of(qos.name);
-}
-
 /// An association may be for one partition only, so each of `queues` is tried.
-Association find_association(uid_t user, const std::string& account,
-                             const std::vector<std::string>& queues) {
-    std::string name = lower_case(account);
-    for (std::string queue : queues) {
-        slurmdb_assoc_rec_t wanted{};
-        wanted.uid = user;
-        wanted.acct = name.empty() ? nullptr : name.data();
-        wanted.partition = queue.data();
-        slurmdb_assoc_rec_t* found = nullptr;
-        assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, false);
-        if (found != nullptr)
-            return {text_of(found->acct), default_qos(found)};
-    }
+Association require_association(uid_t user, const std::string& account,
+                                const std::vector<std::string>& queues) {
+    for (const std::string& queue : queues)
+        if (const auto found = find_association(user, account, queue))
+            return *found;
     if (account.empty())
         throw Error("{} has no default account: name one with -A, or ask to be added to a project",
                     user_name(user));
@@ -77,8 +45,8 @@ std::vector<std::string> cleared_fields(const job_desc_msg_t& changes) {
 } // namespace
 
 budget::Submission read_submission(const job_desc_msg_t& job, const Site& site) {
-    const Association association = find_association(job.user_id, text_of(job.account),
-                                                     queue_names(site, text_of(job.partition)));
+    const Association association = require_association(job.user_id, text_of(job.account),
+                                                        queue_names(site, text_of(job.partition)));
     budget::Submission submission{
         .priced = {.project = association.project,
                    .qos = text_of(job.qos).empty() ? association.default_qos : job.qos,
@@ -106,7 +74,7 @@ budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint
                                            ? changes.job_id_str
                                            : std::to_string(job_id_of(changes)),
                                 .caller = caller,
-                                .by_operator = validate_operator(caller),
+                                .by_operator = is_operator(caller),
                                 .cpus = given(changes.min_cpus),
                                 .request = read_request(changes),
                                 .cleared = cleared_fields(changes)};
@@ -116,9 +84,9 @@ budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint
         std::vector<std::string> queues;
         std::ranges::transform(site.queues, std::back_inserter(queues), &Queue::name);
         // Slurm fills in the job's owner only where the client has not named a user.
-        update.project =
-            find_association(update.by_operator ? changes.user_id : caller, changes.account, queues)
-                .project;
+        update.project = require_association(update.by_operator ? changes.user_id : caller,
+                                             changes.account, queues)
+                             .project;
     }
     if (changes.qos != nullptr)
         update.qos = lower_case(changes.qos);

@@ -1,16 +1,8 @@
 // The parsed options of srun, as Slurm hands them to a cli_filter plugin.
 #pragma once
 
+#include "slurm/compat/options.h"
 #include "slurm/compat/private_api.hpp"
-
-#include <optional>
-
-extern "C" {
-char* slurm_option_get(void* options, const char* name);
-bool slurm_option_isset(void* options, const char* name);
-int slurm_option_set(void* options, const char* name, const char* value, bool early);
-bool slurm_option_reset(void* options, const char* name);
-}
 
 namespace mortise::slurm {
 
@@ -19,21 +11,18 @@ class ClientOptions {
 public:
     explicit ClientOptions(void* options) : options_(options) {}
 
-    [[nodiscard]] bool has(const char* name) const { return slurm_option_isset(options_, name); }
+    [[nodiscard]] bool has(const char* name) const { return compat_option_is_set(options_, name); }
 
     /// Empty if it was not given.
     [[nodiscard]] std::string get(const char* name) const {
-        char* value = has(name) ? slurm_option_get(options_, name) : nullptr;
-        std::string text = text_of(value);
-        free_text(value);
-        return text;
+        return has(name) ? take_text(compat_option_value(options_, name)) : "";
     }
 
     void set(const char* name, const std::string& value) const {
-        slurm_option_set(options_, name, value.c_str(), false);
+        compat_set_option(options_, name, value.c_str());
     }
 
-    void reset(const char* name) const { slurm_option_reset(options_, name); }
+    void reset(const char* name) const { compat_reset_option(options_, name); }
 
 private:
     void* options_;

@@ -1,16 +1,16 @@
-// What can be learnt from slurmctld's own record of a job. Its layout is private and moves even
-// between patch releases, so these search it and assume no offset. slurmctld's
-// copy_job_record_to_job_desc is no alternative: freeing its result corrupts the heap.
+// slurmctld's own record of a job, as job_modify gets it.
 #pragma once
 
-#include "site/site.hpp"
+#include <string>
 
 namespace mortise::slurm {
 
-/// The job's queue, or one of them; empty if it is not the site's.
-std::string queue_of(void* job_record, const Site& site);
+struct StoredJob {
+    std::string queues; ///< the comma list of all its partitions
+    std::string admin_comment;
+};
 
-/// The job's hold token, and any that its user has copied into the job's other texts.
-std::vector<std::string> tokens_of(void* job_record);
+/// Throws if the record is not the one that was compiled for, or has no partition.
+StoredJob read_job_record(const void* record);
 
 } // namespace mortise::slurm

@@ -14,9 +14,9 @@ namespace {
 
 /// Appends, which is enough: slurmstepd lets the last of equal names win.
 void add_variable(job_desc_msg_t& job, const std::string& name, const std::string& value) {
-    slurm_xrecalloc(reinterpret_cast<void**>(&job.environment), job.env_size + 2, sizeof(char*),
-                    true, false, "mortise", __LINE__, "add_variable");
-    job.environment[job.env_size++] = slurm_xstrdup((name + "=" + value).c_str());
+    job.environment = static_cast<char**>(
+        compat_resize(static_cast<void*>(job.environment), job.env_size + 2, sizeof(char*)));
+    job.environment[job.env_size++] = compat_copy_text((name + "=" + value).c_str());
 }
 
 void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
