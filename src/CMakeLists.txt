@@ -39,22 +39,22 @@ add_folder(budget/ledger USES budget/pricing LINKS csv ${json} SQLiteCpp)
 add_folder(budget/protocol USES budget/pricing priority LINKS ${json})
 add_folder(budget/admission USES budget/ledger budget/protocol LINKS ${json} APART api.cpp)
 
-add_folder(submit USES blocks keep fpga/placement)
-add_folder(status USES submit)
-add_folder(why USES status budget/admission LINKS ${json})
+add_folder(submit USES blocks budget/protocol fpga/placement keep)
+add_folder(status USES budget/admission submit)
+add_folder(why USES status LINKS ${json})
 add_folder(slurmconf USES keep fpga/placement)
 
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_subdirectory(slurm/compat)
 add_folder(slurm/common WITH_SLURM USES slurm/compat budget/pricing)
-add_folder(slurm/client WITH_SLURM USES slurm/common budget/admission fpga/node slurmconf status
+add_folder(slurm/client WITH_SLURM USES slurm/common fpga/node slurmconf status
   LINKS PkgConfig::elf APART card_reports.cpp installation.cpp live_conf.cpp plugin_release.cpp)
 target_compile_definitions(mortise_slurm_client PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
-add_folder(slurm/hooks WITH_SLURM USES slurm/common budget/admission submit APART gres_devices.cpp)
+add_folder(slurm/hooks WITH_SLURM USES slurm/common submit APART gres_devices.cpp)
 
-add_folder(pbs/core USES request LINKS pugixml::pugixml)
+add_folder(pbs/core USES status LINKS pugixml::pugixml)
 add_folder(pbs/slurm WITH_SLURM USES pbs/core slurm/client)
 add_folder(pbs/commands PROGRAM mortise-pbs USES pbs/slurm LINKS Slurm::library)
 foreach(command ${PBS_COMMANDS})

@@ -25,7 +25,7 @@ void choose_tasks(const Request& request, const Fit& fit, BlockPlan& plan) {
     unsigned fewest_threads = fewest_cores;
     unsigned whole_core = 1;
     for (const Shape* shape : fit.shapes) {
-        const unsigned cores = shape->hardware.cores_per_socket;
+        const unsigned cores = cores_per_block(shape->hardware);
         const unsigned threads = usable_threads(shape->hardware, request);
         fewest_cores = std::min(fewest_cores, cores);
         fewest_threads = std::min(fewest_threads, cores * threads);

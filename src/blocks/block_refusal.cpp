@@ -41,7 +41,7 @@ public:
     }
 
     [[nodiscard]] Cause cause() const {
-        for (const auto check : {&Diagnosis::node_count, &Diagnosis::block_count})
+        for (const auto check : {&Diagnosis::node_count, &Diagnosis::too_many_blocks})
             if (const auto found = (this->*check)())
                 return *found;
         for (const auto check : {&Diagnosis::cores, &Diagnosis::memory, &Diagnosis::devices})
@@ -57,13 +57,13 @@ public:
 
 private:
     [[nodiscard]] unsigned blocks_on(const Hardware& hardware) const {
-        return request_.blocks > 0 && request_.blocks < hardware.sockets
+        return request_.blocks > 0 && request_.blocks < block_count(hardware)
                    ? static_cast<unsigned>(request_.blocks)
-                   : hardware.sockets;
+                   : block_count(hardware);
     }
 
     [[nodiscard]] bool holds(const Hardware& hardware) const {
-        return request_.blocks <= hardware.sockets &&
+        return request_.blocks <= block_count(hardware) &&
                blocks_hold(hardware, blocks_on(hardware), request_, demand_);
     }
 
@@ -80,13 +80,13 @@ private:
         return request_.blocks == 1 ? "one block" : counted(request_.blocks, "block");
     }
 
-    /// The largest `measure` among the nodes that have at least `sockets`.
+    /// The largest `measure` among the nodes that have at least `blocks`.
     template <typename Measure>
-    [[nodiscard]] std::uint64_t largest(Measure measure, std::uint64_t sockets) const {
+    [[nodiscard]] std::uint64_t largest(Measure measure, std::uint64_t blocks) const {
         std::uint64_t most = 0;
         for (const Candidate& candidate : open_)
             if ((culprit_ == nullptr || culprit_ == candidate.shape) &&
-                candidate.shape->hardware.sockets >= sockets)
+                block_count(candidate.shape->hardware) >= blocks)
                 most = std::max<std::uint64_t>(most, measure(candidate.shape->hardware));
         return most;
     }
@@ -115,8 +115,8 @@ private:
                      fmt::format("ask for at most --nodes={}", nodes)};
     }
 
-    [[nodiscard]] std::optional<Cause> block_count() const {
-        const auto most = largest([](const Hardware& node) { return node.sockets; }, 0);
+    [[nodiscard]] std::optional<Cause> too_many_blocks() const {
+        const auto most = largest([](const Hardware& node) { return block_count(node); }, 0);
         if (request_.blocks > most)
             return Cause{fmt::format("{} do not fit a node of {}", room(), most),
                          fmt::format("ask for at most --blocks={}", most)};
@@ -126,7 +126,9 @@ private:
                             counted(demand_.least_blocks, "block"), room()),
                 "raise --ntasks-per-socket or lower --sockets-per-node"};
         const bool whole = request_.all_memory || !request_.whole_nodes.empty();
-        const auto exact = [&](const Hardware& node) { return node.sockets == request_.blocks; };
+        const auto exact = [&](const Hardware& node) {
+            return block_count(node) == request_.blocks;
+        };
         if (whole && request_.blocks > 0 && largest(exact, 0) == 0)
             return Cause{fmt::format("{} takes a whole node, which is not {}",
                                      request_.all_memory ? "--mem=0" : request_.whole_nodes,
@@ -137,7 +139,7 @@ private:
 
     [[nodiscard]] std::optional<Cause> cores() const {
         const auto cores_of = [&](const Hardware& node) {
-            return node.cores_per_socket * blocks_on(node);
+            return cores_per_block(node) * blocks_on(node);
         };
         const auto fits = [&](const Hardware& node) {
             return cores_needed(node, request_, demand_) <= cores_of(node);
@@ -229,7 +231,7 @@ std::optional<std::string> better_counts(const Request& request, const Candidate
     // A count above every node's is best answered with the most, and not with the fewest.
     if (request.blocks > 0 &&
         std::ranges::all_of(candidates.shapes, [&](const Candidate& candidate) {
-            return candidate.shape->hardware.sockets < request.blocks;
+            return block_count(candidate.shape->hardware) < request.blocks;
         }))
         return std::nullopt;
     Request open = request;

@@ -53,7 +53,7 @@ private:
             return {every_block};
         unsigned most = 0;
         for (const Candidate& candidate : candidates_.shapes)
-            most = std::max(most, candidate.shape->hardware.sockets);
+            most = std::max(most, block_count(candidate.shape->hardware));
         std::vector<unsigned> counts;
         for (unsigned blocks = 1; blocks <= most; ++blocks)
             if (request_.blocks == 0 || request_.blocks == blocks)
@@ -66,8 +66,8 @@ private:
     [[nodiscard]] bool holds(const Hardware& hardware, unsigned blocks,
                              const NodeDemand& demand) const {
         if (blocks == every_block)
-            blocks = hardware.sockets;
-        return (request_.whole_nodes.empty() || blocks == hardware.sockets) &&
+            blocks = block_count(hardware);
+        return (request_.whole_nodes.empty() || blocks == block_count(hardware)) &&
                blocks_hold(hardware, blocks, request_, demand);
     }
 
@@ -106,7 +106,7 @@ private:
                     std::lcm(whole_core, usable_threads(candidate.shape->hardware, request_));
             std::erase_if(able, [&](const Candidate& candidate) {
                 const Hardware& hardware = candidate.shape->hardware;
-                return hardware.cores_per_socket * usable_threads(hardware, request_) < whole_core;
+                return cores_per_block(hardware) * usable_threads(hardware, request_) < whole_core;
             });
         }
         return able;

@@ -8,7 +8,7 @@ namespace {
 
 bool any_blocks_suffice(const Hardware& hardware, unsigned blocks, const NodeDemand& demand) {
     return std::ranges::all_of(demand.gres, [&](const Gres& gres) {
-        std::vector<unsigned> counts = devices_by_socket(hardware, gres);
+        std::vector<unsigned> counts = devices_by_block(hardware, gres);
         std::ranges::sort(counts);
         return gres.count <= std::accumulate(counts.begin(), counts.begin() + blocks, 0U);
     });
@@ -23,7 +23,7 @@ SocketCounts count_sockets(const Hardware& hardware, unsigned blocks, const Node
     std::vector<bool> any(hardware.sockets, false);
     std::vector<bool> share(hardware.sockets, true);
     for (const Gres& gres : demand.gres) {
-        const std::vector<unsigned> counts = devices_by_socket(hardware, gres);
+        const std::vector<unsigned> counts = devices_by_block(hardware, gres);
         for (unsigned socket = 0; socket < hardware.sockets; ++socket) {
             any[socket] = any[socket] || counts[socket] > 0;
             share[socket] =

@@ -2,7 +2,6 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
-#include "request/node_demand.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
@@ -19,14 +18,15 @@ using status::DeviceUse;
 using status::Holder;
 using status::NodeUse;
 
-Json as_json(const NodeUse& node, const BlockUse& block, const std::vector<DeviceUse>& devices) {
+Json as_json(const NodeUse& node, const BlockUse& block, const DeviceKind* kind) {
     Json list = Json::array();
-    for (const DeviceUse& device : devices)
-        list.push_back({{"index", device.index},
-                        {"type", device.type},
-                        {"vendor", name_of(device.vendor)},
-                        {"state", node.state_of(block, device)},
-                        {"job", device.holder != nullptr ? Json(device.holder->id) : Json()}});
+    for (const DeviceUse& device : block.devices)
+        if (device.kind == kind)
+            list.push_back({{"index", device.index},
+                            {"type", device.type},
+                            {"vendor", name_of(device.vendor)},
+                            {"state", node.state_of(block, device)},
+                            {"job", device.holder != nullptr ? Json(device.holder->id) : Json()}});
     return list;
 }
 
@@ -40,12 +40,12 @@ Json as_json(const NodeUse& node) {
                             {"user", holder.job->user},
                             {"name", holder.job->name},
                             {"cores", holder.cores}});
-        blocks.push_back({{"socket", blocks.size()},
-                          {"cores", node.hardware->cores_per_socket},
+        blocks.push_back({{"socket", block.socket},
+                          {"cores", block.cores},
                           {"cores_held", block.cores_held},
-                          {"memory_mib", memory_of_blocks(*node.hardware, 1)},
-                          {"gpus", as_json(node, block, block.gpus)},
-                          {"fpgas", as_json(node, block, block.fpgas)},
+                          {"memory_mib", block.memory},
+                          {"gpus", as_json(node, block, gpu_kind)},
+                          {"fpgas", as_json(node, block, fpga_kind)},
                           {"jobs", jobs}});
     }
     return {{"name", node.status.name},
@@ -64,18 +64,17 @@ Row block_row(const NodeUse& node, std::size_t socket) {
     const Tone idle = node.takes_jobs() ? Tone::free : Tone::fault;
     std::vector<std::string> devices;
     std::set<std::string_view> states;
-    for (const auto* kind : {&block.gpus, &block.fpgas})
-        for (auto first = kind->begin(); first != kind->end();) {
-            const std::string_view state = node.state_of(block, *first);
-            states.insert(state);
-            std::vector<unsigned> alike;
-            const std::string& type = first->type;
-            for (; first != kind->end() && first->type == type &&
-                   node.state_of(block, *first) == state;
-                 ++first)
-                alike.push_back(first->index);
-            devices.push_back(fmt::format("{}:{} {}", fmt::join(alike, ","), type, state));
-        }
+    for (auto first = block.devices.begin(); first != block.devices.end();) {
+        const std::string_view state = node.state_of(block, *first);
+        states.insert(state);
+        std::vector<unsigned> alike;
+        const Device& like = *first;
+        for (; first != block.devices.end() && first->kind == like.kind &&
+               first->type == like.type && node.state_of(block, *first) == state;
+             ++first)
+            alike.push_back(first->index);
+        devices.push_back(fmt::format("{}:{} {}", fmt::join(alike, ","), like.type, state));
+    }
     std::vector<std::string> holders;
     holders.reserve(block.holders.size());
     for (const Holder& holder : block.holders)
@@ -86,7 +85,7 @@ Row block_row(const NodeUse& node, std::size_t socket) {
     return {{first ? node.status.name : ""},
             {first ? node.status.state : "", node.takes_jobs() ? Tone::plain : Tone::fault},
             {std::to_string(socket)},
-            {fmt::format("{}/{}", block.cores_held, node.hardware->cores_per_socket), use},
+            {fmt::format("{}/{}", block.cores_held, block.cores), use},
             {devices.empty() ? "-" : joined(devices, ", "),
              states.contains("stranded") ? Tone::fault : (states.contains("free") ? idle : use)},
             {},

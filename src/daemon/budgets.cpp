@@ -1,5 +1,7 @@
 #include "daemon/budgets.hpp"
 
+#include "slurm/client/job_updates.hpp"
+
 #include <spdlog/spdlog.h>
 
 namespace mortise::mortised {
@@ -35,7 +37,7 @@ bool Budgets::prepare() {
     return !listed_ || listed_->prices != writer_.prices();
 }
 
-std::optional<Standings> Budgets::review(slurm::QueueWatch& watch) {
+std::optional<Standings> Budgets::review(QueueWatch& watch) {
     auto jobs = watch.take_live_jobs();
     if (jobs)
         listed_ = std::make_shared<const budget::Commitments>(

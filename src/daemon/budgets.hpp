@@ -4,9 +4,9 @@
 #include "daemon/api_server.hpp"
 #include "daemon/job_update_pacer.hpp"
 #include "daemon/plugin_server.hpp"
+#include "daemon/queue_watch.hpp"
 #include "daemon/settler.hpp"
-#include "slurm/client/live_jobs.hpp"
-#include "slurm/client/queue_watch.hpp"
+#include "slurm/client/overtime_watch.hpp"
 
 namespace mortise::mortised {
 
@@ -20,7 +20,7 @@ public:
     bool prepare();
     /// Takes the watch's jobs, holds or releases those that are due, and says where each stands.
     /// Empty until slurmdbd has answered.
-    std::optional<Standings> review(slurm::QueueWatch& watch);
+    std::optional<Standings> review(QueueWatch& watch);
 
     [[nodiscard]] const budget::Balances& balances() const { return balances_; }
 

@@ -31,7 +31,7 @@ private:
     std::shared_ptr<const ShapeIndex> index_;
     Descriptor lock_;
     Heartbeat heartbeat_;
-    slurm::QueueWatch watch_;
+    QueueWatch watch_;
     SiteFactors site_factors_;
     std::optional<Budgets> budgets_;
     std::optional<MetricsServer> metrics_;

@@ -20,7 +20,7 @@ PluginServer::PluginServer(const std::filesystem::path& socket, budget::Balances
               try {
                   serve_next();
               } catch (const std::exception& failure) {
-                  spdlog::error("a request for a hold failed: {}", failure.what());
+                  spdlog::error("a question of slurmctld's plugin failed: {}", failure.what());
               }
       }) {}
 
@@ -51,7 +51,7 @@ void PluginServer::answer(const Descriptor& connection) {
     const budget::Verdict verdict =
         balances_->decide(budget::decode_question(question), std::chrono::steady_clock::now());
     if (!send_message(connection, encode(verdict)))
-        balances_->withdraw(verdict.token);
+        balances_->withdraw(verdict.commitment);
 }
 
 } // namespace mortise::mortised

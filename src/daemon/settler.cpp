@@ -16,6 +16,7 @@ constexpr auto pause_after_error = 3s;
 constexpr auto time_for_stragglers = 15s;
 constexpr ledger::Time overlap = 60;
 constexpr ledger::Time one_day = 24L * 3600;
+constexpr ledger::Time longest_stride = 16 * one_day;
 
 } // namespace
 
@@ -77,8 +78,13 @@ void Settler::scan(const slurm::Accounting& accounting, const std::stop_token& s
     const bool looks_back = Clock::now() > look_back_at_;
     if (looks_back)
         first -= one_day;
-    for (; first + 2 * one_day < now && !stop.stop_requested(); first += one_day)
-        writer_->settle(accounting.runs(first, first + one_day));
+    // A day at a time, so that no reply is huge, but in longer strides while nothing ran.
+    for (ledger::Time stride = one_day; first + 2 * one_day < now && !stop.stop_requested();) {
+        const ledger::Time last = std::min(first + stride, now - one_day);
+        const std::vector<ledger::Run> past = accounting.runs(std::exchange(first, last), last);
+        writer_->settle(past);
+        stride = past.empty() ? std::min(2 * stride, longest_stride) : one_day;
+    }
     if (stop.stop_requested())
         return;
 

@@ -1,6 +1,6 @@
 #include "daemon/site_factors.hpp"
 
-#include "slurm/client/queue_watch.hpp"
+#include "slurm/client/job_updates.hpp"
 
 #include <spdlog/spdlog.h>
 

@@ -24,8 +24,8 @@ Gres named(std::string_view word, unsigned threads, std::uint64_t count) {
 
 /// Slurm knows only GPUs, and takes each one's cores from its own socket.
 bool slurm_could_keep(const Shape& shape) {
-    const unsigned busiest = std::ranges::max(devices_by_socket(shape.hardware, {"gpu"}));
-    return shape.hardware.fpgas.empty() &&
+    const unsigned busiest = std::ranges::max(devices_by_block(shape.hardware, {"gpu"}));
+    return shape.hardware.devices() == shape.hardware.gpus.size() &&
            busiest * kept_for_each(Meter::cores, shape) <= shape.hardware.cores_per_socket;
 }
 

@@ -131,6 +131,13 @@ void merge_odd_tasks(const Request& request, const Candidates& candidates,
 
 } // namespace
 
+Request with_all_tasks(Request request) {
+    if (request.bare_cpus > 0)
+        request.tasks =
+            divide_up(std::exchange(request.bare_cpus, 0), or_one(request.cpus_per_task));
+    return request;
+}
+
 bool runs_beside_kept(const ShapeIndex& index, std::string_view queues) {
     return std::ranges::any_of(index.queues(queues),
                                [](const Queue* queue) { return queue != nullptr && queue->keep; });
@@ -142,6 +149,7 @@ Mebibytes default_memory_per_cpu(const ShapeIndex& index, const std::string& que
 
 KeepPlan plan_keep(const ShapeIndex& index, const KeepCounters& keep_counters, Request request) {
     refuse_counters(request);
+    request = with_all_tasks(request);
     const Candidates candidates = index.candidates(request);
     const bool wants_gpus = request.memory_per_gpu > 0 && NodeFootprint(request, 0).wants_devices();
     const bool names_memory = request.all_memory || request.memory_per_node > 0 ||

@@ -20,6 +20,9 @@ struct KeepPlan {
     std::vector<Gres> gres_per_task;
 };
 
+/// With tasks for its bare CPUs, which could otherwise be on any node.
+Request with_all_tasks(Request request);
+
 /// Whether any of the queues in a comma list keeps something.
 bool runs_beside_kept(const ShapeIndex& index, std::string_view queues);
 

@@ -88,9 +88,10 @@ std::string explain_shut_out(const NodeFootprint& footprint, const Candidates& c
         if (!candidate.shape->keep || candidate.nodes == 0 ||
             !footprint.fits(hardware, {footprint.tasks_on_node().least, 1}))
             continue;
-        std::vector<Gres> all{{"gpu", "", hardware.gpus.size()},
-                              {"fpga", "", hardware.fpgas.size()}};
-        std::erase_if(all, [](const Gres& gres) { return gres.count == 0; });
+        std::vector<Gres> all;
+        for (const DeviceKind& kind : device_kinds)
+            if (const unsigned count = devices_in_node(hardware, {kind.name}); count > 0)
+                all.push_back({kind.name, "", count});
         remedies.insert("--gres=" + format_gres(all, ""));
     }
     return fmt::format("{} would strand the devices that the job does not ask for: drop it, or ask "

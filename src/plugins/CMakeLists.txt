@@ -11,7 +11,8 @@ function(add_plugin name)
 endfunction()
 
 add_plugin(job_submit_mortise slurm/hooks)
-target_sources(job_submit_mortise PRIVATE site_cache.cpp)
+# Its threads cannot be ended while a file system hangs, so their code must stay.
+target_link_options(job_submit_mortise PRIVATE LINKER:-z,nodelete)
 add_plugin(gres_fpga hardware slurm/hooks)
 use_precompiled_headers(job_submit_mortise)
 use_precompiled_headers(gres_fpga)

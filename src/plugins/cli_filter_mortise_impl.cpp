@@ -1,12 +1,12 @@
 // The back of cli_filter/mortise: the size of a step.
-#include "blocks/block_plan.hpp"
-#include "keep/keep_plan.hpp"
 #include "plugins/backs.hpp"
 #include "plugins/plugin.hpp"
 #include "site/site_file.hpp"
-#include "slurm/client/controller.hpp"
+#include "slurm/client/job_list.hpp"
 #include "slurm/hooks/client_options.hpp"
+#include "status/job_layout.hpp"
 #include "submit/task_layout.hpp"
+#include "util/error.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
@@ -85,7 +85,7 @@ void settle_tasks(const slurm::ClientOptions& options, const ShapeIndex& site, b
         std::max<std::uint64_t>({1, request.min_nodes, expand_hosts(named).size()});
     if (!in_job && options.has("gpus") && !options.has("nodes")) {
         request.gres_per_job = parse_gres("gres:gpu:" + options.get("gpus"));
-        nodes = plan_blocks(site, request, slurm::quirks).nodes;
+        nodes = std::get<BlockPlan>(plan_job(site, request, slurm::quirks).layout).nodes;
     }
     options.set("ntasks", std::to_string(step_tasks({nodes, request.cpus_per_task, job_cpus})));
 }
@@ -101,6 +101,13 @@ std::uint32_t job_of_step(const slurm::ClientOptions& options, int component) {
              {std::string("SLURM_JOB_ID"), "SLURM_JOB_ID_HET_GROUP_" + group})
             id = variable(name.c_str()).empty() ? id : variable(name.c_str());
     return static_cast<std::uint32_t>(count_in(id));
+}
+
+status::Job listed_job(std::uint32_t id) {
+    auto job = slurm::find_job(id);
+    if (!job)
+        throw Error("slurmctld has no job {}: see squeue", id);
+    return std::move(*job);
 }
 
 /// Later releases copy the job's counts for each task into its environment.
@@ -126,7 +133,7 @@ void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
         options.get("tres-per-task").find("gres") != std::string::npos ||
         (job == 0 && options.has("ntasks-per-gpu")))
         return;
-    const Request request = job == 0 ? Request{} : slurm::Controller().request_of(job);
+    const Request request = job == 0 ? Request{} : listed_job(job).request;
     bool has_any = false;
     const auto name = [&](const char* option, const std::vector<Gres>& list,
                           std::size_t name_length) {
@@ -144,12 +151,13 @@ void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
         options.set("gres", "none");
 }
 
-/// Whether the job is from before the dry run: Slurm has a count for it that its user did not give.
+/// Whether the job is from before the dry run.
 bool was_given_blocks(const Site& declared, std::uint32_t job) {
-    return declared.dry_run && job != 0 &&
-           runs_in_blocks(ShapeIndex(declared), variable("SLURM_JOB_PARTITION")) &&
-           slurm::Controller().request_of(job).tasks_per_socket !=
-               count_in(variable("SLURM_NTASKS_PER_SOCKET"));
+    if (!declared.dry_run || job == 0)
+        return false;
+    const ShapeIndex index(declared);
+    return runs_in_blocks(index, variable("SLURM_JOB_PARTITION")) &&
+           blocks_in(status::layout_of(index, listed_job(job), slurm::quirks)) > 0;
 }
 
 void filter_srun(const slurm::ClientOptions& options, int component) {

@@ -5,6 +5,7 @@
 #include "plugins/card_variables.hpp"
 #include "plugins/plugin.hpp"
 #include "slurm/client/card_reports.hpp"
+#include "slurm/client/job_updates.hpp"
 #include "slurm/hooks/spank.hpp"
 
 #include <dlfcn.h>
@@ -64,7 +65,7 @@ void prepare_cards(spank_t spank) {
 void keep_failure(spank_t spank, const char* reason) {
     load_failure() = reason;
     if (std::uint32_t job = 0; spank_get_item(spank, S_JOB_ID, &job) == ESPANK_SUCCESS)
-        slurm::Controller().note_failure(job, reason);
+        slurm::note_failure(job, reason);
 }
 
 void stop_task(const slurm::TaskEnvironment& environment, const std::string& reason) {

@@ -53,9 +53,8 @@ FreeResources::FreeResources(const ShapeIndex& index, const std::vector<NodeLoad
         Node node{load.name,
                   beyond(hardware.cores(), divide_up(load.cpus, hardware.threads_per_core)),
                   beyond(hardware.memory, load.memory)};
-        for (const char* name : {"gpu", "fpga"})
-            for (const Device& device : devices_named(hardware, name))
-                node.devices.push_back({name, std::string(device.type)});
+        for_each_device(hardware,
+                        [&](const Device& device) { node.devices.push_back(as_gres(device)); });
         for (const Gres& held : load.devices)
             take(node.devices, held);
         idle_devices_ += shape->keep ? node.devices.size() : 0;

@@ -68,22 +68,8 @@ std::uint64_t devices_in(const std::vector<Gres>& list, std::string_view name) {
 }
 
 std::string noun_for(const Gres& gres) {
-    if (!gres.is_device())
-        return printable(gres.name);
-    return gres.name == "gpu" ? "GPU" : "FPGA";
-}
-
-std::vector<Device> devices_named(const Hardware& hardware, std::string_view name) {
-    std::vector<Device> devices;
-    const auto add = [&](const auto& list) {
-        for (const auto& device : list)
-            devices.push_back({device.type, device.socket});
-    };
-    if (name == "gpu")
-        add(hardware.gpus);
-    if (name == "fpga")
-        add(hardware.fpgas);
-    return devices;
+    const DeviceKind* kind = find_device_kind(gres.name);
+    return kind != nullptr ? kind->noun : printable(gres.name);
 }
 
 std::string describe(const Gres& gres) {
@@ -91,12 +77,26 @@ std::string describe(const Gres& gres) {
     return counted(gres.count, type + noun_for(gres));
 }
 
-std::vector<unsigned> devices_by_socket(const Hardware& hardware, const Gres& wanted) {
-    std::vector<unsigned> counts(hardware.sockets);
-    for (const Device& device : devices_named(hardware, wanted.name))
-        if (wanted.accepts_type(device.type))
-            ++counts[device.socket];
+unsigned devices_in_block(const Hardware& hardware, const Block& block, const Gres& wanted) {
+    unsigned count = 0;
+    for_each_device(hardware, [&](const Device& device) {
+        count += block.has(device) && wanted.accepts(device) ? 1U : 0U;
+    });
+    return count;
+}
+
+std::vector<unsigned> devices_by_block(const Hardware& hardware, const Gres& wanted) {
+    std::vector<unsigned> counts;
+    for (const Block& block : blocks_of(hardware))
+        counts.push_back(devices_in_block(hardware, block, wanted));
     return counts;
+}
+
+unsigned devices_in_node(const Hardware& hardware, const Gres& wanted) {
+    unsigned count = 0;
+    for_each_device(hardware,
+                    [&](const Device& device) { count += wanted.accepts(device) ? 1U : 0U; });
+    return count;
 }
 
 } // namespace mortise

@@ -1,7 +1,7 @@
 // Generic resources, as requests spell them.
 #pragma once
 
-#include "site/site.hpp"
+#include "site/block.hpp"
 
 #include <cstdint>
 
@@ -13,15 +13,24 @@ struct Gres {
     std::uint64_t count = 1;
 
     /// Whether it sits on a socket, and so belongs to a block.
-    [[nodiscard]] bool is_device() const { return name == "gpu" || name == "fpga"; }
+    [[nodiscard]] bool is_device() const { return find_device_kind(name) != nullptr; }
     [[nodiscard]] bool is_like(const Gres& other) const {
         return name == other.name && type == other.type;
     }
     [[nodiscard]] bool accepts_type(std::string_view offered) const {
         return type.empty() || type == offered;
     }
+    [[nodiscard]] bool accepts(const Device& device) const {
+        return name == device.kind->name && accepts_type(device.type);
+    }
+
     bool operator==(const Gres&) const = default;
 };
+
+/// One device.
+inline Gres as_gres(const Device& device) {
+    return {device.kind->name, std::string(device.type)};
+}
 
 /// Reads every release's spelling: "gres:gpu:k40:1", "gres/gpu:1", "cpu=2,gres/gpu=1".
 std::vector<Gres> parse_gres(std::string_view text);
@@ -38,15 +47,9 @@ std::string noun_for(const Gres& gres);
 /// "2 k40 GPUs".
 std::string describe(const Gres& gres);
 
-struct Device {
-    std::string_view type;
-    unsigned socket = 0;
-};
-
-/// The node's devices that go by a GRES name.
-std::vector<Device> devices_named(const Hardware& hardware, std::string_view name);
-
-/// How many devices on each socket would satisfy `wanted`.
-std::vector<unsigned> devices_by_socket(const Hardware& hardware, const Gres& wanted);
+/// How many of a node's devices would satisfy `wanted`: in one block, in each, and in all.
+unsigned devices_in_block(const Hardware& hardware, const Block& block, const Gres& wanted);
+std::vector<unsigned> devices_by_block(const Hardware& hardware, const Gres& wanted);
+unsigned devices_in_node(const Hardware& hardware, const Gres& wanted);
 
 } // namespace mortise

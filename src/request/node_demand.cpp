@@ -98,23 +98,19 @@ std::uint64_t cores_needed(const Hardware& hardware, const Request& request,
     return std::max(cores, divide_up(times(demand.tasks, cores_per_task), request.tasks_per_core));
 }
 
-Mebibytes memory_of_blocks(const Hardware& hardware, unsigned blocks) {
-    return hardware.memory * blocks / hardware.sockets;
-}
-
 unsigned most_devices(const Hardware& hardware, const Gres& wanted, unsigned blocks) {
-    std::vector<unsigned> counts = devices_by_socket(hardware, wanted);
+    std::vector<unsigned> counts = devices_by_block(hardware, wanted);
     std::ranges::sort(counts, std::greater{});
     return std::accumulate(counts.begin(), counts.begin() + blocks, 0U);
 }
 
 bool blocks_hold(const Hardware& hardware, unsigned blocks, const Request& request,
                  const NodeDemand& demand) {
-    if (blocks > hardware.sockets || blocks < demand.least_blocks ||
-        (request.all_memory && blocks < hardware.sockets))
+    if (blocks > block_count(hardware) || blocks < demand.least_blocks ||
+        (request.all_memory && blocks < block_count(hardware)))
         return false;
     return divide_up(cores_needed(hardware, request, demand), blocks) <=
-               hardware.cores_per_socket &&
+               cores_per_block(hardware) &&
            demand.memory <= memory_of_blocks(hardware, blocks) &&
            std::ranges::all_of(demand.gres, [&](const Gres& gres) {
                return !gres.is_device() || gres.count <= most_devices(hardware, gres, blocks);

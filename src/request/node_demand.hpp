@@ -31,8 +31,6 @@ unsigned usable_threads(const Hardware& hardware, const Request& request);
 std::uint64_t cores_needed(const Hardware& hardware, const Request& request,
                            const NodeDemand& demand);
 
-Mebibytes memory_of_blocks(const Hardware& hardware, unsigned blocks);
-
 /// The devices like `wanted` in the `blocks` that have most of them.
 unsigned most_devices(const Hardware& hardware, const Gres& wanted, unsigned blocks);
 

@@ -109,22 +109,20 @@ Use NodeFootprint::use(const Hardware& hardware, NodePart part) const {
                   times(gpus, request_.cpus_per_gpu), request_.min_cpus_per_node});
     const std::uint64_t cores =
         cores_needed(hardware, request_, {.tasks = part.tasks, .cpus = cpus});
+    std::uint64_t devices = 0;
+    for (const DeviceKind& kind : device_kinds)
+        devices += count_named(kind.name, part);
     // Slurm counts memory for every thread that it hands out, asked for or not.
     const std::uint64_t threads = times(cores, usable_threads(hardware, request_));
     return {cores,
             std::max({request_.memory_per_node, times(threads, request_.memory_per_cpu),
                       times(gpus, request_.memory_per_gpu)}),
-            gpus + count_named("fpga", part)};
+            devices};
 }
 
 bool NodeFootprint::finds_devices(const Hardware& hardware, NodePart part) const {
     return std::ranges::all_of(asks_, [&](const Ask& ask) {
-        const auto among = [&](const auto& devices) {
-            return static_cast<std::uint64_t>(std::ranges::count_if(
-                devices, [&](const auto& device) { return ask.device.accepts_type(device.type); }));
-        };
-        return count(ask, part) <=
-               (ask.device.name == "gpu" ? among(hardware.gpus) : among(hardware.fpgas));
+        return count(ask, part) <= devices_in_node(hardware, ask.device);
     });
 }
 

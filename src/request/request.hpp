@@ -8,6 +8,7 @@
 namespace mortise {
 
 /// What a user asked for, in the terms of sbatch's options. A count of zero was not given.
+/// Every member is also listed in request_fields.hpp.
 struct Request {
     std::string queues; ///< comma list; empty for the default
     bool in_reservation = false;
@@ -36,6 +37,8 @@ struct Request {
     std::uint64_t cpus_per_task = 0;
     std::uint64_t cpus_per_gpu = 0;
     std::uint64_t min_cpus_per_node = 0;
+    /// Of the whole job, if its tasks do not account for them all. Only the API can ask so.
+    std::uint64_t bare_cpus = 0;
     bool overcommit = false;
 
     bool all_memory = false; ///< --mem=0

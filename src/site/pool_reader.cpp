@@ -1,5 +1,6 @@
 #include "site/pool_reader.hpp"
 
+#include "site/devices.hpp"
 #include "util/strings.hpp"
 
 #include <algorithm>
@@ -21,11 +22,9 @@ std::string checked_unit(std::string_view text) {
 }
 
 std::string usual_unit(std::string_view pool) {
-    if (pool == "cpu")
-        return "core-hours";
-    if (pool == "gpu")
-        return "GPU-hours";
-    return pool == "fpga" ? "card-hours" : "units";
+    if (const DeviceKind* kind = find_device_kind(pool))
+        return kind->unit;
+    return pool == "cpu" ? "core-hours" : "units";
 }
 
 /// The site's own spelling of a name.
@@ -43,12 +42,8 @@ std::string known_name(const Field& field, std::string_view name, std::string_vi
 
 std::vector<std::string> device_types(const Site& site) {
     std::set<std::string> types;
-    for (const NodeGroup& group : site.groups) {
-        for (const Gpu& gpu : group.hardware.gpus)
-            types.insert(gpu.type);
-        for (const Fpga& card : group.hardware.fpgas)
-            types.insert(card.type);
-    }
+    for (const NodeGroup& group : site.groups)
+        for_each_device(group.hardware, [&](const Device& device) { types.emplace(device.type); });
     return {types.begin(), types.end()};
 }
 

@@ -98,13 +98,6 @@ std::string normal_id(std::string_view text) {
                : "";
 }
 
-void sort_as_slurm_does(std::vector<Fpga>& cards) {
-    const std::vector<Fpga> listed = cards;
-    std::ranges::stable_sort(cards, {}, [&](const Fpga& card) {
-        return std::ranges::find(listed, card.type, &Fpga::type);
-    });
-}
-
 Site in_force(Site site) {
     if (site.dry_run)
         for (Queue& queue : site.queues) {

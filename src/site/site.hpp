@@ -4,6 +4,7 @@
 #include "site/formula.hpp"
 #include "util/units.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -58,8 +59,14 @@ Vendor usual_card_vendor(std::string_view type);
 /// Lower case without dashes; empty unless it is 32 hex digits.
 std::string normal_id(std::string_view text);
 
-/// Brings cards of one type together, as slurmd does, so that a card's position is its index.
-void sort_as_slurm_does(std::vector<Fpga>& cards);
+/// Brings devices of one type together, as slurmd does, so that a device's position is its index.
+template <typename Typed>
+void sort_as_slurm_does(std::vector<Typed>& devices) {
+    const std::vector<Typed> listed = devices;
+    std::ranges::stable_sort(devices, {}, [&](const Typed& device) {
+        return std::ranges::find(listed, device.type, &Typed::type);
+    });
+}
 
 struct Hardware {
     unsigned sockets = 1;

@@ -53,7 +53,7 @@ public:
     void write(const ConfLine& line, FileSet& file_set) const {
         const std::string name = lower_case(value_in(line, "name"));
         const Setting* files = find_either(line, "file", "multiplefiles");
-        if ((name != "gpu" && name != "fpga") || files == nullptr)
+        if (find_device_kind(name) == nullptr || files == nullptr)
             return;
         std::vector<std::string> devices = files_in(*files);
         if (files->key == "multiplefiles")

@@ -14,12 +14,11 @@ namespace {
 std::vector<std::string> accounted_devices(const Site& site) {
     std::set<std::string> names;
     for (const NodeGroup& group : site.groups)
-        for (const char* name : {"gpu", "fpga"})
-            for (const Device& device : devices_named(group.hardware, name)) {
-                names.insert(fmt::format("gres/{}", name));
-                if (device.type != name) // which stands for no type
-                    names.insert(fmt::format("gres/{}:{}", name, device.type));
-            }
+        for_each_device(group.hardware, [&](const Device& device) {
+            names.insert(fmt::format("gres/{}", device.kind->name));
+            if (device.type != device.kind->name) // which stands for no type
+                names.insert(fmt::format("gres/{}:{}", device.kind->name, device.type));
+        });
     return {names.begin(), names.end()};
 }
 

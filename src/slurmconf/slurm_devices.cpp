@@ -1,5 +1,6 @@
 #include "slurmconf/slurm_devices.hpp"
 
+#include "site/devices.hpp"
 #include "site/limits.hpp"
 #include "slurmconf/grouping.hpp"
 #include "util/error.hpp"
@@ -18,7 +19,7 @@ struct Found {
 };
 
 bool is_device(std::string_view name) {
-    return lower_case(name) == "gpu" || lower_case(name) == "fpga";
+    return find_device_kind(lower_case(name)) != nullptr;
 }
 
 /// Of "0-9,20-29", each divided by `each`.

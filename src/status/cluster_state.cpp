@@ -20,8 +20,8 @@ std::vector<CardUse> ClusterState::cards() const {
             cards.push_back(
                 {node.status.name, static_cast<unsigned>(cards.size() - first), std::move(report)});
         for (const BlockUse& block : node.blocks)
-            for (const DeviceUse& card : block.fpgas)
-                if (first + card.index < cards.size())
+            for (const DeviceUse& card : block.devices)
+                if (card.kind == fpga_kind && first + card.index < cards.size())
                     cards[first + card.index].holder = card.holder;
         for (std::size_t card = first; card < cards.size() && node.status.state == "down"; ++card) {
             cards[card].report.fault = "its node is down";

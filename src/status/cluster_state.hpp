@@ -1,8 +1,8 @@
 // A cluster at one moment: its site, Slurm's records, and who holds what.
 #pragma once
 
-#include "blocks/block_plan.hpp"
 #include "fpga/placement/report.hpp"
+#include "request/shapes.hpp"
 #include "status/occupancy.hpp"
 
 namespace mortise::status {
@@ -25,11 +25,6 @@ public:
     [[nodiscard]] const Site& site() const { return index_.site(); }
     [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
     [[nodiscard]] const std::vector<NodeUse>& nodes() const { return nodes_; }
-
-    /// As the controller's plugin would.
-    [[nodiscard]] BlockPlan plan_blocks(const Request& request) const {
-        return mortise::plan_blocks(index_, request, snapshot_.quirks);
-    }
 
     /// Those that their nodes have reported on.
     [[nodiscard]] std::vector<CardUse> cards() const;

@@ -25,14 +25,13 @@ void add_devices(const NodeUse& node, const BlockUse& block, Exposition& metrics
          {"unused", "unused"},
          {"stranded", "stranded"},
          {"unavailable", "unavailable"}}};
-    for (const auto& [kind, devices] :
-         {std::pair("gpu", &block.gpus), std::pair("fpga", &block.fpgas)})
-        for (const DeviceUse& device : *devices)
-            // Every state gets a sample, so that a series never vanishes.
-            for (const auto& [state, label] : states)
-                metrics.add("mortise_devices", "GPUs and FPGA cards.",
-                            {{"kind", kind}, {"type", device.type}, {"state", label}},
-                            node.state_of(block, device) == state ? 1 : 0);
+    for (const DeviceUse& device : block.devices)
+        // Every state gets a sample, so that a series never vanishes.
+        for (const auto& [state, label] : states)
+            metrics.add(
+                "mortise_devices", "GPUs and FPGA cards.",
+                {{"kind", device.kind->name}, {"type", std::string(device.type)}, {"state", label}},
+                node.state_of(block, device) == state ? 1 : 0);
 }
 
 void add_block(const NodeUse& node, const BlockUse& block, Exposition& metrics) {

@@ -1,6 +1,5 @@
 #include "status/occupancy.hpp"
 
-#include "site/gpu_numbering.hpp"
 #include "util/arithmetic.hpp"
 
 #include <algorithm>
@@ -9,35 +8,31 @@
 namespace mortise::status {
 namespace {
 
-NodeUse idle_node(const std::string& name, const Hardware& hardware) {
-    NodeUse node{.status = {.name = name, .state = "unknown"}, .hardware = &hardware};
-    node.blocks.resize(hardware.sockets);
-    unsigned index = 0;
-    for (const std::size_t position : slurm_gpu_order(hardware)) {
-        const Gpu& gpu = hardware.gpus[position];
-        node.blocks[gpu.socket].gpus.push_back({index++, gpu.type, gpu.vendor});
+std::vector<BlockUse> idle_blocks(const Hardware& hardware) {
+    std::vector<BlockUse> blocks;
+    for (const Block& block : blocks_of(hardware))
+        blocks.push_back({block});
+    for (const DeviceKind& kind : device_kinds) {
+        unsigned index = 0;
+        for (const Device& device : devices_by_index(hardware, kind))
+            std::ranges::find_if(blocks, [&](const Block& block) {
+                return block.has(device);
+            })->devices.push_back({device, index++});
     }
-    index = 0;
-    for (const Fpga& card : hardware.fpgas)
-        node.blocks[card.socket].fpgas.push_back({index++, card.type, card.vendor});
-    return node;
+    return blocks;
 }
 
 void add_holding(NodeUse& node, const Job& job, const Holding& holding) {
-    for (unsigned socket = 0; socket < node.blocks.size(); ++socket) {
-        BlockUse& block = node.blocks[socket];
-        const auto cores =
-            static_cast<unsigned>(std::ranges::count_if(holding.cores, [&](unsigned core) {
-                return core / node.hardware->cores_per_socket == socket;
-            }));
+    for (BlockUse& block : node.blocks) {
+        const auto cores = static_cast<unsigned>(std::ranges::count_if(
+            holding.cores, [&](unsigned core) { return block.has_core(core); }));
         bool holds_device = false;
-        for (const auto& [devices, held] :
-             {std::pair(&block.gpus, &holding.gpus), std::pair(&block.fpgas, &holding.fpgas)})
-            for (DeviceUse& device : *devices)
-                if (device.holder == nullptr && std::ranges::count(*held, device.index) > 0) {
-                    device.holder = &job;
-                    holds_device = true;
-                }
+        for (DeviceUse& device : block.devices)
+            if (device.holder == nullptr &&
+                std::ranges::count(holding.devices, DeviceId{device.kind, device.index}) > 0) {
+                device.holder = &job;
+                holds_device = true;
+            }
         block.cores_held += cores;
         if (cores > 0 || holds_device)
             block.holders.push_back({&job, cores});
@@ -47,8 +42,7 @@ void add_holding(NodeUse& node, const Job& job, const Holding& holding) {
 /// A node says how many cores are held, but not which, so those beside held devices are taken
 /// first.
 void add_unseen(NodeUse& node) {
-    add_holding(node, unseen_job(),
-                {.gpus = node.status.gpus_held, .fpgas = node.status.fpgas_held});
+    add_holding(node, unseen_job(), {.devices = node.status.gres_held.devices});
     std::uint64_t cores = divide_up(node.status.cpus_held, node.hardware->threads_per_core);
     std::vector<BlockUse*> blocks;
     for (BlockUse& block : node.blocks) {
@@ -60,8 +54,8 @@ void add_unseen(NodeUse& node) {
     };
     std::ranges::stable_partition(blocks, has_unseen);
     for (BlockUse* block : blocks) {
-        const auto taken = static_cast<unsigned>(
-            std::min(cores, beyond(node.hardware->cores_per_socket, block->cores_held)));
+        const auto taken =
+            static_cast<unsigned>(std::min(cores, beyond(block->cores, block->cores_held)));
         if (taken > 0 && !has_unseen(block))
             block->holders.push_back({&unseen_job()});
         if (taken > 0)
@@ -75,10 +69,9 @@ void place_kept_cores(NodeUse& node, unsigned for_each) {
     unsigned left = node.kept->cores;
     for (const bool anywhere : {false, true})
         for (BlockUse& block : node.blocks) {
-            const auto idle = std::ranges::count(block.gpus, nullptr, &DeviceUse::holder) +
-                              std::ranges::count(block.fpgas, nullptr, &DeviceUse::holder);
-            const auto room = static_cast<unsigned>(
-                beyond(node.hardware->cores_per_socket, block.cores_held + block.cores_kept));
+            const auto idle = std::ranges::count(block.devices, nullptr, &DeviceUse::holder);
+            const auto room =
+                static_cast<unsigned>(beyond(block.cores, block.cores_held + block.cores_kept));
             const unsigned kept =
                 std::min({left, room, anywhere ? left : for_each * static_cast<unsigned>(idle)});
             block.cores_kept += kept;
@@ -92,10 +85,9 @@ void judge_idle_devices(NodeUse& node) {
     std::vector<DeviceUse*> idle;
     for (BlockUse& block : node.blocks) {
         cores -= std::min(cores, block.cores_held);
-        for (auto* kind : {&block.gpus, &block.fpgas})
-            for (DeviceUse& device : *kind)
-                if (device.holder == nullptr)
-                    idle.push_back(&device);
+        for (DeviceUse& device : block.devices)
+            if (device.holder == nullptr)
+                idle.push_back(&device);
     }
     const Mebibytes memory = beyond(node.hardware->memory, node.status.memory_held);
     const auto usable =
@@ -109,10 +101,6 @@ void judge_idle_devices(NodeUse& node) {
 }
 
 } // namespace
-
-bool NodeUse::takes_jobs() const {
-    return status.state == "idle" || status.state == "mixed" || status.state == "allocated";
-}
 
 bool NodeUse::is_empty() const {
     return std::ranges::all_of(blocks, [](const BlockUse& block) { return block.holders.empty(); });
@@ -137,9 +125,13 @@ std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
     if (snapshot.hides_nodes)
         return {};
     std::vector<NodeUse> result;
-    for (const NodeGroup& group : site.groups)
+    for (const NodeGroup& group : site.groups) {
+        const std::vector<BlockUse> blocks = idle_blocks(group.hardware);
         for (const std::string& name : group.names)
-            result.push_back(idle_node(name, group.hardware));
+            result.push_back({.status = {.name = name, .state = "unknown"},
+                              .hardware = &group.hardware,
+                              .blocks = blocks});
+    }
     std::unordered_map<std::string, NodeUse*> by_name;
     for (NodeUse& node : result)
         by_name[node.status.name] = &node;
@@ -164,9 +156,8 @@ std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
     // Releases differ in whether the controller tells a part-used node from a full one.
     for (NodeUse& node : result)
         if (node.status.state == "allocated" &&
-            std::ranges::any_of(node.blocks, [&](const BlockUse& block) {
-                return block.cores_held < node.hardware->cores_per_socket;
-            }))
+            std::ranges::any_of(
+                node.blocks, [](const BlockUse& block) { return block.cores_held < block.cores; }))
             node.status.state = "mixed";
     return result;
 }

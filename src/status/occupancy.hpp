@@ -1,17 +1,15 @@
 // Who holds what: the site's nodes joined with Slurm's record of the running jobs.
 #pragma once
 
-#include "site/site.hpp"
+#include "site/block.hpp"
 #include "status/snapshot.hpp"
 
 #include <map>
 
 namespace mortise::status {
 
-struct DeviceUse {
+struct DeviceUse : Device {
     unsigned index = 0; ///< Slurm's
-    std::string type;
-    Vendor vendor = Vendor::nvidia;
     const Job* holder = nullptr;
     bool stranded = false; ///< idle, with no core or memory left to run a job on it
 };
@@ -21,11 +19,9 @@ struct Holder {
     unsigned cores = 0;
 };
 
-/// One socket of a node.
-struct BlockUse {
+struct BlockUse : Block {
     unsigned cores_held = 0;
-    std::vector<DeviceUse> gpus;
-    std::vector<DeviceUse> fpgas;
+    std::vector<DeviceUse> devices; ///< kind by kind
     /// Of the cores that are not held. They belong to no socket, and are shown near their devices.
     unsigned cores_kept = 0;
     std::vector<Holder> holders;
@@ -38,7 +34,7 @@ struct NodeUse {
     std::optional<Keep> kept; ///< in all, for the devices that are idle
     std::vector<BlockUse> blocks;
 
-    [[nodiscard]] bool takes_jobs() const;
+    [[nodiscard]] bool takes_jobs() const { return status.takes_jobs(); }
     [[nodiscard]] bool is_empty() const;
     /// "held", "free", "stranded", "unavailable", or "unused" in a block whose job did not ask for
     /// it.

@@ -9,9 +9,9 @@
 
 namespace mortise {
 
-void check_update(const ShapeIndex& index, std::string_view queue, const Update& update) {
-    const bool in_blocks = !queue.empty() && runs_in_blocks(index, queue);
-    const bool beside_kept = !queue.empty() && runs_beside_kept(index, queue);
+void check_update(const ShapeIndex& index, std::string_view queues, const Update& update) {
+    const bool in_blocks = runs_in_blocks(index, queues);
+    const bool beside_kept = runs_beside_kept(index, queues);
     if ((in_blocks && (update.resizes || update.reselects)) || (beside_kept && update.resizes))
         throw Error("a job {} keeps its nodes, tasks, CPUs, memory and devices: cancel it and "
                     "submit it again",
@@ -21,8 +21,7 @@ void check_update(const ShapeIndex& index, std::string_view queue, const Update&
         return;
     // A plan speaks only for the nodes that it has seen, and queues that share nodes share alike.
     const auto targets = index.queues(*update.queues);
-    if (queue.empty() || std::ranges::count(targets, nullptr) > 0 ||
-        !index.within(*update.queues, queue))
+    if (std::ranges::count(targets, nullptr) > 0 || !index.within(*update.queues, queues))
         throw Error(
             "the job was not laid out for the nodes of queue {}: cancel it and submit it there",
             quote(*update.queues));

@@ -13,7 +13,7 @@ struct Update {
 };
 
 /// Throws if the update could take a job out of its plan, or put one unplanned beside others.
-/// `queue` is the job's present one; empty if the site file does not know it.
-void check_update(const ShapeIndex& index, std::string_view queue, const Update& update);
+/// `queues` are all that the job is in now, as a comma list.
+void check_update(const ShapeIndex& index, std::string_view queues, const Update& update);
 
 } // namespace mortise

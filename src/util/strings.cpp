@@ -161,6 +161,17 @@ std::string shell_words(const std::vector<std::string>& words) {
     return text;
 }
 
+std::vector<unsigned> numbers_in(std::string_view ranges) {
+    std::vector<unsigned> numbers;
+    for (const std::string_view range : split(ranges, ",")) {
+        const auto first = parse_count(range.substr(0, range.find('-')));
+        const auto last = parse_count(range.substr(range.find('-') + 1));
+        for (auto number = first.value_or(1); number <= last.value_or(0); ++number)
+            numbers.push_back(static_cast<unsigned>(number));
+    }
+    return numbers;
+}
+
 std::string hex(std::string_view bytes) {
     std::string digits;
     for (const char byte : bytes)

@@ -56,6 +56,9 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 std::string shell_word(std::string_view word);
 std::string shell_words(const std::vector<std::string>& words);
 
+/// "0-2,5" as numbers, for ranges that Slurm wrote.
+std::vector<unsigned> numbers_in(std::string_view ranges);
+
 /// Bytes as lower-case hex digits.
 std::string hex(std::string_view bytes);
 

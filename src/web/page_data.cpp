@@ -1,7 +1,7 @@
 #include "web/page_data.hpp"
 
 #include "util/strings.hpp"
-#include "why/start_check.hpp"
+#include "why/trial.hpp"
 #include "why/wording.hpp"
 
 #include <nlohmann/json.hpp>
@@ -78,17 +78,16 @@ private:
             if (one.cores > 0)
                 held.push_back({holder(one.job), one.cores});
         Json devices = Json::array();
-        for (const auto* kind : {&block.gpus, &block.fpgas})
-            for (const DeviceUse& device : *kind) {
-                const bool is_card = kind == &block.fpgas;
-                const bool is_sick = is_card && sick_.contains({node.status.name, device.index});
-                devices.push_back({{"kind", is_card ? "FPGA" : "GPU"},
-                                   {"index", device.index},
-                                   {"type", device.type},
-                                   {"state", is_sick ? "sick" : node.state_of(block, device)},
-                                   {"job", holder(device.holder)}});
-            }
-        return {{"cores", node.hardware->cores_per_socket},
+        for (const DeviceUse& device : block.devices) {
+            const bool is_sick =
+                device.kind == fpga_kind && sick_.contains({node.status.name, device.index});
+            devices.push_back({{"kind", device.kind->noun},
+                               {"index", device.index},
+                               {"type", device.type},
+                               {"state", is_sick ? "sick" : node.state_of(block, device)},
+                               {"job", holder(device.holder)}});
+        }
+        return {{"cores", block.cores},
                 {"held", std::move(held)},
                 {"kept", block.cores_kept},
                 {"devices", std::move(devices)}};

@@ -1,9 +1,8 @@
 #include "why/explanation.hpp"
 
-#include "budget/admission/live_job.hpp"
 #include "budget/pricing/max_cost.hpp"
 #include "priority/ranker.hpp"
-#include "submit/failure_mark.hpp"
+#include "submit/record.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 #include "why/obstacles.hpp"
@@ -66,10 +65,11 @@ private:
             {"failed", "It ended " + how},           {"timeout", "It ran out of time"},
             {"node_fail", "A node failed under it"}, {"out_of_memory", "It ran out of memory"},
             {"preempted", "It was preempted"}};
-        const std::string failure = failure_in(job.admin_comment, job.restarts);
+        const auto noted = read_record(job.admin_comment).failure;
+        const std::string failure = noted && noted->restarts == job.restarts ? noted->text : "";
         if (!failure.empty() && job.state == "failed")
             say("image", "Its image did not load: " + failure);
-        else if (job.state == "running" || job.state == "suspended")
+        else if (job.runs())
             say("running", fmt::format("It does not wait: it has had {} since {}{}", job.nodes,
                                        clock_text(job.start, now_),
                                        job.state == "running" ? "" : ", and is suspended"));
@@ -100,8 +100,7 @@ private:
         if (job.priority != 0 || job.reason.starts_with("Dependency"))
             return false;
         if (job.reason == "JobHeldAdmin" &&
-            budget::value_of(budget::unfunded_mark, job.admin_comment) ==
-                std::to_string(job.restarts)) {
+            read_record(job.admin_comment).funding.unfunded_at == job.restarts) {
             if (const std::string pools = overdrawn_pools(); !pools.empty())
                 result_.obstacles.push_back({"budget", "", "with its waiting jobs, " + pools});
             result_.remedy = {"It is released as soon as there are funds: cancel other jobs of the "
@@ -291,9 +290,12 @@ private:
                 "Of the {} that could run it, {} {} room.", counted(found.nodes, "node"),
                 found.ready == 0 ? "none" : std::to_string(found.ready),
                 found.ready > 1 ? "have" : "has"));
-        result_.remedy = smallest_change(start_check, *job_, trial);
+        const auto anew = resubmission_of(*cluster_, *job_);
+        result_.remedy = smallest_change(start_check, *job_, trial, anew);
         if (!result_.remedy)
-            result_.notes.emplace_back("No smaller request would start now.");
+            result_.notes.emplace_back(anew ? "No smaller request would start now."
+                                            : "The job has no record of what its user asked for, "
+                                              "so no smaller request was tried.");
         else if (const Job* rival = result_.remedy->command.empty() ? start_check.rival() : nullptr)
             result_.remedy->text += fmt::format(" Job {} may take that room first.", rival->label);
     }
@@ -309,33 +311,6 @@ private:
 
 Explanation explain(const ClusterState& cluster, const Job& job, const Overdrafts& overdrafts) {
     return Explainer(cluster, job, overdrafts).take();
-}
-
-nlohmann::ordered_json as_json(const Explanation& explanation) {
-    using Json = nlohmann::ordered_json;
-    const auto or_null = [](const auto& value) { return value.empty() ? Json() : Json(value); };
-    Json obstacles = Json::array();
-    for (const Obstacle& obstacle : explanation.obstacles)
-        obstacles.push_back({{"cause", obstacle.cause},
-                             {"node", or_null(obstacle.node)},
-                             {"text", obstacle.text},
-                             {"jobs", obstacle.jobs}});
-    const Job& job = *explanation.job;
-    const auto& remedy = explanation.remedy;
-    return {{"job", job.label},
-            {"name", job.name},
-            {"user", job.user},
-            {"state", job.state},
-            {"slurm_reason", job.reason},
-            {"cause", explanation.cause},
-            {"summary", explanation.summary + "."},
-            {"needs", or_null(explanation.needs)},
-            {"obstacles", obstacles},
-            {"remedy", remedy ? Json{{"text", remedy->text},
-                                     {"command", or_null(remedy->command)},
-                                     {"options", or_null(remedy->options)}}
-                              : Json()},
-            {"notes", explanation.notes}};
 }
 
 } // namespace mortise::why

@@ -1,6 +1,5 @@
 #include "why/obstacles.hpp"
 
-#include "blocks/block_plan.hpp"
 #include "request/capacity.hpp"
 #include "util/arithmetic.hpp"
 #include "util/strings.hpp"
@@ -24,8 +23,7 @@ Time end_of(const Job* job) {
 class Inspection {
 public:
     Inspection(const StartCheck& start_check, const TrialRequest& trial,
-               const NodeFootprint& footprint, const std::vector<Gres>& on_each_block,
-               const NodeUse& node)
+               const NodeFootprint& footprint, const NodeUse& node)
         : node_(&node), shape_(start_check.cluster().index().shape_of(node.status.name)),
           now_(start_check.cluster().snapshot().now) {
         if (!node.takes_jobs())
@@ -35,7 +33,7 @@ public:
         else if (trial.request.blocks == 0)
             add_shortages(footprint, start_check.affordable_tasks(node, trial),
                           start_check.fenced_cores(node));
-        else if (!has_free_blocks(node, trial.request, on_each_block))
+        else if (!has_free_blocks(node, trial))
             add_blocks();
         if (const Claim* claim = start_check.claim_on(node, trial);
             claim != nullptr && (obstacles_.empty() || claim->reservation != nullptr))
@@ -130,8 +128,8 @@ private:
         std::vector<const Job*> holders;
         std::vector<std::string> held;
         for (const BlockUse& block : node_->blocks)
-            for (const DeviceUse& device : wanted.name == "gpu" ? block.gpus : block.fpgas) {
-                if (!wanted.accepts_type(device.type))
+            for (const DeviceUse& device : block.devices) {
+                if (!wanted.accepts(device))
                     continue;
                 idle += device.holder == nullptr ? 1 : 0;
                 if (device.holder != nullptr) {
@@ -204,14 +202,11 @@ private:
 Survey survey(const StartCheck& start_check, const TrialRequest& trial) {
     const ShapeIndex& index = start_check.cluster().index();
     const NodeFootprint footprint(trial.request, index.candidates(trial.request).named_nodes);
-    const std::vector<Gres> on_each_block =
-        trial.request.blocks > 0 ? start_check.cluster().plan_blocks(trial.request).gres_per_socket
-                                 : std::vector<Gres>{};
     Survey result;
     std::vector<Inspection> blocked;
     for (const NodeUse* node : start_check.nodes_for(trial.request)) {
         ++result.nodes;
-        if (Inspection inspection(start_check, trial, footprint, on_each_block, *node);
+        if (Inspection inspection(start_check, trial, footprint, *node);
             !inspection.obstacles().empty())
             blocked.push_back(std::move(inspection));
     }

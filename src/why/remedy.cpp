@@ -17,7 +17,7 @@ namespace {
 struct Knob {
     std::uint64_t asked = 0;
     std::uint64_t least = 1;
-    std::function<void(TrialRequest&, std::uint64_t)> set;
+    std::function<void(Resubmission&, std::uint64_t)> set;
     std::function<std::string(std::uint64_t)> describe;
     double weight = 1; ///< what giving up all of it counts for
 
@@ -35,9 +35,9 @@ std::string duration_text(std::uint64_t minutes) {
     return format_duration(std::chrono::minutes(minutes));
 }
 
-Knob time_knob(const TrialRequest& trial) {
-    return {trial.minutes, std::min(trial.minutes, least_minutes),
-            [](TrialRequest& changed, std::uint64_t value) { changed.minutes = value; },
+Knob time_knob(std::uint64_t minutes) {
+    return {minutes, std::min(minutes, least_minutes),
+            [](Resubmission& changed, std::uint64_t value) { changed.minutes = value; },
             [](std::uint64_t value) { return "--time=" + duration_text(value); }, 0.5};
 }
 
@@ -45,7 +45,7 @@ void add_count_knobs(const Request& request, std::vector<Knob>& knobs) {
     const auto add = [&](const char* option, std::uint64_t Request::*field, const char* unit = "") {
         knobs.push_back(
             {request.*field, *unit != '\0' ? or_one(request.*field / least_part_of_memory) : 1,
-             [=](TrialRequest& trial, std::uint64_t value) { trial.request.*field = value; },
+             [=](Resubmission& anew, std::uint64_t value) { anew.request.*field = value; },
              [=](std::uint64_t value) { return fmt::format("--{}={}{}", option, value, unit); }});
     };
     add("blocks", &Request::blocks);
@@ -60,8 +60,8 @@ void add_count_knobs(const Request& request, std::vector<Knob>& knobs) {
         request.tasks_per_node > 0 ? &Request::tasks_per_node : &Request::tasks);
     if (request.max_nodes > 0 && request.required_nodes.empty())
         knobs.push_back({request.min_nodes, 1,
-                         [](TrialRequest& trial, std::uint64_t value) {
-                             trial.request.min_nodes = trial.request.max_nodes = value;
+                         [](Resubmission& anew, std::uint64_t value) {
+                             anew.request.min_nodes = anew.request.max_nodes = value;
                          },
                          [](std::uint64_t value) { return fmt::format("--nodes={}", value); }});
 }
@@ -71,27 +71,27 @@ void add_device_knobs(const Request& request, std::vector<Knob>& knobs) {
         for (std::size_t position = 0; position < (request.*list).size(); ++position) {
             const Gres gres = (request.*list)[position];
             knobs.push_back({gres.count, 1,
-                             [=](TrialRequest& trial, std::uint64_t value) {
-                                 (trial.request.*list)[position].count = value;
+                             [=](Resubmission& anew, std::uint64_t value) {
+                                 (anew.request.*list)[position].count = value;
                              },
                              [=](std::uint64_t value) {
                                  return describe({gres.name, "", value});
                              }});
             knobs.push_back(
                 {gres.type.empty() || (request.*list).size() > 1 ? 0U : 2U, 1,
-                 [=](TrialRequest& trial, std::uint64_t value) {
-                     (trial.request.*list)[position].type = value > 1 ? gres.type : "";
+                 [=](Resubmission& anew, std::uint64_t value) {
+                     (anew.request.*list)[position].type = value > 1 ? gres.type : "";
                  },
                  [=](std::uint64_t /*value*/) { return "any type of " + noun_for(gres); }, 0.4});
         }
 }
 
-std::vector<Knob> knobs_of(const TrialRequest& trial) {
-    const Request& request = trial.request;
+std::vector<Knob> knobs_of(const Resubmission& anew) {
+    const Request& request = anew.request;
     std::vector<Knob> knobs;
     const auto add_choice = [&](const std::string& option, std::string Request::*field) {
         knobs.push_back({(request.*field).empty() ? 0U : 2U, 1,
-                         [=](TrialRequest& changed, std::uint64_t value) {
+                         [=](Resubmission& changed, std::uint64_t value) {
                              changed.request.*field = value > 1 ? request.*field : "";
                          },
                          [=](std::uint64_t /*value*/) { return "no " + option; }, 0.4});
@@ -101,17 +101,15 @@ std::vector<Knob> knobs_of(const TrialRequest& trial) {
     add_count_knobs(request, knobs);
     add_choice("--nodelist", &Request::required_nodes);
     add_choice(request.shuts_out, &Request::shuts_out);
-    knobs.push_back(time_knob(trial));
+    knobs.push_back(time_knob(anew.minutes));
     std::erase_if(knobs, [](const Knob& knob) { return knob.asked <= knob.least; });
     return knobs;
 }
 
 class Search {
 public:
-    Search(const StartCheck& start_check, TrialRequest trial)
-        : start_check_(&start_check), trial_(start_check.as_submitted(std::move(trial))),
-          knobs_(knobs_of(trial_)) {
-        trial_.is_new = true;
+    Search(const StartCheck& start_check, Resubmission anew)
+        : start_check_(&start_check), anew_(std::move(anew)), knobs_(knobs_of(anew_)) {
         std::ranges::transform(knobs_, std::back_inserter(asked_), &Knob::asked);
     }
 
@@ -137,18 +135,20 @@ public:
 private:
     using Values = std::vector<std::uint64_t>;
 
-    [[nodiscard]] TrialRequest with(const Values& values) const {
-        TrialRequest trial = trial_;
+    [[nodiscard]] Resubmission with(const Values& values) const {
+        Resubmission anew = anew_;
         for (std::size_t knob = 0; knob < knobs_.size(); ++knob)
-            knobs_[knob].set(trial, values[knob]);
-        Request& request = trial.request;
-        request.all_memory = request.shuts_out == "--mem=0";
+            knobs_[knob].set(anew, values[knob]);
+        Request& request = anew.request;
+        if (request.shuts_out.empty() && request.whole_nodes == anew_.request.shuts_out)
+            request.whole_nodes.clear();
+        request.all_memory = request.all_memory && !request.shuts_out.empty();
         if (request.tasks_per_node > 0 && request.max_nodes > 0)
             request.tasks = std::min(request.tasks, request.tasks_per_node * request.max_nodes);
         // With fewer tasks, sbatch would cut the nodes down to them.
         if (request.tasks > 0 && request.max_nodes > 0)
             request.tasks = std::max(request.tasks, request.min_nodes);
-        return trial;
+        return anew;
     }
 
     /// To the most with which it starts. False if it does not start with the least.
@@ -175,21 +175,17 @@ private:
         for (std::size_t knob = 0; knob < knobs_.size(); ++knob)
             if (values[knob] != asked_[knob])
                 changes.push_back(knobs_[knob].describe(values[knob]));
-        const TrialRequest trial = with(values);
-        // Slurm's record of a block job no longer says how many CPUs its user asked for.
-        const char* proviso = trial.request.blocks < trial_.request.blocks
-                                  ? " Its CPUs and memory must then fit the fewer blocks."
-                                  : "";
-        Remedy remedy{.text = fmt::format("Submitted again with {}, it would start now.{}",
-                                          listed(changes, changes.size()), proviso),
-                      .options = request_options(trial.request)};
-        if (trial.minutes < static_cast<std::uint64_t>(longest_limit.count()))
-            remedy.options.push_back("--time=" + duration_text(trial.minutes));
+        const Resubmission anew = with(values);
+        Remedy remedy{.text = fmt::format("Submitted again with {}, it would start now.",
+                                          listed(changes, changes.size())),
+                      .options = request_options(anew.request)};
+        if (anew.minutes < static_cast<std::uint64_t>(longest_limit.count()))
+            remedy.options.push_back("--time=" + duration_text(anew.minutes));
         return remedy;
     }
 
     const StartCheck* start_check_;
-    TrialRequest trial_;
+    Resubmission anew_;
     std::vector<Knob> knobs_;
     Values asked_;
 };
@@ -197,9 +193,10 @@ private:
 } // namespace
 
 std::optional<Remedy> smallest_change(const StartCheck& start_check, const Job& job,
-                                      const TrialRequest& trial) {
+                                      const TrialRequest& trial,
+                                      const std::optional<Resubmission>& anew) {
     // Its time limit is the one thing that it can give up without losing its place.
-    const Knob time = time_knob(trial);
+    const Knob time = time_knob(trial.minutes);
     const std::uint64_t minutes = last_allowed({time.least, time.asked}, [&](std::uint64_t tried) {
         TrialRequest shorter = trial;
         shorter.minutes = tried;
@@ -210,7 +207,7 @@ std::optional<Remedy> smallest_change(const StartCheck& start_check, const Job& 
             fmt::format("With a time limit of {}, it would start now.", duration_text(minutes)),
             fmt::format("scontrol update job={} TimeLimit={}", scontrol_name(job),
                         duration_text(minutes))};
-    std::optional<Remedy> remedy = Search(start_check, trial).best();
+    std::optional<Remedy> remedy = anew ? Search(start_check, *anew).best() : std::nullopt;
     if (remedy && !job.reservation.empty())
         remedy->options.push_back("--reservation=" + job.reservation);
     return remedy;

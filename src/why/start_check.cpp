@@ -1,16 +1,12 @@
 #include "why/start_check.hpp"
 
-#include "blocks/block_plan.hpp"
-#include "budget/pricing/max_cost.hpp"
-#include "keep/keep_plan.hpp"
 #include "request/capacity.hpp"
-#include "request/node_demand.hpp"
 #include "util/arithmetic.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <span>
 
 namespace mortise::why {
 namespace {
@@ -19,86 +15,44 @@ namespace {
 constexpr Time backfill_margin = 120;
 constexpr std::size_t most_rivals = 100;
 
-/// Undoes what plan_blocks made of it, as far as that can be known.
-Request in_blocks(Request laid_out) {
-    const std::uint64_t nodes = or_one(laid_out.min_nodes);
-    laid_out.sockets_per_node = divide_up(laid_out.tasks_per_node, laid_out.tasks_per_socket);
-    return {.queues = laid_out.queues,
-            .blocks = laid_out.sockets_per_node,
-            .min_nodes = nodes,
-            .max_nodes = nodes,
-            .required_nodes = laid_out.required_nodes,
-            .excluded_nodes = laid_out.excluded_nodes,
-            .constraint = laid_out.constraint,
-            .gres_per_node = demand_on(laid_out, nodes).gres};
-}
-
-std::vector<Gres> counters_among(std::vector<Gres> list) {
-    std::erase_if(list, std::not_fn(is_counter));
-    return list;
-}
-
 NodeLoad load_of(const NodeUse& node) {
     NodeLoad load{.name = node.status.name, .memory = node.status.memory_held};
     for (const BlockUse& block : node.blocks) {
         load.cpus += std::uint64_t{block.cores_held} * node.hardware->threads_per_core;
-        for (const auto& [name, devices] :
-             {std::pair("gpu", &block.gpus), std::pair("fpga", &block.fpgas)})
-            for (const DeviceUse& device : *devices)
-                if (device.holder != nullptr)
-                    load.devices.push_back({name, device.type});
+        for (const DeviceUse& device : block.devices)
+            if (device.holder != nullptr)
+                load.devices.push_back(as_gres(device));
     }
     return load;
 }
 
 } // namespace
 
-TrialRequest trial_of(const ClusterState& cluster, const Job& job) {
-    TrialRequest trial{job.request, job.minutes, false, counters_among(job.request.gres_per_node),
-                       counters_among(job.request.gres_per_task)};
-    Request& request = trial.request;
-    for (auto* list : {&request.gres_per_job, &request.gres_per_node, &request.gres_per_socket,
-                       &request.gres_per_task})
-        *list = without_counters(*list);
-    if (request.min_cpus_per_node <=
-        times(or_one(request.cpus_per_task), or_one(request.tasks_per_node)))
-        request.min_cpus_per_node = 0; // which Slurm has only derived
-    if (runs_in_blocks(cluster.index(), request.queues) && request.tasks_per_socket > 0 &&
-        request.tasks_per_node > 0)
-        request = in_blocks(request);
-    for (const QueueStatus& queue : cluster.snapshot().queues)
-        if (trial.minutes == 0 && queue.name == request.queues)
-            trial.minutes = queue.max_minutes;
-    trial.minutes = trial.minutes > 0 ? trial.minutes : longest_limit.count();
-    return trial;
-}
-
 bool is_in_line(const Job& job) {
     constexpr std::array reasons{"None", "Priority", "Resources", "ReqNodeNotAvail", "NodeDown"};
     return job.waits() && job.priority > 0 && std::ranges::count(reasons, job.reason) > 0;
 }
 
-bool has_free_blocks(const NodeUse& node, const Request& request,
-                     const std::vector<Gres>& on_each_block) {
-    std::vector<std::size_t> free;
-    for (std::size_t socket = 0; socket < node.blocks.size(); ++socket)
-        if (node.blocks[socket].holders.empty() &&
-            std::ranges::all_of(on_each_block, [&](const Gres& gres) {
-                return devices_by_socket(*node.hardware, gres)[socket] >= gres.count;
-            }))
-            free.push_back(socket);
-    return free.size() >= request.blocks &&
-           std::ranges::all_of(request.gres_per_node, [&](const Gres& gres) {
-               const std::vector<unsigned> by_socket = devices_by_socket(*node.hardware, gres);
-               std::vector<unsigned> counts(free.size());
-               std::ranges::transform(free, counts.begin(),
-                                      [&](std::size_t socket) { return by_socket[socket]; });
-               std::ranges::sort(counts, std::greater{});
-               return !gres.is_device() ||
-                      std::accumulate(counts.begin(),
-                                      counts.begin() + static_cast<long>(request.blocks),
-                                      0U) >= gres.count;
-           });
+bool has_free_blocks(const NodeUse& node, const TrialRequest& trial) {
+    const auto count = [&](const Block& block, const Gres& gres) {
+        return devices_in_block(*node.hardware, block, gres);
+    };
+    std::vector<Block> free;
+    for (const BlockUse& block : node.blocks)
+        if (block.holders.empty() &&
+            std::ranges::all_of(trial.on_each_block,
+                                [&](const Gres& gres) { return count(block, gres) >= gres.count; }))
+            free.push_back(block);
+    const auto has_enough = [&](const Gres& gres) {
+        std::ranges::sort(free, std::greater{},
+                          [&](const Block& block) { return count(block, gres); });
+        std::uint64_t total = 0;
+        for (const Block& block : std::span(free).first(trial.request.blocks))
+            total += count(block, gres);
+        return !gres.is_device() || total >= gres.count;
+    };
+    return free.size() >= trial.request.blocks &&
+           std::ranges::all_of(trial.request.gres_per_node, has_enough);
 }
 
 StartCheck::StartCheck(const ClusterState& cluster, const Job& job)
@@ -153,7 +107,7 @@ std::vector<const NodeUse*> StartCheck::nodes_for(const Request& request) const 
     const NodeFootprint footprint(request, candidates.named_nodes);
     std::set<const Shape*> shapes;
     for (const Candidate& candidate : candidates.shapes)
-        if (candidate.nodes > 0 && request.blocks <= candidate.shape->hardware.sockets &&
+        if (candidate.nodes > 0 && request.blocks <= block_count(candidate.shape->hardware) &&
             capacity(footprint, *candidate.shape, leaving_kept(footprint)).tasks > 0)
             shapes.insert(candidate.shape);
 
@@ -180,7 +134,7 @@ std::uint64_t StartCheck::affordable_tasks(const NodeUse& node, const TrialReque
     std::uint64_t tasks = node.hardware->cpus();
     for (const Gres& supply :
          keep_counters_.held_by(*cluster_->index().shape_of(node.status.name))) {
-        const std::uint64_t spoken_for = devices_in(node.status.counters_held, supply.name) +
+        const std::uint64_t spoken_for = devices_in(node.status.gres_held.counts, supply.name) +
                                          devices_in(trial.counters_per_node, supply.name);
         if (spoken_for > supply.count)
             return 0;
@@ -195,9 +149,9 @@ std::uint64_t StartCheck::fenced_cores(const NodeUse& node) const {
         return 0;
     const unsigned each = cluster_->index().shape_of(node.status.name)->kept_for_device().cores;
     std::set<std::uint64_t> fenced; // RestrictedCoresPerGPU takes the first ones of a socket
-    for (std::uint64_t socket = 0; socket < node.blocks.size(); ++socket)
-        for (std::uint64_t core = 0; core < each * node.blocks[socket].gpus.size(); ++core)
-            fenced.insert(socket * node.hardware->cores_per_socket + core);
+    for (const BlockUse& block : node.blocks)
+        for (std::uint64_t core = 0; core < each * block.devices.size(); ++core)
+            fenced.insert(block.first_core + core);
     for (const BlockUse& block : node.blocks)
         for (const Holder& holder : block.holders) {
             if (holder.job == &unseen_job())
@@ -240,45 +194,20 @@ bool StartCheck::has_room(const TrialRequest& trial,
         return has_all_named(open) &&
                FreeResources(cluster_->index(), loads).claim(footprint, candidates);
     }
-    const BlockPlan plan = cluster_->plan_blocks(request);
     std::vector<const NodeUse*> able;
-    std::ranges::copy_if(open, std::back_inserter(able), [&](const NodeUse* node) {
-        return std::ranges::count(plan.shapes, cluster_->index().shape_of(node->status.name)) > 0 &&
-               has_free_blocks(*node, request, plan.gres_per_socket);
-    });
+    std::ranges::copy_if(open, std::back_inserter(able),
+                         [&](const NodeUse* node) { return has_free_blocks(*node, trial); });
     return able.size() >= request.min_nodes && has_all_named(able);
 }
 
-TrialRequest StartCheck::as_submitted(TrialRequest trial) const try {
-    const ShapeIndex& index = cluster_->index();
-    Request open = trial.request;
-    open.excluded_nodes.clear();
-    const std::set<std::string> unfit =
-        distinct_hosts(open.blocks > 0 ? cluster_->plan_blocks(open).excluded_nodes
-                       : runs_beside_kept(index, open.queues)
-                           ? plan_keep(index, keep_counters_, open).excluded_nodes
-                           : "");
-    std::vector<std::string> own = expand_hosts(trial.request.excluded_nodes);
-    std::erase_if(own, [&](const std::string& node) { return unfit.contains(node); });
-    trial.request.excluded_nodes = compress_hosts(own);
-    return trial;
+bool StartCheck::starts(const Resubmission& anew) const try {
+    return starts(trial_of(*cluster_, anew));
 } catch (const Error&) {
-    return trial;
+    return false; // a policy would refuse it
 }
 
-bool StartCheck::starts(TrialRequest trial) const try {
-    Request& request = trial.request;
-    if (const ShapeIndex& index = cluster_->index();
-        trial.is_new && runs_beside_kept(index, request.queues)) {
-        const KeepPlan plan = plan_keep(index, keep_counters_, request);
-        trial.counters_per_node = counters_among(plan.gres_per_node);
-        trial.counters_per_task = counters_among(plan.gres_per_task);
-        request.excluded_nodes += fmt::format(",{}", plan.excluded_nodes);
-        if (plan.nodes > 0)
-            request.min_nodes = request.max_nodes = plan.nodes;
-        request.tasks_per_node =
-            plan.tasks_per_node > 0 ? plan.tasks_per_node : request.tasks_per_node;
-    }
+bool StartCheck::starts(const TrialRequest& trial) const try {
+    const Request& request = trial.request;
     std::vector<const NodeUse*> open = nodes_for(request);
     std::erase_if(open, [&](const NodeUse* node) {
         return !node->takes_jobs() || claim_on(*node, trial) != nullptr ||
@@ -287,7 +216,7 @@ bool StartCheck::starts(TrialRequest trial) const try {
     });
     return has_room(trial, open);
 } catch (const Error&) {
-    return false; // a policy would refuse it
+    return false; // it names a node that it can no longer have
 }
 
 const Job* StartCheck::rival() const {

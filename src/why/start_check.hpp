@@ -4,20 +4,9 @@
 
 #include "keep/counters.hpp"
 #include "request/free_resources.hpp"
-#include "status/cluster_state.hpp"
+#include "why/trial.hpp"
 
 namespace mortise::why {
-
-using namespace status;
-
-struct TrialRequest {
-    Request request; ///< in a user's terms: with `blocks` in a block queue, and without tokens
-    std::uint64_t minutes = 0;
-    /// Submitted anew, it would be behind all that wait now.
-    bool is_new = false;
-    std::vector<Gres> counters_per_node;
-    std::vector<Gres> counters_per_task;
-};
 
 /// Why a node is not to be had from some time on.
 struct Claim {
@@ -25,8 +14,6 @@ struct Claim {
     const Reservation* reservation = nullptr;
     const Job* job = nullptr; ///< that waits, and for which Slurm has planned the node
 };
-
-TrialRequest trial_of(const ClusterState& cluster, const Job& job);
 
 /// Whether a job waits for nothing but its turn and room.
 bool is_in_line(const Job& job);
@@ -49,10 +36,8 @@ public:
     /// Free cores that Slurm keeps for a GPU whose job runs on others.
     [[nodiscard]] std::uint64_t fenced_cores(const NodeUse& node) const;
 
-    /// Without the nodes that a policy has excluded, which may suit a smaller request.
-    [[nodiscard]] TrialRequest as_submitted(TrialRequest trial) const;
-
-    [[nodiscard]] bool starts(TrialRequest trial) const;
+    [[nodiscard]] bool starts(const TrialRequest& trial) const;
+    [[nodiscard]] bool starts(const Resubmission& anew) const;
     /// Another waiting job that has room now, and so may come first; null if there is none.
     [[nodiscard]] const Job* rival() const;
 
@@ -71,7 +56,6 @@ private:
 };
 
 /// Whether the node's free blocks can hold one node's part of the request.
-bool has_free_blocks(const NodeUse& node, const Request& request,
-                     const std::vector<Gres>& on_each_block);
+bool has_free_blocks(const NodeUse& node, const TrialRequest& trial);
 
 } // namespace mortise::why

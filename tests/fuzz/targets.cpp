@@ -12,6 +12,7 @@
 #include "site/site_file.hpp"
 #include "slurmconf/edit_annotations.hpp"
 #include "slurmconf/import.hpp"
+#include "submit/record.hpp"
 #include "util/strings.hpp"
 
 #include <nlohmann/json.hpp>
@@ -87,17 +88,22 @@ void slurm_conf(Text input) {
     parse_site(format_site(found.site), "imported");
 }
 
-void ask_for_hold(Text input) {
+void ask_as_plugin(Text input) {
     using namespace budget;
     static const Prices prices{std::make_shared<const ShapeIndex>(example("budgets.toml"))};
     const LiveJob waiting{.run = {{12, now}, 12, "12"},
                           .priced = PricedJob{"astro", "normal", {.queues = "work"}, 0, 60},
-                          .comment = with_mark("", hold_mark, "1")};
+                          .funding = {"1"}};
     Balances balances;
     balances.set_funds({{{"astro", "cpu"}, {.granted = from_units(1000)}}}, Settled{now});
     balances.set_commitments(
         std::make_shared<Commitments>(make_commitments(prices, {waiting}, now, now, nullptr)), {});
     decode_verdict(encode(balances.decide(decode_question(input), {})));
+}
+
+void rewrite_record(const std::string& comment) {
+    const JobRecord record = read_record(comment);
+    require(read_record(with_record("", record)).funding == record.funding, "a record is kept");
 }
 
 /// In a folder that goes with it.
@@ -134,8 +140,10 @@ void request(Text input) try {
             ledger::checked_note(grant.note + format_period(grant.allowance.terms.period));
     else if (json.is_string())
         decode_image_request(json.get<std::string>());
+    else if (json.contains("admin_comment"))
+        rewrite_record(json["admin_comment"]);
     else
-        ask_for_hold(input);
+        ask_as_plugin(input);
 } catch (const nlohmann::json::exception& failure) {
     throw Error("{}", failure.what()); // as the daemon refuses it
 }

@@ -1,6 +1,7 @@
 #include "budget/admission/admission.hpp"
 
 #include "request/capacity.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 #include <fmt/format.h>
@@ -89,8 +90,7 @@ Quote quote_for(const Prices& prices, const PricedJob& priced, const BalanceOf& 
     if (avoidable.empty())
         return quote;
     PricedJob modest = priced;
-    std::string& excluded = modest.request.excluded_nodes;
-    excluded += (excluded.empty() ? "" : ",") + avoidable;
+    add_hosts(modest.request.excluded_nodes, avoidable);
     Quote other = Judge(prices, modest, balance_of).quote();
     other.verdict.excluded_nodes = avoidable;
     return other.verdict.admitted || !quote.verdict.admitted ? other : quote;

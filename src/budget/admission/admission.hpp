@@ -19,7 +19,7 @@ struct Balance {
 using BalanceOf = std::function<Balance(const ledger::Budget&)>;
 
 struct Quote {
-    Verdict verdict; ///< without a token or fair-share
+    Verdict verdict; ///< without a commitment or fair-share
     std::string project;
     std::uint64_t minutes = 0;
     std::uint64_t members = 1;

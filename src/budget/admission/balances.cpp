@@ -37,7 +37,7 @@ void Balances::set_commitments(std::shared_ptr<const Commitments> listed, Moment
         listed_.swap(listed); // the old one is freed after the lock
     confirmed_ = asked;
     std::erase_if(admitted_, [&](const auto& entry) {
-        return listed_->tokens.contains(entry.first) || entry.second.when + grace < asked;
+        return listed_->ids.contains(entry.first) || entry.second.when + grace < asked;
     });
     // Slurm makes a change under the lock in which it asked about it.
     std::erase_if(updates_, [&](const CheckedUpdate& one) { return one.when < asked; });
@@ -56,7 +56,7 @@ void Balances::count_commitments() {
             if (!is_settled(commitment.job))
                 add_to(held_by_started_, commitment.job.run.project, *commitment.cost);
     held_unlisted_.clear();
-    for (const auto& [token, one] : admitted_)
+    for (const auto& [id, one] : admitted_)
         add_to(held_unlisted_, one.job.priced.project, one.job.cost);
     for (const CheckedUpdate& one : updates_)
         add_all(held_unlisted_, one.extra);
@@ -92,10 +92,10 @@ Verdict Balances::admit(const Submission& submission, Moment now) {
     }
     Verdict verdict = quote.verdict;
     if (verdict.admitted && !listed_->prices.index->site().dry_run) {
-        verdict.token = fmt::format("{:016x}", random_());
+        verdict.commitment = fmt::format("{:016x}", random_());
         verdict.standing.fair_share =
             shares_.points(listed_->prices.index->site(), priced.project, quote.cost);
-        admitted_[verdict.token] = {{priced, submission.owner, quote.cost}, now};
+        admitted_[verdict.commitment] = {{priced, submission.owner, quote.cost}, now};
         add_to(held_unlisted_, priced.project, quote.cost);
     }
     return verdict;
@@ -105,9 +105,8 @@ Balances::CheckedUpdate Balances::judge(const PricedUpdate& update, Moment now) 
     Circumstances circumstances{.listed = listed_.get(), .now = ledger::now()};
     circumstances.confirmed =
         circumstances.now - std::chrono::ceil<std::chrono::seconds>(now - confirmed_).count();
-    for (const auto& [token, one] : admitted_)
-        if (update.tokens.empty() || std::ranges::count(update.tokens, token) > 0)
-            circumstances.newcomers.push_back(&one.job);
+    if (const auto admitted = admitted_.find(update.commitment); admitted != admitted_.end())
+        circumstances.newcomer = &admitted->second.job;
     for (const CheckedUpdate& one : updates_)
         if (one.verdict.admitted)
             circumstances.earlier.push_back(&one.update);
@@ -135,9 +134,9 @@ Verdict Balances::check_update(const PricedUpdate& update, Moment now) {
     return updates_.back().verdict;
 }
 
-void Balances::withdraw(const std::string& token) {
+void Balances::withdraw(const std::string& commitment) {
     const std::scoped_lock lock(mutex_);
-    if (admitted_.erase(token) > 0)
+    if (admitted_.erase(commitment) > 0)
         count_commitments();
 }
 

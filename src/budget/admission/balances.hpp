@@ -22,7 +22,7 @@ class Balances {
 public:
     using Moment = std::chrono::steady_clock::time_point;
 
-    /// How long slurmctld may take from asking for a hold to listing the job.
+    /// How long slurmctld may take from asking for a commitment to listing the job.
     static constexpr std::chrono::seconds grace{3};
 
     /// Charges must arrive with the runs that they settle, or a run would count twice or never.
@@ -30,10 +30,10 @@ public:
     /// `asked` is a moment before slurmctld was asked. Null says that its list has not changed.
     void set_commitments(std::shared_ptr<const Commitments> listed, Moment asked);
 
-    /// Places a hold if it admits.
+    /// Commits the job's cost if it admits.
     Verdict decide(const Question& question, Moment now);
-    /// For a hold whose verdict never reached the plugin.
-    void withdraw(const std::string& token);
+    /// For a commitment whose verdict never reached the plugin.
+    void withdraw(const std::string& commitment);
 
     [[nodiscard]] Review review();
 
@@ -41,7 +41,7 @@ public:
     [[nodiscard]] bool is_ready() const;
     [[nodiscard]] ledger::Time settled_until() const;
     [[nodiscard]] std::set<std::string> projects() const;
-    /// Throws if the holds are not known yet.
+    /// Throws if the commitments are not known yet.
     [[nodiscard]] std::pair<ledger::Funds, Balance> position(const ledger::Budget& budget) const;
     [[nodiscard]] std::optional<Quote> estimate(const std::string& name, std::uint32_t owner) const;
 
@@ -79,7 +79,7 @@ private:
     Moment confirmed_;
     FairShares shares_;
 
-    std::map<std::string, Admitted> admitted_; ///< by token
+    std::map<std::string, Admitted> admitted_; ///< by their commitments' ids
     std::vector<CheckedUpdate> updates_;
     Totals held_by_started_;
     Totals held_unlisted_;

@@ -22,7 +22,7 @@ Commitment started_commitment(const Prices& prices, LiveJob job) {
     return {std::move(job), std::move(cost)};
 }
 
-/// Prices an order once for all the jobs that share it, and not at all if the last listing did.
+/// Prices a request once for all the jobs that share it, and not at all if the last list did.
 class WaitingCosts {
 public:
     WaitingCosts(const Prices& prices, const Commitments* before) : prices_(&prices) {
@@ -92,7 +92,7 @@ Commitments make_commitments(Prices prices, std::vector<LiveJob> jobs, ledger::T
     });
     WaitingCosts costs(listed.prices, before);
     for (LiveJob& job : jobs) {
-        listed.tokens.insert(value_of(hold_mark, job.comment));
+        listed.ids.insert(job.funding.commitment);
         if (job.stage == Stage::waiting) {
             const Interned<Cost>& cost = costs.of(job);
             add_to(listed.held_by_waiting, job.priced->project, *cost);

@@ -1,5 +1,5 @@
-// The holds of the jobs that slurmctld has. They are kept nowhere else, and made anew from each
-// list.
+// What is committed to the jobs that slurmctld has. It is kept nowhere else, and made anew from
+// each list.
 #pragma once
 
 #include "budget/admission/live_job.hpp"
@@ -37,7 +37,7 @@ struct Commitments {
     /// With those that have ended since `settled_until`, even if slurmctld has forgotten them.
     std::vector<Commitment> started;
     Totals held_by_waiting;
-    std::unordered_set<std::string> tokens;
+    std::unordered_set<std::string> ids;
 };
 
 /// `before` may be null.

@@ -8,22 +8,20 @@ std::optional<Stop> stop_for(const LiveJob& job, bool is_unfunded, bool dry_run)
     if (job.is_leaving)
         return std::nullopt;
     const std::uint32_t id = job.run.key.job;
-    const std::string restarts = std::to_string(job.restarts);
-    const bool was_stopped = value_of(unfunded_mark, job.comment) == restarts;
+    const Funding& funding = job.funding;
+    const bool was_stopped = funding.unfunded_at == job.restarts;
     const bool is_stopped = job.held_by == HeldBy::administrator;
     // A job that is marked and not held was released by an administrator, who has the last word.
     if (was_stopped && (!is_stopped || (is_unfunded && !dry_run)))
         return std::nullopt;
     if (was_stopped)
-        return Stop{id,
-                    value_of(user_hold_mark, job.comment).empty() ? HeldBy::nobody : HeldBy::user,
-                    with_mark(with_mark(job.comment, user_hold_mark, ""), unfunded_mark, "")};
-    const bool predates_budgets = value_of(hold_mark, job.comment).empty() && job.restarts == 0;
+        return Stop{
+            id, funding.had_user_hold ? HeldBy::user : HeldBy::nobody, {funding.commitment}};
+    const bool predates_budgets = funding.commitment.empty() && job.restarts == 0;
     if (!is_unfunded || is_stopped || predates_budgets)
         return std::nullopt;
-    return Stop{id, HeldBy::administrator,
-                with_mark(with_mark(job.comment, unfunded_mark, restarts), user_hold_mark,
-                          job.held_by == HeldBy::user ? "1" : "")};
+    return Stop{
+        id, HeldBy::administrator, {funding.commitment, job.restarts, job.held_by == HeldBy::user}};
 }
 
 } // namespace

@@ -11,7 +11,7 @@ namespace mortise::budget {
 struct Stop {
     std::uint32_t job = 0;
     HeldBy held_by = HeldBy::nobody; ///< from now on
-    std::string comment;             ///< its new AdminComment
+    Funding funding;
 };
 
 struct Review {
@@ -19,7 +19,7 @@ struct Review {
     std::vector<Stop> stops;
 };
 
-/// `left` is what each budget has beside the holds of jobs that have started.
+/// `left` is what each budget has beside the commitments of jobs that have started.
 Review review(const Commitments& listed, Totals left, const FairShares& shares);
 
 } // namespace mortise::budget

@@ -71,14 +71,11 @@ public:
                 }
         if (found)
             return extra_;
-        const bool is_new = !now_.newcomers.empty() &&
-                            std::ranges::none_of(update_.tokens, [&](const std::string& token) {
-                                return now_.listed->tokens.contains(token);
-                            });
-        if (!is_new && !update_.by_operator)
+        if (now_.newcomer != nullptr)
+            add_newcomer(*now_.newcomer);
+        else if (!update_.by_operator)
             throw Error("mortised has not seen job {} yet: try again in a minute",
                         quote(update_.job));
-        add_dearest_newcomer();
         return extra_;
     }
 
@@ -103,7 +100,7 @@ private:
         for (const PricedUpdate* earlier : now_.earlier)
             if (NamedJobs(earlier->job).members_of(job) > 0)
                 priced = earlier->applied_to(priced);
-        add_waiting(extra_, priced);
+        add_waiting(priced);
     }
 
     /// The limit with which a job that had `elapsed` by now would last until the new end.
@@ -113,13 +110,13 @@ private:
         return std::chrono::ceil<minutes>(elapsed + left);
     }
 
-    void add_waiting(Totals& extra, const PricedJob& priced) const {
+    void add_waiting(const PricedJob& priced) {
         PricedJob changed = update_.applied_to(priced);
         if (update_.end) // it may have started since it was listed
             changed.minutes = std::max(
                 changed.minutes, static_cast<std::uint64_t>(
                                      limit_for_end(seconds(now_.now - now_.confirmed)).count()));
-        add_increase(extra, priced, prices_.of_waiting(priced), changed.project,
+        add_increase(extra_, priced, prices_.of_waiting(priced), changed.project,
                      prices_.of_waiting(changed));
     }
 
@@ -144,19 +141,14 @@ private:
                      prices_.of_running(run, limit));
     }
 
-    void add_dearest_newcomer() {
-        for (const Newcomer* newcomer : now_.newcomers) {
-            if (!update_.by_operator && newcomer->owner != update_.caller)
-                continue;
-            PricedJob priced = newcomer->priced;
-            for (const PricedUpdate* earlier : now_.earlier)
-                if (earlier->job == update_.job)
-                    priced = earlier->applied_to(priced);
-            Totals own;
-            add_waiting(own, priced);
-            for (const auto& [budget, amount] : own)
-                extra_[budget] = std::max(extra_[budget], amount);
-        }
+    void add_newcomer(const Newcomer& newcomer) {
+        if (!update_.by_operator && newcomer.owner != update_.caller)
+            return; // Slurm will deny it
+        PricedJob priced = newcomer.priced;
+        for (const PricedUpdate* earlier : now_.earlier)
+            if (earlier->commitment == update_.commitment)
+                priced = earlier->applied_to(priced);
+        add_waiting(priced);
     }
 
     const PricedUpdate& update_;

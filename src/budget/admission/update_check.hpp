@@ -1,4 +1,4 @@
-// What a change to a job adds to its hold.
+// What a change to a job adds to its commitment.
 #pragma once
 
 #include "budget/admission/commitments.hpp"
@@ -16,9 +16,9 @@ struct Newcomer {
 struct Circumstances {
     const Commitments* listed = nullptr;
     ledger::Time now = 0;
-    ledger::Time confirmed = 0;               ///< when the listing was last known to be true
-    std::vector<const Newcomer*> newcomers;   ///< of which a job that is in no list could be any
-    std::vector<const PricedUpdate*> earlier; ///< admitted since the listing
+    ledger::Time confirmed = 0;               ///< when the list was last known to be true
+    const Newcomer* newcomer = nullptr;       ///< the job, if it is one
+    std::vector<const PricedUpdate*> earlier; ///< admitted since the list
 };
 
 /// Throws if the change would let a run escape its charge, or is not the caller's to make.

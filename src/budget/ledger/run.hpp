@@ -3,6 +3,10 @@
 #include "budget/ledger/calendar.hpp"
 #include "budget/pricing/price.hpp"
 
+#include <fmt/format.h>
+
+#include <optional>
+
 namespace mortise::ledger {
 
 /// As slurmdbd tells runs apart: a job that is requeued or resized gets a new submit time.
@@ -27,6 +31,15 @@ struct Run {
     Time ended = 0;
     std::chrono::seconds elapsed{}; ///< without its suspensions
     std::chrono::minutes limit{};   ///< zero if it has none
+
+    /// Sets the parent and the label, once it has its key. An id of zero is none.
+    void name(std::uint32_t array, std::optional<std::uint32_t> index, std::uint32_t het_job,
+              std::uint32_t het_offset) {
+        parent = array != 0 ? array : het_job != 0 ? het_job : key.job;
+        label = array != 0 && index          ? fmt::format("{}_{}", array, *index)
+                : array == 0 && het_job != 0 ? fmt::format("{}+{}", het_job, het_offset)
+                                             : std::to_string(key.job);
+    }
 };
 
 } // namespace mortise::ledger

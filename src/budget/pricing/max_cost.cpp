@@ -31,11 +31,11 @@ MaxCost::MaxCost(const ShapeIndex& index, const PricedJob& priced)
 void MaxCost::add_queue(const std::string& queue) {
     const MaxUsage most(*index_, priced_->request, priced_->cpus, queue);
     // Devices decide the pool, so nodes that bring other kinds are another outcome.
-    std::map<std::pair<bool, bool>, std::vector<Candidate>> by_devices;
+    std::map<std::vector<const DeviceKind*>, std::vector<Candidate>> by_devices;
     for (const Candidate& candidate : most.candidates()) {
-        const Quantities one = most.on({candidate}).quantities;
-        by_devices[{one.gpus > 0, one.fpgas > 0}].push_back(candidate);
-        if (!most.wants_devices() && one.gpus + one.fpgas > 0)
+        const auto kinds = kinds_in(most.on({candidate}).quantities);
+        by_devices[kinds].push_back(candidate);
+        if (!most.wants_devices() && !kinds.empty())
             with_unasked_devices_.insert(candidate.shape);
     }
     outcomes_.push_back({queue, most.on(most.candidates())});
@@ -43,7 +43,7 @@ void MaxCost::add_queue(const std::string& queue) {
         const Usage usage = most.on(candidates);
         if (by_devices.size() > 1 && most.can_run_on(candidates))
             outcomes_.push_back({queue, usage});
-        if (devices == std::pair(false, false))
+        if (devices.empty())
             can_avoid_devices_ = can_avoid_devices_ || most.can_run_on(candidates);
         else if (const auto without = most.in_blocks_without_devices(candidates))
             outcomes_.push_back({queue, *without});

@@ -12,7 +12,7 @@ inline constexpr std::chrono::minutes longest_limit = std::chrono::days(365);
 struct PricedJob {
     std::string project;
     std::string qos;
-    Request request;
+    Request request;           ///< as Slurm has it, and with the `blocks` of its plan
     std::uint64_t cpus = 0;    ///< in all; it may be more than the request's tasks explain
     std::uint64_t minutes = 0; ///< its time limit; zero leaves that to its queue
     std::uint64_t members = 1; ///< of an array

@@ -12,8 +12,11 @@
 namespace mortise {
 namespace {
 
-constexpr std::array measures{&Quantities::cores, &Quantities::memory, &Quantities::gpus,
-                              &Quantities::fpgas};
+constexpr auto measures = std::apply(
+    [](const auto&... kinds) {
+        return std::array{&Quantities::cores, &Quantities::memory, kinds.quantity...};
+    },
+    device_kinds);
 
 /// Rounding to cores repeats within this many tasks.
 constexpr std::uint64_t most_probes = 9;
@@ -101,17 +104,15 @@ bool MaxUsage::can_run_on(const std::vector<Candidate>& some) const {
     return named == candidates_.named_nodes && reach(footprint_, {some, named}, any_part).suffices;
 }
 
-unsigned MaxUsage::blocks_of(const Shape& shape) const {
+unsigned MaxUsage::blocks_taken(const Shape& shape) const {
     const Request& request = footprint_.request();
-    const unsigned all = shape.hardware.sockets;
+    const unsigned all = block_count(shape.hardware);
     if (shape.share == Share::nodes || !request.whole_nodes.empty())
         return all;
     if (shape.share == Share::cores)
         return 0;
-    if (request.tasks_per_node == 0 || request.tasks_per_socket == 0)
-        return all; // it is no plan of ours
-    return static_cast<unsigned>(
-        std::min<std::uint64_t>(all, divide_up(request.tasks_per_node, request.tasks_per_socket)));
+    // Without a plan, nothing keeps a job to part of a node.
+    return request.blocks > 0 && request.blocks < all ? static_cast<unsigned>(request.blocks) : all;
 }
 
 Quantities MaxUsage::taken(const Shape& shape, NodePart part) const {
@@ -120,18 +121,17 @@ Quantities MaxUsage::taken(const Shape& shape, NodePart part) const {
     const std::vector<Gres> devices = footprint_.devices(part);
     const Use use = footprint_.use(hardware, part);
     Quantities one{.cores = real(use.cores),
-                   .memory = gibibytes(request.all_memory ? hardware.memory : use.memory),
-                   .gpus = real(devices_in(devices, "gpu")),
-                   .fpgas = real(devices_in(devices, "fpga"))};
-    if (const unsigned blocks = blocks_of(shape); blocks > 0) {
-        const unsigned cores = blocks * hardware.cores_per_socket;
-        const Quantities kept{
-            .cores = real(cores),
-            .memory = gibibytes(
-                std::max(shape.share == Share::cores ? 0 : memory_of_blocks(hardware, blocks),
-                         request.memory_per_cpu * cores * hardware.threads_per_core)),
-            .gpus = real(most_devices(hardware, {"gpu"}, blocks)),
-            .fpgas = real(most_devices(hardware, {"fpga"}, blocks))};
+                   .memory = gibibytes(request.all_memory ? hardware.memory : use.memory)};
+    for (const DeviceKind& kind : device_kinds)
+        one.*kind.quantity = real(devices_in(devices, kind.name));
+    if (const unsigned blocks = blocks_taken(shape); blocks > 0) {
+        const unsigned cores = blocks * cores_per_block(hardware);
+        Quantities kept{.cores = real(cores),
+                        .memory = gibibytes(std::max(
+                            shape.share == Share::cores ? 0 : memory_of_blocks(hardware, blocks),
+                            request.memory_per_cpu * cores * hardware.threads_per_core))};
+        for (const DeviceKind& kind : device_kinds)
+            kept.*kind.quantity = real(most_devices(hardware, {kind.name}, blocks));
         raise(one, kept);
     }
     return one;
@@ -174,8 +174,9 @@ Usage MaxUsage::on(const std::vector<Candidate>& some) const {
                          real(nodes) * bound.first.*measure +
                              real(beyond(footprint_.tasks(), nodes)) * bound.each_task.*measure +
                              real(beyond(shared, nodes)) * bound.each_device.*measure));
-    for (const auto measure : {&Quantities::cores, &Quantities::gpus, &Quantities::fpgas})
-        total.*measure = std::floor(total.*measure + 1e-6);
+    for (const auto measure : measures)
+        if (measure != &Quantities::memory)
+            total.*measure = std::floor(total.*measure + 1e-6);
     total.nodes = real(most_nodes);
     total.node_share = some.empty() ? total.nodes : 0;
     for (const Candidate& candidate : some)
@@ -188,29 +189,28 @@ std::vector<Gres> MaxUsage::types_on(const std::vector<Candidate>& some) const {
     const std::vector<Gres> asked = footprint_.devices({});
     std::vector<Gres> types;
     for (const Candidate& candidate : some)
-        for (const char* name : {"gpu", "fpga"})
-            for (const Device& device : devices_named(candidate.shape->hardware, name))
-                if (blocks_of(*candidate.shape) > 0 ||
-                    std::ranges::any_of(asked, [&](const Gres& gres) {
-                        return gres.name == name && gres.accepts_type(device.type);
-                    }))
-                    types.push_back({name, std::string(device.type)});
+        for_each_device(candidate.shape->hardware, [&](const Device& device) {
+            if (blocks_taken(*candidate.shape) > 0 ||
+                std::ranges::any_of(asked, [&](const Gres& gres) { return gres.accepts(device); }))
+                types.push_back(as_gres(device));
+        });
     return types;
 }
 
 std::optional<Usage> MaxUsage::in_blocks_without_devices(const std::vector<Candidate>& some) const {
     const auto has_bare_blocks = [&](const Candidate& candidate) {
         const Hardware& hardware = candidate.shape->hardware;
-        std::set<unsigned> with_devices;
-        for (const char* name : {"gpu", "fpga"})
-            for (const Device& device : devices_named(hardware, name))
-                with_devices.insert(device.socket);
-        return hardware.sockets - with_devices.size() >= blocks_of(*candidate.shape);
+        std::vector<Block> bare = blocks_of(hardware);
+        for_each_device(hardware, [&](const Device& device) {
+            std::erase_if(bare, [&](const Block& block) { return block.has(device); });
+        });
+        return bare.size() >= blocks_taken(*candidate.shape);
     };
     if (wants_devices() || std::ranges::none_of(some, has_bare_blocks))
         return std::nullopt;
     Usage usage = on(some);
-    usage.quantities.gpus = usage.quantities.fpgas = 0;
+    for (const DeviceKind& kind : device_kinds)
+        usage.quantities.*kind.quantity = 0;
     return usage;
 }
 

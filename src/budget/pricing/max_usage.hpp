@@ -29,7 +29,7 @@ private:
     /// The types of device that the job could get.
     [[nodiscard]] std::vector<Gres> types_on(const std::vector<Candidate>& some) const;
     /// The blocks that the job takes of each node; zero if it takes only cores.
-    [[nodiscard]] unsigned blocks_of(const Shape& shape) const;
+    [[nodiscard]] unsigned blocks_taken(const Shape& shape) const;
 
     Candidates candidates_;
     NodeFootprint footprint_;

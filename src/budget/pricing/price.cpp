@@ -31,15 +31,15 @@ std::uint64_t fewest_cores(const NodeCounts& nodes, std::uint64_t cpus) {
     return divide_up(cpus, threads);
 }
 
-/// slurmdbd does not record a job's sockets. Of those that could hold the devices that it was
+/// slurmdbd does not record a job's blocks. Of those that could hold the devices that it was
 /// given, it gets the benefit of the poorest.
 std::uint64_t fewest_devices(const Hardware& hardware, const Gres& given, unsigned blocks) {
-    std::vector<std::set<std::uint64_t>> totals(blocks + 1); // by the number of sockets taken
+    std::vector<std::set<std::uint64_t>> totals(blocks + 1); // by the number of blocks taken
     totals[0] = {0};
-    for (const unsigned on_socket : devices_by_socket(hardware, given))
+    for (const unsigned in_block : devices_by_block(hardware, given))
         for (unsigned taken = blocks; taken > 0; --taken)
             for (const std::uint64_t total : totals[taken - 1])
-                totals[taken].insert(total + on_socket);
+                totals[taken].insert(total + in_block);
     const auto enough = totals[blocks].lower_bound(given.count);
     return enough == totals[blocks].end() ? 0 : *enough;
 }
@@ -49,24 +49,23 @@ void add_what_it_kept(const NodeCounts& nodes, Share share, std::uint64_t cpus, 
     const auto each = [&](double total) { return static_cast<std::uint64_t>(total / held.nodes); };
     const auto blocks =
         static_cast<unsigned>(std::ceil(real(cpus) / sum_over(nodes, [](const Hardware& one) {
-                                            return one.cpus() / one.sockets;
+                                            return one.cpus() / block_count(one);
                                         })));
     const auto blocks_on = [&](const Hardware& hardware) {
-        return share == Share::nodes ? hardware.sockets : std::min(blocks, hardware.sockets);
+        return share == Share::nodes ? block_count(hardware)
+                                     : std::min(blocks, block_count(hardware));
     };
     const auto raise = [&](double& total, const auto& measure) {
         total = std::max(total, sum_over(nodes, measure));
     };
-    raise(held.cores, [&](const Hardware& one) { return blocks_on(one) * one.cores_per_socket; });
+    raise(held.cores, [&](const Hardware& one) { return blocks_on(one) * cores_per_block(one); });
     held.memory = std::max(held.memory, gibibytes(1) * sum_over(nodes, [&](const Hardware& one) {
                                             return memory_of_blocks(one, blocks_on(one));
                                         }));
-    raise(held.gpus, [&](const Hardware& one) {
-        return fewest_devices(one, {"gpu", "", each(held.gpus)}, blocks_on(one));
-    });
-    raise(held.fpgas, [&](const Hardware& one) {
-        return fewest_devices(one, {"fpga", "", each(held.fpgas)}, blocks_on(one));
-    });
+    for (const DeviceKind& kind : device_kinds)
+        raise(held.*kind.quantity, [&](const Hardware& one) {
+            return fewest_devices(one, {kind.name, "", each(held.*kind.quantity)}, blocks_on(one));
+        });
 }
 
 /// Those that Slurm names, or else those that the nodes have.
@@ -74,11 +73,11 @@ std::vector<Gres> types_of(const Allocation& allocation, const NodeCounts& nodes
     std::vector<Gres> types;
     std::ranges::copy_if(allocation.devices, std::back_inserter(types),
                          [](const Gres& gres) { return !gres.type.empty(); });
-    for (const char* name : {"gpu", "fpga"})
-        if (std::ranges::count(types, name, &Gres::name) == 0)
+    for (const DeviceKind& kind : device_kinds)
+        if (std::ranges::count(types, kind.name, &Gres::name) == 0)
             for (const auto& [shape, count] : nodes)
-                for (const Device& device : devices_named(shape->hardware, name))
-                    types.push_back({name, std::string(device.type), count});
+                for (const Device& device : devices_named(shape->hardware, kind.name))
+                    types.push_back({kind.name, std::string(device.type), count});
     return types;
 }
 
@@ -100,8 +99,7 @@ double qos_rate(const Pool& pool, const std::string& qos, bool is_worst_case) {
 /// What a job draws on a pool for.
 struct Draw {
     const Pool* pool = nullptr;
-    bool gpus = false;
-    bool fpgas = false;
+    std::vector<const DeviceKind*> kinds;
 };
 
 double type_rate(const Draw& draw, const Usage& usage) {
@@ -109,7 +107,7 @@ double type_rate(const Draw& draw, const Usage& usage) {
     double total = 0;
     double dearest = 0;
     for (const Gres& gres : usage.types)
-        if (gres.name == "gpu" ? draw.gpus : draw.fpgas) {
+        if (std::ranges::count(draw.kinds, find_device_kind(gres.name)) > 0) {
             const double rate = rate_of(draw.pool->type_rates, gres.type);
             devices += real(gres.count);
             total += real(gres.count) * rate;
@@ -121,21 +119,27 @@ double type_rate(const Draw& draw, const Usage& usage) {
 }
 
 std::vector<Draw> draws_of(const Site& site, const Quantities& held, const std::string& queue) {
-    const bool gpus = held.gpus > 0;
-    const bool fpgas = held.fpgas > 0;
+    const std::vector<const DeviceKind*> kinds = kinds_in(held);
     if (const Queue* known = site.find_queue(queue); known != nullptr && !known->pool.empty())
-        return {{site.find_pool(known->pool), gpus, fpgas}};
+        return {{site.find_pool(known->pool), kinds}};
     std::vector<Draw> draws;
-    if (const Pool* pool = site.find_pool("gpu"); gpus && pool != nullptr)
-        draws.push_back({.pool = pool, .gpus = true});
-    if (const Pool* pool = site.find_pool("fpga"); fpgas && pool != nullptr)
-        draws.push_back({.pool = pool, .fpgas = true});
+    for (const DeviceKind* kind : kinds)
+        if (const Pool* pool = site.find_pool(kind->name))
+            draws.push_back({pool, {kind}});
     if (const Pool* pool = site.find_pool("cpu"); draws.empty() && pool != nullptr)
-        draws.push_back({pool, gpus, fpgas});
+        draws.push_back({pool, kinds});
     return draws;
 }
 
 } // namespace
+
+std::vector<const DeviceKind*> kinds_in(const Quantities& quantities) {
+    std::vector<const DeviceKind*> kinds;
+    for (const DeviceKind& kind : device_kinds)
+        if (quantities.*kind.quantity > 0)
+            kinds.push_back(&kind);
+    return kinds;
+}
 
 Usage usage_of(const ShapeIndex& index, const Allocation& allocation) {
     const std::vector<std::string> hosts = expand_hosts(allocation.nodes);
@@ -149,10 +153,11 @@ Usage usage_of(const ShapeIndex& index, const Allocation& allocation) {
 
     Quantities held{.cores = real(allocation.cpus),
                     .memory = gibibytes(allocation.memory),
-                    .gpus = real(devices_in(allocation.devices, "gpu")),
-                    .fpgas = real(devices_in(allocation.devices, "fpga")),
+
                     .nodes = real(hosts.size()),
                     .node_share = real(hosts.size())};
+    for (const DeviceKind& kind : device_kinds)
+        held.*kind.quantity = real(devices_in(allocation.devices, kind.name));
     if (all_known) {
         const double cores = sum_over(nodes, &Hardware::cores);
         held.cores = real(fewest_cores(nodes, allocation.cpus));
@@ -173,7 +178,9 @@ Cost price(const Site& site, const Usage& usage, const std::string& queue, const
     Cost cost;
     for (const Draw& draw : draws_of(site, held, queue)) {
         const Pool& pool = *draw.pool;
-        const double devices = (draw.gpus ? held.gpus : 0) + (draw.fpgas ? held.fpgas : 0);
+        double devices = 0;
+        for (const DeviceKind* kind : draw.kinds)
+            devices += held.*kind->quantity;
         held.count = devices > 0 && pool.name != "cpu" ? devices : held.cores;
         const auto own = pool.queue_charges.find(queue);
         const Formula& formula = own == pool.queue_charges.end() ? pool.charge : own->second;

@@ -22,6 +22,9 @@ struct Usage {
     bool is_worst_case = false;
 };
 
+/// The kinds of device of which it has any.
+std::vector<const DeviceKind*> kinds_in(const Quantities& quantities);
+
 Usage usage_of(const ShapeIndex& index, const Allocation& allocation);
 
 /// `qos` is a comma list; empty if it is not known.

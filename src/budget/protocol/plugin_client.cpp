@@ -22,7 +22,8 @@ std::optional<Verdict> PluginClient::ask(const std::filesystem::path& socket,
     if (!connection || !send_message(connection, encode(question)))
         return std::nullopt;
     if (wait_for_input({&connection}, patience) == nullptr)
-        refuse_further_messages(connection); // which tells the daemon to take back a late hold
+        refuse_further_messages(
+            connection); // which tells the daemon to take back a late commitment
     const std::string answer = receive_message(connection);
     if (answer.empty()) {
         ++timeouts_in_a_row_;
@@ -39,7 +40,7 @@ Verdict verdict_without_daemon(const ShapeIndex& index, const PricedJob& priced)
             return {.message = fmt::format("the {} budget cannot be checked, as mortised does not "
                                            "answer: try again in a minute",
                                            pool)};
-    return {.admitted = true, .token = "0"};
+    return {.admitted = true, .commitment = "0"};
 }
 
 } // namespace mortise::budget

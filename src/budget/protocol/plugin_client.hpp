@@ -1,4 +1,4 @@
-// The plugin's end of the hold socket. It runs under the controller's locks.
+// The plugin's end of its socket to the daemon, for one thread.
 #pragma once
 
 #include "budget/protocol/plugin_protocol.hpp"

@@ -24,8 +24,8 @@ struct Submission {
 
 /// From `scontrol update`. What is absent stays as it is.
 struct PricedUpdate {
-    std::string job;                 ///< "12", "12_3", "12_[1-5]" or "12+1"
-    std::vector<std::string> tokens; ///< one of them is the job's; none if that cannot be told
+    std::string job;        ///< "12", "12_3", "12_[1-5]" or "12+1"
+    std::string commitment; ///< from the job's record
     std::uint32_t caller = 0;
     bool by_operator = false;
     std::optional<std::string> project;
@@ -34,7 +34,8 @@ struct PricedUpdate {
     std::optional<std::int64_t> end;
     std::uint64_t cpus = 0;
     Request request;
-    std::vector<std::string> cleared; ///< the request's fields that count although they are empty
+    /// Those of `request_fields` that count although they are empty.
+    std::vector<std::string> cleared;
 
     [[nodiscard]] PricedJob applied_to(PricedJob priced) const;
     bool operator==(const PricedUpdate&) const = default;
@@ -44,8 +45,8 @@ using Question = std::variant<Submission, PricedUpdate>;
 
 struct Verdict {
     bool admitted = false;
-    std::string message; ///< for the user
-    std::string token;   ///< of the hold
+    std::string message;    ///< for the user
+    std::string commitment; ///< its id
     Standing standing;
     std::string excluded_nodes; ///< on which the job would draw on a spent pool
 };

@@ -72,7 +72,7 @@ std::vector<const Shape*> shapes_that_hold(const ShapeIndex& index, const Reques
     std::vector<const Shape*> shapes;
     for (const Candidate& candidate : index.candidates(request).shapes)
         if (const Hardware& hardware = candidate.shape->hardware;
-            candidate.nodes > 0 && blocks_hold(hardware, hardware.sockets, request, demand))
+            candidate.nodes > 0 && blocks_hold(hardware, block_count(hardware), request, demand))
             shapes.push_back(candidate.shape);
     return shapes;
 }
@@ -90,6 +90,7 @@ std::vector<std::string> Steering::choose(const ShapeIndex& index, const Request
     std::ranges::copy_if(image.loaded_on, std::back_inserter(chosen), is_open);
     std::vector<SpareNode> spare = image.spare;
     std::erase_if(spare, [&](const SpareNode& node) { return !is_open(node.name); });
+    const std::scoped_lock lock(mutex_);
     if (chosen.empty() && !spare.empty()) {
         // First a node that awaits this image, then one that awaits none, then the longest waiting.
         const auto rank = [&](const SpareNode& node) -> std::uint64_t {

@@ -4,6 +4,7 @@
 #include "request/shapes.hpp"
 
 #include <map>
+#include <mutex>
 
 namespace mortise {
 
@@ -15,6 +16,7 @@ std::vector<const Shape*> shapes_that_hold(const ShapeIndex& index, const Reques
 
 /// Chooses the nodes that a job should prefer. It remembers where it has sent images that have not
 /// arrived yet, so that a queue of jobs with two images does not fight over one blank node.
+/// Any thread may ask.
 class Steering {
 public:
     /// `able` are the shapes that can run the job: Slurm 22.05 rejects it for preferring another.
@@ -26,6 +28,7 @@ private:
         std::string digest;
         std::uint64_t made = 0;
     };
+    std::mutex mutex_;
     std::map<std::string, Promise> promises_; ///< by node
 };
 

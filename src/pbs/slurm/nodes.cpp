@@ -4,7 +4,7 @@
 #include "pbs/slurm/errors.hpp"
 #include "request/gres.hpp"
 #include "slurm/client/replies.hpp"
-#include "slurm/common/request_fields.hpp"
+#include "slurm/common/job_fields.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 

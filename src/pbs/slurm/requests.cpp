@@ -2,7 +2,7 @@
 
 #include "pbs/slurm/errors.hpp"
 #include "slurm/client/replies.hpp"
-#include "slurm/common/request_fields.hpp"
+#include "slurm/common/job_fields.hpp"
 #include "util/arithmetic.hpp"
 
 #include <sys/wait.h>

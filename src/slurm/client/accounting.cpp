@@ -2,8 +2,8 @@
 
 #include "os/user.hpp"
 #include "slurm/client/replies.hpp"
-#include "slurm/client/run_fields.hpp"
-#include "slurm/common/request_fields.hpp"
+#include "slurm/client/tres.hpp"
+#include "slurm/common/job_fields.hpp"
 #include "util/strings.hpp"
 
 #include <slurm/slurmdb.h>
@@ -91,7 +91,7 @@ ledger::Run run_of(const slurmdb_job_rec_t& row, Names& resources, Names& qoses)
                     .limit = std::chrono::minutes(given(row.timelimit))};
     run.elapsed =
         std::chrono::seconds(std::max<ledger::Time>(run.ended - run.started - row.suspended, 0));
-    name_run(row, run);
+    run.name(row.array_job_id, index_in_array(row), row.het_job_id, row.het_job_offset);
     add_resources(run.allocation, text_of(row.tres_alloc_str), [&](std::string_view number) {
         return resources[parse_count(number).value_or(0)];
     });
@@ -183,8 +183,9 @@ void check_accounting(const Site& site) {
         throw Error("budgets need slurmdbd: set AccountingStorageType=accounting_storage/slurmdbd");
     const std::string recorded = lower_case(text_of(compat_conf()->accounting_storage_tres));
     for (const NodeGroup& group : site.groups)
-        for (const std::string name : {"gpu", "fpga"})
-            if (!devices_named(group.hardware, name).empty() &&
+        for (const DeviceKind& kind : device_kinds)
+            if (const std::string name = kind.name;
+                !devices_named(group.hardware, name).empty() &&
                 std::ranges::count(split(recorded, ","), "gres/" + name) == 0)
                 throw Error("slurmdbd would not learn who uses the devices of {}: add gres/{} to "
                             "AccountingStorageTRES",

@@ -1,11 +1,8 @@
 #include "slurm/client/controller.hpp"
 
-#include "keep/counters.hpp"
-#include "slurm/client/holdings.hpp"
-#include "slurm/client/job_listing.hpp"
+#include "slurm/client/job_list.hpp"
 #include "slurm/client/replies.hpp"
-#include "slurm/common/request_fields.hpp"
-#include "submit/failure_mark.hpp"
+#include "slurm/common/job_fields.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -15,6 +12,7 @@
 #include <csignal>
 #include <map>
 #include <span>
+#include <unordered_map>
 
 namespace mortise::slurm {
 namespace {
@@ -46,18 +44,6 @@ std::string munge_socket_in(std::string_view options) {
     return options.find('=') == std::string_view::npos ? std::string(options) : "";
 }
 
-/// Of "gpu:k40:1(IDX:0),keep_mem:100" or, in later releases, "keep_mem:(null):100(IDX:N/A)".
-std::vector<Gres> counters_in(std::string_view used) {
-    std::vector<Gres> counters;
-    for (const std::string_view entry : split(used, ",")) {
-        const auto fields = split(entry.substr(0, entry.find("(IDX")), ":");
-        if (fields.size() > 1 && is_counter({std::string(fields.front())}))
-            counters.push_back(
-                {std::string(fields.front()), "", parse_count(fields.back()).value_or(0)});
-    }
-    return counters;
-}
-
 std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
     const NodeList reply(raw);
     std::vector<NodeStatus> nodes;
@@ -70,11 +56,10 @@ std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
                              .cores = static_cast<unsigned>(node.sockets * node.cores),
                              .cpus_held = allocated_on(node).cpus,
                              .memory_held = allocated_on(node).memory,
-                             .gpus_held = device_indices(text_of(node.gres_used), "gpu"),
-                             .fpgas_held = device_indices(text_of(node.gres_used), "fpga"),
-                             .counters_held = counters_in(text_of(node.gres_used)),
+                             .gres_held = status::parse_gres_in_use(text_of(node.gres_used)),
                              .registered = node.slurmd_start_time != 0,
-                             .draining = (node.node_state & NODE_STATE_DRAIN) != 0});
+                             .draining = (node.node_state & NODE_STATE_DRAIN) != 0,
+                             .in_maintenance = (node.node_state & NODE_STATE_MAINT) != 0});
     return nodes;
 }
 
@@ -84,6 +69,29 @@ bool is_granted(int status, std::string_view action) {
         return false;
     check(status, action);
     return true;
+}
+
+/// Without `nodes`, a job has no holdings.
+std::vector<status::Job> list_jobs(const std::vector<NodeStatus>& nodes) {
+    std::unordered_map<std::string, unsigned> cores;
+    for (const NodeStatus& node : nodes)
+        cores[node.name] = node.cores;
+    JobList list({.with_requests = true,
+                  .with_user_names = true,
+                  .cores_on = [&](const std::string& node) { return cores[node]; }});
+    list.fetch_news();
+    std::vector<status::Job> jobs;
+    jobs.reserve(list.size());
+    for (std::size_t position = 0; position < list.size(); ++position) {
+        status::Job& job = jobs.emplace_back(list.read(position));
+        // Slurm frees a job's cores as soon as it starts to end.
+        if (!job.runs() || job.ending || nodes.empty())
+            job.holdings.clear();
+        if (job.state == "suspended") // which keeps its devices and memory
+            for (status::Holding& holding : job.holdings)
+                holding.cores.clear();
+    }
+    return jobs;
 }
 
 std::vector<status::QueueStatus> list_queues() {
@@ -115,13 +123,6 @@ update_node_msg_t update_of_node(const std::string& node) {
     slurm_init_update_node_msg(&update);
     update.node_names = const_cast<char*>(node.c_str());
     return update;
-}
-
-/// An array answers with all its members.
-JobList records_of(std::uint32_t job) {
-    job_info_msg_t* raw = nullptr;
-    check(load_job(&raw, job, SHOW_ALL), fmt::format("report on job {}", job));
-    return JobList(raw);
 }
 
 } // namespace
@@ -166,6 +167,14 @@ std::vector<NodeStatus> Controller::nodes() const {
     return statuses_in(raw);
 }
 
+std::optional<std::vector<NodeStatus>> Controller::changed_nodes(std::time_t& last_read) const {
+    node_info_msg_t* raw = nullptr;
+    if (!is_news(slurm_load_node(last_read, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes"))
+        return std::nullopt;
+    last_read = raw->last_update;
+    return statuses_in(raw);
+}
+
 NodeStatus Controller::node(const std::string& name) const {
     node_info_msg_t* raw = nullptr;
     std::string wanted = name;
@@ -196,7 +205,7 @@ void Controller::set_drain(const std::string& node, const std::string& reason) c
 }
 
 std::vector<status::Job> Controller::active_jobs() const {
-    std::vector<status::Job> jobs = list_jobs(nodes());
+    std::vector<status::Job> jobs = list_jobs({});
     std::erase_if(jobs, [](const status::Job& job) { return !job.is_active(); });
     return jobs;
 }
@@ -216,36 +225,6 @@ status::Snapshot Controller::snapshot() const {
     snapshot.hides_reservations =
         !is_admin && (compat_conf()->private_data & PRIVATE_DATA_RESERVATIONS) != 0;
     return snapshot;
-}
-
-void Controller::note_failure(std::uint32_t job_id, const std::string& failure) const {
-    const JobList reply = records_of(job_id);
-    for (const job_info_t& job : records(reply))
-        if (job_id_of(job) == job_id) {
-            std::string comment =
-                with_failure(text_of(job.admin_comment), job.restart_cnt, failure);
-            // The number alone would mean the whole array, if this member has the array's.
-            std::string id = job.array_task_id != NO_VAL
-                                 ? fmt::format("{}_{}", job.array_job_id, job.array_task_id)
-                                 : std::to_string(job_id);
-            job_desc_msg_t update;
-            slurm_init_job_desc_msg(&update);
-            update.job_id_str = id.data();
-            update.admin_comment = comment.data();
-            job_array_resp_msg_t* answer = nullptr;
-            const int status = slurm_update_job2(&update, &answer);
-            const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
-            check(status, fmt::format("take a note on job {}", job_id));
-        }
-}
-
-Request Controller::request_of(std::uint32_t job_id) const {
-    const JobList reply = records_of(job_id);
-    Request request;
-    for (const job_info_t& job : records(reply))
-        if (job_id_of(job) == job_id)
-            read_request_fields(job, request);
-    return request;
 }
 
 void Controller::run_queues(bool running) const {

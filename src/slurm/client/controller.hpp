@@ -40,14 +40,14 @@ public:
     [[nodiscard]] bool answers() const;
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
+    /// Empty if none has changed since `last_read`, which it moves on.
+    std::optional<std::vector<NodeStatus>> changed_nodes(std::time_t& last_read) const;
+    /// Without their holdings.
     [[nodiscard]] std::vector<status::Job> active_jobs() const;
     [[nodiscard]] status::Snapshot snapshot() const;
 
     [[nodiscard]] NodeStatus node(const std::string& name) const;
-    [[nodiscard]] Request request_of(std::uint32_t job_id) const;
 
-    /// Keeps it with the job, for `mortise why`.
-    void note_failure(std::uint32_t job_id, const std::string& failure) const;
     void set_extra(const std::string& node, const std::string& text) const;
     void set_comment(const std::string& node, const std::string& text) const;
     /// Keeps new jobs off a node. An empty reason lets them back on.

@@ -1,7 +1,7 @@
 #include "slurm/client/live_conf.hpp"
 
 #include "slurm/client/replies.hpp"
-#include "slurm/common/request_fields.hpp"
+#include "slurm/common/job_fields.hpp"
 #include "util/strings.hpp"
 
 namespace mortise::slurm {

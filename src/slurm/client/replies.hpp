@@ -31,17 +31,12 @@ void free_list(Message* message) {
 template <typename Message, auto Records, auto Free>
 using OwnedRecords = Owned<Message, free_list<Records, Free, Message>>;
 
-using JobList = OwnedRecords<job_info_msg_t, &job_info_msg_t::job_array, slurm_free_job_info_msg>;
 using NodeList =
     OwnedRecords<node_info_msg_t, &node_info_msg_t::node_array, slurm_free_node_info_msg>;
 using QueueList = OwnedRecords<partition_info_msg_t, &partition_info_msg_t::partition_array,
                                slurm_free_partition_info_msg>;
 using ReservationList = OwnedRecords<reserve_info_msg_t, &reserve_info_msg_t::reservation_array,
                                      slurm_free_reservation_info_msg>;
-
-inline std::span<const job_info_t> records(const JobList& list) {
-    return {list->job_array, list->record_count};
-}
 
 inline std::span<const node_info_t> records(const NodeList& list) {
     return {list->node_array, list->record_count};
@@ -62,27 +57,6 @@ inline bool is_news(int status, std::string_view action) {
         return false;
     check(status, action);
     return true;
-}
-
-inline job_desc_msg_t update_of(std::uint32_t job) {
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    set_job_id(update, job);
-    return update;
-}
-
-/// False if slurmctld turns down the change of this one job, as it does for a job of scrontab's. A
-/// job that has started or gone in the meantime is no failure.
-inline bool update_waiting_job(job_desc_msg_t& update, std::string_view action) {
-    const int status = slurm_update_job(&update);
-    if (status == SLURM_SUCCESS || errno == ESLURM_INVALID_JOB_ID || errno == ESLURM_JOB_FINISHED ||
-        errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_NOT_PENDING)
-        return true;
-    // Slurm's errors about a request start with this one, after those about the connection.
-    if (errno < ESLURM_INVALID_PARTITION_NAME || errno == ESLURM_USER_ID_MISSING ||
-        errno == ESLURM_ACCESS_DENIED)
-        check(status, fmt::format("{} job {}", action, job_id_of(update)));
-    return false;
 }
 
 } // namespace mortise::slurm

@@ -1,12 +1,10 @@
 #include "slurm/hooks/budget_request.hpp"
 
-#include "budget/admission/live_job.hpp"
-#include "os/user.hpp"
 #include "request/array_indices.hpp"
-#include "slurm/common/request_fields.hpp"
+#include "request/request_fields.hpp"
+#include "slurm/common/job_fields.hpp"
 #include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
-#include "slurm/hooks/job_rewrite.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -14,39 +12,42 @@ namespace mortise::slurm {
 namespace {
 
 /// An association may be for one partition only, so each of `queues` is tried.
-Association require_association(uid_t user, const std::string& account,
-                                const std::vector<std::string>& queues) {
+Association association_of(uid_t user, const std::string& account,
+                           const std::vector<std::string>& queues, const UserNames& name_of) {
     for (const std::string& queue : queues)
-        if (const auto found = find_association(user, account, queue))
-            return *found;
+        if (auto found = find_association(user, lower_case(account), queue))
+            return std::move(*found);
     if (account.empty())
         throw Error("{} has no default account: name one with -A, or ask to be added to a project",
-                    user_name(user));
+                    name_of(user));
     throw Error("{} is not a member of a project {}: see `mortise balance` for yours",
-                user_name(user), quote(account));
+                name_of(user), quote(account));
 }
 
-std::vector<std::string> cleared_fields(const job_desc_msg_t& changes) {
+/// The fields that a change names, even if it gives them no value.
+std::vector<std::string> named_fields(const job_desc_msg_t& changes) {
     std::vector<std::string> names;
-    for (const auto& [name, field] : std::initializer_list<std::pair<const char*, const char*>>{
-             {"queues", changes.partition},
-             {"constraint", changes.features},
-             {"required_nodes", changes.req_nodes},
-             {"excluded_nodes", changes.exc_nodes},
-             {"gres_per_job", changes.tres_per_job},
-             {"gres_per_node", changes.tres_per_node},
-             {"gres_per_socket", changes.tres_per_socket},
-             {"gres_per_task", changes.tres_per_task}})
-        if (field != nullptr)
-            names.emplace_back(name);
+    const auto add = [&](const char* text, auto member) {
+        if (text != nullptr)
+            names.emplace_back(name_of_field(request_fields, member));
+    };
+    add(changes.partition, &Request::queues);
+    add(changes.features, &Request::constraint);
+    add(changes.req_nodes, &Request::required_nodes);
+    add(changes.exc_nodes, &Request::excluded_nodes);
+    add(changes.tres_per_job, &Request::gres_per_job);
+    add(changes.tres_per_node, &Request::gres_per_node);
+    add(changes.tres_per_socket, &Request::gres_per_socket);
+    add(changes.tres_per_task, &Request::gres_per_task);
     return names;
 }
 
 } // namespace
 
-budget::Submission read_submission(const job_desc_msg_t& job, const Site& site) {
-    const Association association = require_association(job.user_id, text_of(job.account),
-                                                        queue_names(site, text_of(job.partition)));
+budget::Submission read_submission(const job_desc_msg_t& job, const Site& site,
+                                   const UserNames& name_of) {
+    const Association association = association_of(
+        job.user_id, text_of(job.account), queue_names(site, text_of(job.partition)), name_of);
     budget::Submission submission{
         .priced = {.project = association.project,
                    .qos = text_of(job.qos).empty() ? association.default_qos : job.qos,
@@ -69,7 +70,7 @@ bool changes_price(const job_desc_msg_t& changes) {
 }
 
 budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint32_t caller,
-                                        const Site& site) {
+                                        const Site& site, const UserNames& name_of) {
     budget::PricedUpdate update{.job = changes.job_id_str != nullptr
                                            ? changes.job_id_str
                                            : std::to_string(job_id_of(changes)),
@@ -77,15 +78,15 @@ budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint
                                 .by_operator = is_operator(caller),
                                 .cpus = given(changes.min_cpus),
                                 .request = read_request(changes),
-                                .cleared = cleared_fields(changes)};
+                                .cleared = named_fields(changes)};
     if (changes.shared != JOB_SHARED_NONE && changes.core_spec == NO_VAL16)
         update.request.whole_nodes.clear(); // every update looks like a heterogeneous component
     if (changes.account != nullptr) {
         std::vector<std::string> queues;
         std::ranges::transform(site.queues, std::back_inserter(queues), &Queue::name);
         // Slurm fills in the job's owner only where the client has not named a user.
-        update.project = require_association(update.by_operator ? changes.user_id : caller,
-                                             changes.account, queues)
+        update.project = association_of(update.by_operator ? changes.user_id : caller,
+                                        changes.account, queues, name_of)
                              .project;
     }
     if (changes.qos != nullptr)
@@ -95,12 +96,6 @@ budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint
     if (changes.end_time != 0)
         update.end = changes.end_time;
     return update;
-}
-
-void apply_verdict(const budget::Verdict& verdict, job_desc_msg_t& job) {
-    exclude_nodes(job, verdict.excluded_nodes);
-    set_text(job.admin_comment,
-             budget::with_mark(text_of(job.admin_comment), budget::hold_mark, verdict.token));
 }
 
 } // namespace mortise::slurm

@@ -1,7 +1,8 @@
 #include "slurm/hooks/job_desc_reader.hpp"
 
 #include "blocks/block_plan.hpp"
-#include "slurm/common/request_fields.hpp"
+#include "slurm/common/job_fields.hpp"
+#include "util/arithmetic.hpp"
 
 #include <algorithm>
 #include <span>
@@ -38,13 +39,26 @@ std::string whole_node_option(const job_desc_msg_t& job) {
     return "";
 }
 
+std::uint64_t bare_cpus_of(const job_desc_msg_t& job, const Request& request) {
+    const std::uint64_t nodes = or_one(request.min_nodes);
+    const std::uint64_t each = or_one(request.cpus_per_task);
+    const std::uint64_t gpus = std::max(devices_in(request.gres_per_job, "gpu"),
+                                        times(nodes, devices_in(request.gres_per_node, "gpu")));
+    const std::uint64_t explained =
+        std::max({request.tasks * each, nodes * or_one(request.tasks_per_node) * each,
+                  nodes * request.min_cpus_per_node, times(gpus, request.cpus_per_gpu)});
+    return given(job.min_cpus) > explained ? job.min_cpus : 0;
+}
+
 } // namespace
 
 Request read_routing(const job_desc_msg_t& job) {
     const auto blocks = lookup(job.spank_job_env, job.spank_job_env_size, blocks_option);
+    const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable);
     return {.queues = text_of(job.partition),
             .in_reservation = !text_of(job.reservation).empty(),
-            .blocks = blocks ? parse_blocks(*blocks) : 0};
+            .blocks = blocks ? parse_blocks(*blocks) : 0,
+            .image = image ? std::optional(decode_image_request(*image)) : std::nullopt};
 }
 
 Request read_request(const job_desc_msg_t& job) {
@@ -54,23 +68,18 @@ Request read_request(const job_desc_msg_t& job) {
     request.overcommit = given(job.overcommit) > 0;
     request.lists_tasks = lists_tasks(job);
     read_request_fields(job, request);
+    request.bare_cpus = bare_cpus_of(job, request);
     // Given both, Slurm goes by the count for each task, and later releases of srun do give both.
     std::erase_if(request.gres_per_job, [&](const Gres& total) {
         return request.tasks > 0 &&
                std::ranges::any_of(request.gres_per_task,
                                    [&](const Gres& each) { return each.is_like(total); });
     });
-    if (const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable))
-        request.image = decode_image_request(*image);
     return request;
 }
 
 std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name) {
     return lookup(job.environment, job.env_size, name);
-}
-
-bool names_image(const job_desc_msg_t& job) {
-    return lookup(job.spank_job_env, job.spank_job_env_size, image_variable).has_value();
 }
 
 Update read_update(const job_desc_msg_t& changes) {

@@ -12,7 +12,6 @@ namespace mortise::slurm {
 Request read_routing(const job_desc_msg_t& job);
 Request read_request(const job_desc_msg_t& job);
 std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name);
-bool names_image(const job_desc_msg_t& job);
 
 Update read_update(const job_desc_msg_t& changes);
 

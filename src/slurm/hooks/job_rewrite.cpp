@@ -1,10 +1,11 @@
 #include "slurm/hooks/job_rewrite.hpp"
 
 #include "fpga/placement/node_feature.hpp"
-#include "slurm/common/request_fields.hpp"
+#include "slurm/common/job_fields.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
 #include "submit/task_layout.hpp"
 #include "util/arithmetic.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 #include <algorithm>
@@ -77,6 +78,63 @@ void apply_devices(const BlockPlan& plan, job_desc_msg_t& job) {
         job.bitflags |= GRES_ENFORCE_BIND;
 }
 
+void apply_blocks(const BlockPlan& plan, const Request& request, job_desc_msg_t& job) {
+    if (!plan.can_meet_preference)
+        free_text(job.prefer);
+    if (plan.whole_nodes) {
+        job.shared = JOB_SHARED_NONE;
+        if (job.pn_min_memory == NO_VAL64 && job.mem_per_tres == nullptr)
+            job.pn_min_memory = 0;
+        return;
+    }
+    apply_tasks(plan, job);
+    apply_devices(plan, job);
+    job.pn_min_memory = plan.memory.value_or(NO_VAL64);
+    if (plan.memory)
+        free_text(job.mem_per_tres);
+    restore_layout(request, plan.nodes, job);
+}
+
+void apply_keep(const KeepPlan& plan, const Request& request, job_desc_msg_t& job) {
+    if (request.bare_cpus > 0)
+        job.num_tasks = static_cast<std::uint32_t>(with_all_tasks(request).tasks);
+    if (request.overcommit && given(job.min_cpus) > 0)
+        job.min_cpus = static_cast<std::uint32_t>(std::min<std::uint64_t>(
+            job.min_cpus, or_one(request.min_nodes) *
+                              std::max(or_one(request.cpus_per_task), request.min_cpus_per_node)));
+    if (plan.memory_per_cpu > 0)
+        job.pn_min_memory = plan.memory_per_cpu | MEM_PER_CPU;
+    if (plan.nodes > 0) {
+        job.min_nodes = job.max_nodes = static_cast<std::uint32_t>(plan.nodes);
+        clear_job_sizes(job, free_text);
+    }
+    if (plan.tasks > 0) {
+        job.num_tasks = static_cast<std::uint32_t>(plan.tasks);
+        job.ntasks_per_tres = NO_VAL16;
+        job.bitflags |= JOB_NTASKS_SET;
+    }
+    if (plan.cpus_per_task > 0) {
+        job.cpus_per_task = static_cast<std::uint16_t>(plan.cpus_per_task);
+        hide_cpus_per_task(job);
+    }
+    if (plan.hides_tasks) {
+        job.num_tasks = job.min_nodes;
+        job.ntasks_per_node = NO_VAL16;
+        restore_layout(with_all_tasks(request), plan.nodes, job);
+    } else if (plan.tasks_per_node > 0) {
+        job.ntasks_per_node = static_cast<std::uint16_t>(plan.tasks_per_node);
+        if (job.environment != nullptr) // or the script's srun would take it for the user's wish
+            add_variable(job, layout_variable, encode({{"SLURM_NTASKS_PER_NODE", std::nullopt}}));
+    }
+    add_gres(job.tres_per_job, plan.gres_per_job);
+    add_gres(job.tres_per_node, plan.gres_per_node);
+    add_gres(job.tres_per_task, plan.gres_per_task);
+    if (task_gres_needs_cpu_limit && !plan.gres_per_task.empty())
+        job.max_cpus = NO_VAL - 1;
+    if (spreading_gres_crashes && (job.tres_per_job != nullptr || job.tres_per_task != nullptr))
+        job.bitflags &= ~std::uint64_t{SPREAD_JOB};
+}
+
 } // namespace
 
 void prefer_nodes(job_desc_msg_t& job, const std::vector<std::string>& nodes) {
@@ -96,80 +154,28 @@ bool accepts_preference(const job_desc_msg_t& job) {
 }
 
 void exclude_nodes(job_desc_msg_t& job, const std::string& nodes) {
-    const std::string before = text_of(job.exc_nodes);
+    std::string all = text_of(job.exc_nodes);
+    add_hosts(all, nodes);
     if (!nodes.empty())
-        set_text(job.exc_nodes, before.empty() ? nodes : before + "," + nodes);
+        set_text(job.exc_nodes, all);
 }
 
-void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& job) {
+void apply_plan(const Plan& plan, const Request& request, job_desc_msg_t& job) {
     exclude_nodes(job, plan.excluded_nodes);
-    if (!plan.can_meet_preference)
-        free_text(job.prefer);
-    if (plan.whole_nodes) {
-        job.shared = JOB_SHARED_NONE;
-        if (job.pn_min_memory == NO_VAL64 && job.mem_per_tres == nullptr)
-            job.pn_min_memory = 0;
-        return;
-    }
-    apply_tasks(plan, job);
-    apply_devices(plan, job);
-    job.pn_min_memory = plan.memory.value_or(NO_VAL64);
-    if (plan.memory)
-        free_text(job.mem_per_tres);
-    restore_layout(request, plan.nodes, job);
+    if (const auto* blocks = std::get_if<BlockPlan>(&plan.layout))
+        apply_blocks(*blocks, request, job);
+    if (const auto* keep = std::get_if<KeepPlan>(&plan.layout))
+        apply_keep(*keep, request, job);
 }
 
-void count_bare_cpus_as_tasks(job_desc_msg_t& job) {
-    const std::uint64_t nodes = or_one(given(job.min_nodes));
-    const std::uint64_t each = or_one(given(job.cpus_per_task));
-    const auto gpus_in = [](const char* list) {
-        return devices_in(parse_gres(text_of(list)), "gpu");
-    };
-    const std::uint64_t gpus =
-        std::max(gpus_in(job.tres_per_job), times(nodes, gpus_in(job.tres_per_node)));
-    const std::uint64_t explained =
-        std::max({given(job.num_tasks) * each, nodes * or_one(given(job.ntasks_per_node)) * each,
-                  nodes * given(job.pn_min_cpus), times(gpus, per_gpu(job.cpus_per_tres))});
-    if (given(job.min_cpus) > explained)
-        job.num_tasks = static_cast<std::uint32_t>(divide_up(job.min_cpus, each));
-    if (given(job.overcommit) > 0 && given(job.min_cpus) > 0)
-        job.min_cpus = static_cast<std::uint32_t>(
-            std::min<std::uint64_t>(job.min_cpus, nodes * std::max(each, given(job.pn_min_cpus))));
+void store_record(const JobRecord& record, job_desc_msg_t& job) {
+    set_text(job.admin_comment, with_record(text_of(job.admin_comment), record));
 }
 
-void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& job) {
-    exclude_nodes(job, plan.excluded_nodes);
-    if (plan.memory_per_cpu > 0)
-        job.pn_min_memory = plan.memory_per_cpu | MEM_PER_CPU;
-    if (plan.nodes > 0) {
-        job.min_nodes = job.max_nodes = static_cast<std::uint32_t>(plan.nodes);
-        clear_job_sizes(job, free_text);
-    }
-    if (plan.tasks > 0) {
-        job.num_tasks = static_cast<std::uint32_t>(plan.tasks);
-        job.ntasks_per_tres = NO_VAL16;
-        job.bitflags |= JOB_NTASKS_SET;
-    }
-    if (plan.cpus_per_task > 0) {
-        job.cpus_per_task = static_cast<std::uint16_t>(plan.cpus_per_task);
-        hide_cpus_per_task(job);
-    }
-    if (plan.hides_tasks) {
-        job.num_tasks = job.min_nodes;
-        job.ntasks_per_node = NO_VAL16;
-        restore_layout(request, plan.nodes, job);
-    } else if (plan.tasks_per_node > 0) {
-        job.ntasks_per_node = static_cast<std::uint16_t>(plan.tasks_per_node);
-        if (job.environment != nullptr) // or the script's srun would take it for the user's wish
-            add_variable(job, layout_variable, encode({{"SLURM_NTASKS_PER_NODE", std::nullopt}}));
-    }
-    add_gres(job.tres_per_job, plan.gres_per_job);
-    add_gres(job.tres_per_node, plan.gres_per_node);
-    add_gres(job.tres_per_task, plan.gres_per_task);
-    if (task_gres_needs_cpu_limit && !plan.gres_per_task.empty())
-        job.max_cpus = NO_VAL - 1;
-    if (spreading_gres_crashes && (job.tres_per_job != nullptr || job.tres_per_task != nullptr))
-        job.bitflags &= ~std::uint64_t{SPREAD_JOB};
+void keep_submission(const JobRecord& record, job_desc_msg_t& changes) {
+    const std::string comment = keeping_submission(changes.admin_comment, record);
+    if (!comment.empty()) // or the change would be none
+        set_text(changes.admin_comment, comment);
 }
 
 void set_site_factor(job_desc_msg_t& job, std::uint32_t factor) {

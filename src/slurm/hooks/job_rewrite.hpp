@@ -1,18 +1,16 @@
 // Writes the policies' plans into slurmctld's description of a submitted job.
 #pragma once
 
-#include "blocks/block_plan.hpp"
-#include "keep/keep_plan.hpp"
 #include "slurm/compat/release.hpp"
+#include "submit/record.hpp"
 
 namespace mortise::slurm {
 
-void apply_plan(const BlockPlan& plan, const Request& request, job_desc_msg_t& job);
+void apply_plan(const Plan& plan, const Request& request, job_desc_msg_t& job);
+void store_record(const JobRecord& record, job_desc_msg_t& job);
 
-/// Through the API, a job can ask for CPUs that none of its tasks accounts for. They could then be
-/// on any node.
-void count_bare_cpus_as_tasks(job_desc_msg_t& job);
-void apply_plan(const KeepPlan& plan, const Request& request, job_desc_msg_t& job);
+/// For a change of the AdminComment, which would otherwise lose what the job was submitted with.
+void keep_submission(const JobRecord& record, job_desc_msg_t& changes);
 
 void set_site_factor(job_desc_msg_t& job, std::uint32_t factor);
 

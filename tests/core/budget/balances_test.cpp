@@ -33,9 +33,9 @@ protected:
     }
 
     [[nodiscard]] LiveJob job(std::uint32_t id, const PricedJob& wanted,
-                              Stage stage = Stage::waiting, const std::string& token = "0") const {
-        LiveJob live{stage, {{id, started}, id, std::to_string(id)}, wanted, {},
-                     ann,   with_mark("site's", hold_mark, token)};
+                              Stage stage = Stage::waiting,
+                              const std::string& commitment = "0") const {
+        LiveJob live{stage, {{id, started}, id, std::to_string(id)}, wanted, {}, ann, {commitment}};
         if (stage != Stage::waiting)
             live.run = {{id, started},
                         id,
@@ -85,14 +85,14 @@ TEST_F(Committing, TheRefusalSaysWhatWouldFit) {
     EXPECT_TRUE(submit(priced("fpga", 60)).standing.is_spent);
 }
 
-TEST_F(Committing, AHoldPassesToItsJobOrGoesAway) {
+TEST_F(Committing, ACommitmentPassesToItsJobOrGoesAway) {
     fund("gpu", 10);
-    const std::string token = submit(priced("gpu", 60)).token;
+    const std::string id = submit(priced("gpu", 60)).commitment;
     submit(priced("gpu", 120));
-    balances.withdraw(submit(priced("gpu", 240)).token);
-    list({job(1, priced("gpu", 60), Stage::waiting, token)});
+    balances.withdraw(submit(priced("gpu", 240)).commitment);
+    list({job(1, priced("gpu", 60), Stage::waiting, id)});
     EXPECT_EQ(held("gpu"), 3);
-    list({job(1, priced("gpu", 60), Stage::waiting, token)}, Balances::grace);
+    list({job(1, priced("gpu", 60), Stage::waiting, id)}, Balances::grace);
     EXPECT_EQ(held("gpu"), 1);
 }
 
@@ -134,7 +134,7 @@ TEST_F(Committing, ChangesAddUpBeforeSlurmListsThem) {
         ask(PricedUpdate{.job = "1", .caller = ann, .request = {.gres_per_node = {{"gpu", "", 2}}}})
             .message,
         HasSubstr("needs 2 GPU-hours"));
-    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann, .cleared = {"gres_per_node"}}).message,
+    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann, .cleared = {"gres"}}).message,
                 HasSubstr("its cpu budget"));
     EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann + 1, .minutes = 999}).message,
                 HasSubstr("only its owner"));
@@ -145,18 +145,17 @@ TEST_F(Committing, ChangesAddUpBeforeSlurmListsThem) {
 TEST_F(Committing, AJobThatIsInNoListYetCannotGrowUnseen) {
     fund("gpu", 2);
     fund("cpu", 1);
-    const std::string own = submit(priced("gpu", 60)).token;
-    const std::string other = submit(priced(nullptr, 60)).token;
+    const std::string own = submit(priced("gpu", 60)).commitment;
+    const std::string other = submit(priced(nullptr, 60)).commitment;
     EXPECT_FALSE(
-        ask(PricedUpdate{.job = "1", .tokens = {own}, .caller = ann, .end = ledger::now() + 9000})
+        ask(PricedUpdate{.job = "1", .commitment = own, .caller = ann, .end = ledger::now() + 9000})
             .admitted);
     EXPECT_FALSE(
-        ask(PricedUpdate{.job = "1", .tokens = {own}, .caller = ann, .minutes = 121}).admitted);
+        ask(PricedUpdate{.job = "1", .commitment = own, .caller = ann, .minutes = 121}).admitted);
     EXPECT_FALSE(
-        ask(PricedUpdate{.job = "2", .tokens = {own, other}, .caller = ann, .minutes = 120})
-            .admitted);
+        ask(PricedUpdate{.job = "2", .commitment = other, .caller = ann, .minutes = 120}).admitted);
     EXPECT_TRUE(
-        ask(PricedUpdate{.job = "1", .tokens = {own}, .caller = ann, .minutes = 120}).admitted);
+        ask(PricedUpdate{.job = "1", .commitment = own, .caller = ann, .minutes = 120}).admitted);
 }
 
 TEST_F(Committing, ARunningJobCannotShedItsCharge) {
@@ -169,11 +168,10 @@ TEST_F(Committing, ARunningJobCannotShedItsCharge) {
         ask(PricedUpdate{.job = "1", .caller = ann, .minutes = 1, .end = ledger::now() + 60})
             .admitted);
     fund("cpu", 1);
-    const std::string copied = submit(priced(nullptr, 1)).token;
+    submit(priced(nullptr, 1)); // which no alias may pass for
     for (const char* alias : {"+1", "4294967297", "1+0", "01", "1_0", "2"})
-        EXPECT_FALSE(
-            ask(PricedUpdate{.job = alias, .tokens = {"0", copied}, .caller = ann, .minutes = 1})
-                .admitted)
+        EXPECT_FALSE(ask(PricedUpdate{.job = alias, .commitment = "0", .caller = ann, .minutes = 1})
+                         .admitted)
             << alias;
     EXPECT_TRUE(ask(PricedUpdate{.job = "1", .caller = ann, .minutes = 31}).admitted);
 }
@@ -187,14 +185,13 @@ TEST_F(Committing, ARequeuedJobWaitsForFundsAndAnAdministratorHasTheLastWord) {
         return balances.review().stops;
     };
     ASSERT_EQ(stops().size(), 1U);
-    again.comment = stops().front().comment;
-    EXPECT_EQ(again.comment, "site's mortise:hold=0 mortise:unfunded=1");
+    again.funding = stops().front().funding;
+    EXPECT_EQ(again.funding, (Funding{"0", 1}));
     EXPECT_THAT(stops(), IsEmpty());
     again.held_by = HeldBy::administrator;
     EXPECT_THAT(stops(), IsEmpty());
     fund("gpu", 2);
-    EXPECT_THAT(stops(),
-                ElementsAre(testing::FieldsAre(1, HeldBy::nobody, "site's mortise:hold=0")));
+    EXPECT_THAT(stops(), ElementsAre(testing::FieldsAre(1, HeldBy::nobody, Funding{"0"})));
 }
 
 TEST_F(Committing, EachPoolHasItsOwnFairShareAlsoBeyondThirtyTwoBits) {

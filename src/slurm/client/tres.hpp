@@ -1,8 +1,7 @@
-// The fields that a run has both in slurmctld's list and in slurmdbd's.
+// What a job was given, as slurmctld and slurmdbd write it.
 #pragma once
 
-#include "budget/ledger/run.hpp"
-#include "slurm/compat/release.hpp"
+#include "budget/pricing/price.hpp"
 #include "util/strings.hpp"
 
 #include <fmt/format.h>
@@ -10,21 +9,6 @@
 #include <functional>
 
 namespace mortise::slurm {
-
-/// The run has its key already.
-template <typename Record>
-void name_run(const Record& record, ledger::Run& run) {
-    run.parent = run.key.job;
-    run.label = std::to_string(run.key.job);
-    if (record.array_job_id != 0) {
-        run.parent = record.array_job_id;
-        if (record.array_task_id != NO_VAL)
-            run.label = fmt::format("{}_{}", run.parent, record.array_task_id);
-    } else if (record.het_job_id != 0) {
-        run.parent = record.het_job_id;
-        run.label = fmt::format("{}+{}", run.parent, record.het_job_offset);
-    }
-}
 
 /// Such as "gres/gpu:k40" and "2". Memory is in MiB unless it has a unit.
 inline void add_resource(Allocation& allocation, std::string_view name, std::string_view value) {

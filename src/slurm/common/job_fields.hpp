@@ -19,16 +19,15 @@ std::uint64_t given(Count count) {
     return count >= std::numeric_limits<Count>::max() - 1 ? 0 : count;
 }
 
-/// A time limit as an Order has it.
+/// A time limit as a PricedJob has it.
 inline std::uint64_t minutes_of(std::uint32_t limit) {
     return limit == NO_VAL ? 0 : std::clamp<std::uint64_t>(limit, 1, longest_limit.count());
 }
 
-/// Of an array's waiting members, one record stands for all.
-inline std::uint64_t members_of(const job_info_t& job) {
-    return job.array_bitmap == nullptr
-               ? 1
-               : compat_bitmap_count(reinterpret_cast<bitstr_t*>(job.array_bitmap));
+template <typename Job>
+std::optional<std::uint32_t> index_in_array(const Job& job) {
+    return job.array_job_id != 0 && job.array_task_id != NO_VAL ? std::optional(job.array_task_id)
+                                                                : std::nullopt;
 }
 
 /// The figure in --cpus-per-gpu or --mem-per-gpu, which travel as GRES counts.
@@ -80,28 +79,6 @@ void read_request_fields(const Job& job, Request& request) {
     request.gres_per_node = parse_gres(text_of(job.tres_per_node));
     request.gres_per_socket = parse_gres(text_of(job.tres_per_socket));
     request.gres_per_task = parse_gres(text_of(job.tres_per_task));
-}
-
-/// What a listed job asked for.
-struct ListedRequest {
-    Request request;
-    bool is_whole = true; ///< a field that cannot be read must not hide other jobs
-};
-
-inline ListedRequest read_listed_request(const job_info_t& job) {
-    ListedRequest listed{{.queues = text_of(job.partition), .min_nodes = given(job.num_nodes)}};
-    try {
-        read_request_fields(job, listed.request);
-    } catch (const Error&) {
-        listed.is_whole = false;
-    }
-    listed.request.overcommit = job.num_cpus < listed.request.tasks;
-    return listed;
-}
-
-/// Slurm lists a task for each node where none were asked for.
-inline bool has_implied_tasks(const job_info_t& job) {
-    return (job.bitflags & JOB_NTASKS_SET) == 0 && given(job.num_tasks) <= job.num_nodes;
 }
 
 } // namespace mortise::slurm

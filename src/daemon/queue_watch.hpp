@@ -7,7 +7,7 @@
 #include <ctime>
 #include <utility>
 
-namespace mortise::slurm {
+namespace mortise::mortised {
 
 /// Needs a Controller to exist.
 class QueueWatch {
@@ -33,7 +33,4 @@ private:
     std::time_t nodes_read_ = 0;
 };
 
-/// False if slurmctld turns it down.
-bool change_factor(const FactorChange& change);
-
-} // namespace mortise::slurm
+} // namespace mortise::mortised

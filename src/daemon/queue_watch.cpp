@@ -1,0 +1,39 @@
+#include "daemon/queue_watch.hpp"
+
+#include "slurm/client/controller.hpp"
+#include "slurm/client/installation.hpp"
+#include "slurm/client/job_list.hpp"
+#include "status/queue_reading.hpp"
+
+namespace mortise::mortised {
+
+bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
+    slurm::JobList list(
+        {.changed_since = jobs_read_, .only_this_cluster = true, .with_requests = true});
+    if (!list.fetch_news())
+        return false;
+    state_.jobs = std::vector<WaitingJob>(); // before the new ones take their room
+    status::QueueReading reading(index, slurm::release().quirks, list.size());
+    for (std::size_t position = 0; position < list.size(); ++position)
+        reading.add(list.read(position));
+    state_.now = jobs_read_ = list.time();
+    state_.jobs = std::move(reading.waiting);
+    state_.oldest_start = reading.oldest_start;
+    if (index.site().has_budgets())
+        live_jobs_ = std::move(reading.live);
+    return true;
+}
+
+bool QueueWatch::refresh_nodes() {
+    const auto nodes = slurm::Controller().changed_nodes(nodes_read_);
+    if (nodes)
+        state_.nodes = status::loads_of(*nodes);
+    return nodes.has_value();
+}
+
+bool QueueWatch::refresh(const ShapeIndex& index) {
+    const bool jobs_changed = refresh_jobs(index);
+    return (index.site().has_keep() && !state_.jobs.empty() && refresh_nodes()) || jobs_changed;
+}
+
+} // namespace mortise::mortised

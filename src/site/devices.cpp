@@ -1,0 +1,22 @@
+#include "site/devices.hpp"
+
+#include <algorithm>
+
+namespace mortise {
+
+std::vector<Device> devices_named(const Hardware& hardware, std::string_view name) {
+    std::vector<Device> devices;
+    for_each_device(hardware, [&](const Device& device) {
+        if (device.kind->name == name)
+            devices.push_back(device);
+    });
+    return devices;
+}
+
+std::vector<Device> devices_by_index(const Hardware& hardware, const DeviceKind& kind) {
+    std::vector<Device> devices = devices_named(hardware, kind.name);
+    sort_as_slurm_does(devices);
+    return devices;
+}
+
+} // namespace mortise

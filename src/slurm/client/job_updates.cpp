@@ -1,0 +1,72 @@
+#include "slurm/client/job_updates.hpp"
+
+#include "slurm/client/job_list.hpp"
+#include "slurm/client/replies.hpp"
+#include "submit/record.hpp"
+
+namespace mortise::slurm {
+namespace {
+
+job_desc_msg_t update_of(std::uint32_t job) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    set_job_id(update, job);
+    return update;
+}
+
+/// False if slurmctld turns down the change of this one job, as it does for a job of scrontab's. A
+/// job that has started or gone in the meantime is no failure.
+bool update_waiting_job(job_desc_msg_t& update, std::string_view action) {
+    const int status = slurm_update_job(&update);
+    if (status == SLURM_SUCCESS || errno == ESLURM_INVALID_JOB_ID || errno == ESLURM_JOB_FINISHED ||
+        errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_NOT_PENDING)
+        return true;
+    // Slurm's errors about a request start with this one, after those about the connection.
+    if (errno < ESLURM_INVALID_PARTITION_NAME || errno == ESLURM_USER_ID_MISSING ||
+        errno == ESLURM_ACCESS_DENIED)
+        check(status, fmt::format("{} job {}", action, job_id_of(update)));
+    return false;
+}
+
+} // namespace
+
+bool change_factor(const FactorChange& change) {
+    job_desc_msg_t update = update_of(change.job);
+    update.site_factor = NICE_OFFSET + change.factor;
+    return update_waiting_job(update, "change the site factor of");
+}
+
+bool stop_or_release(const budget::Stop& stop) {
+    const auto job = find_job(stop.job);
+    if (!job)
+        return true;
+    JobRecord record = read_record(job->admin_comment);
+    record.funding = stop.funding;
+    std::string comment = with_record(job->admin_comment, record);
+    job_desc_msg_t update = update_of(stop.job);
+    update.priority = stop.held_by == budget::HeldBy::nobody ? INFINITE : 0;
+    update.alloc_sid =
+        stop.held_by == budget::HeldBy::user ? ALLOC_SID_USER_HOLD : ALLOC_SID_ADMIN_HOLD;
+    update.admin_comment = comment.data();
+    return update_waiting_job(update, "hold or release");
+}
+
+void note_failure(std::uint32_t job_id, const std::string& failure) {
+    auto job = find_job(job_id);
+    if (!job)
+        return;
+    JobRecord record = read_record(job->admin_comment);
+    record.failure = {job->restarts, failure};
+    std::string comment = with_record(job->admin_comment, record);
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    // The number alone would mean the whole array, if this member has the array's.
+    update.job_id_str = job->label.data();
+    update.admin_comment = comment.data();
+    job_array_resp_msg_t* answer = nullptr;
+    const int status = slurm_update_job2(&update, &answer);
+    const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
+    check(status, fmt::format("take a note on job {}", job_id));
+}
+
+} // namespace mortise::slurm

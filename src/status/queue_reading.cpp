@@ -1,0 +1,129 @@
+#include "status/queue_reading.hpp"
+
+#include "status/job_layout.hpp"
+#include "submit/record.hpp"
+
+namespace mortise::status {
+namespace {
+
+using budget::HeldBy;
+using budget::LiveJob;
+
+bool waits_for_its_turn(const Job& job) {
+    // Slurm says this of a node that a job ahead also names, as of one that is out of service.
+    if (job.reason == "ReqNodeNotAvail")
+        return !job.request.required_nodes.empty() && !job.detail.ends_with("for maintenance");
+    return job.reason == "None" || job.reason == "Priority" || job.reason == "Resources";
+}
+
+/// The same for jobs that ask for the same, and seldom for others.
+std::size_t kind_of(const Job& job) {
+    std::string text = fmt::format("{} {} {} {} {} {} {}", job.uid, job.minutes, job.project,
+                                   job.request.queues, job.cpus, job.node_count, job.memory);
+    for (const auto* list : job.request.gres_lists())
+        for (const Gres& gres : *list)
+            fmt::format_to(std::back_inserter(text), " {} {}", gres.type, gres.count);
+    return std::hash<std::string>{}(text);
+}
+
+PricedJob priced_job_of(const Job& job, unsigned blocks) {
+    PricedJob priced{.project = job.project,
+                     .qos = job.qos,
+                     .request = {.queues = job.request.queues},
+                     .minutes = job.minutes};
+    if (!job.waits())
+        return priced;
+    priced.request = job.request;
+    priced.request.blocks = blocks;
+    priced.members = job.member_count;
+    priced.cpus = job.cpus;
+    if (!job.is_readable) // whole nodes are the most that it can get
+        priced.request.whole_nodes = "--exclusive";
+    // After a run, Slurm lists only the nodes that the job then had.
+    if (job.restarts > 0 && priced.request.max_nodes == 0)
+        priced.request.max_nodes = priced.request.min_nodes;
+    return priced;
+}
+
+void read_run(const Job& job, ledger::Run& run) {
+    run.project = job.project;
+    run.queue = job.request.queues;
+    run.qos = job.qos;
+    run.limit = job.minutes > 0 ? std::chrono::minutes(job.minutes) : longest_limit;
+    run.allocation = job.allocation;
+    run.started = std::max(job.start, job.resized);
+    run.ended = job.has_ended() ? job.end : 0;
+    run.elapsed = job.elapsed;
+}
+
+LiveJob live_job(const Job& job, Interned<PricedJob> priced, budget::Funding funding) {
+    LiveJob live{.stage = job.waits()  ? LiveJob::Stage::waiting
+                          : job.runs() ? LiveJob::Stage::running
+                                       : LiveJob::Stage::ended,
+                 .run = {.key = {job.id, std::max(job.submitted, job.resized)}},
+                 .priced = std::move(priced),
+                 .index = job.index,
+                 .owner = job.uid,
+                 .funding = std::move(funding),
+                 .restarts = job.restarts,
+                 .held_by = job.priority != 0       ? HeldBy::nobody
+                            : job.is_held_by_user() ? HeldBy::user
+                                                    : HeldBy::administrator,
+                 .suspended_at = job.suspended,
+                 .is_leaving = job.ending};
+    live.run.name(job.array, job.index, job.het_job, job.het_offset);
+    if (job.has_started())
+        read_run(job, live.run);
+    return live;
+}
+
+} // namespace
+
+QueueReading::QueueReading(const ShapeIndex& index, SelectQuirks quirks, std::size_t jobs)
+    : index_(&index), quirks_(quirks) {
+    if (index.site().has_budgets())
+        live.reserve(jobs);
+}
+
+unsigned QueueReading::blocks_of_job(const Interned<Request>& request, const Layout& recorded) {
+    if (!std::holds_alternative<std::monostate>(recorded))
+        return blocks_in(recorded);
+    const auto [known, is_new] = blocks_without_record_.try_emplace(&*request);
+    if (is_new)
+        known->second = blocks_in(layout_without_record(*index_, *request, quirks_));
+    return known->second;
+}
+
+void QueueReading::add(const Job& job) {
+    const std::size_t kind = kind_of(job);
+    if (job.waits())
+        waiting.push_back(
+            {.id = job.id,
+             .priority = job.priority,
+             .factor = job.site_factor,
+             .members = job.member_count,
+             .eligible = job.is_readable && job.priority != 0 && waits_for_its_turn(job),
+             .request = requests_.intern(kind, job.request)});
+    else if (job.state == "running" && (!oldest_start || job.start < *oldest_start) &&
+             runs_beside_kept(*index_, job.request.queues))
+        oldest_start = job.start;
+    if (!index_->site().has_budgets())
+        return;
+    JobRecord record = read_record(job.admin_comment);
+    const unsigned blocks =
+        job.waits() ? blocks_of_job(waiting.back().request, record.submitted.layout) : 0;
+    live.push_back(live_job(job, priced_jobs_.intern(kind, priced_job_of(job, blocks)),
+                            std::move(record.funding)));
+}
+
+std::vector<NodeLoad> loads_of(const std::vector<NodeStatus>& nodes) {
+    std::vector<NodeLoad> loads;
+    for (const NodeStatus& node : nodes)
+        if (node.takes_jobs() && !node.in_maintenance) {
+            loads.push_back({node.name, node.cpus_held, node.memory_held, node.gres_held.counts});
+            std::erase_if(loads.back().devices, [](const Gres& gres) { return !gres.is_device(); });
+        }
+    return loads;
+}
+
+} // namespace mortise::status

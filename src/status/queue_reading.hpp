@@ -1,0 +1,36 @@
+// What the daemon keeps of slurmctld's lists: far less than all, since a queue may be very long.
+#pragma once
+
+#include "budget/admission/live_job.hpp"
+#include "priority/ranker.hpp"
+#include "status/job.hpp"
+#include "status/node_status.hpp"
+#include "submit/plan_job.hpp"
+
+namespace mortise::status {
+
+class QueueReading {
+public:
+    /// `index` must outlive it.
+    QueueReading(const ShapeIndex& index, SelectQuirks quirks, std::size_t jobs);
+
+    void add(const Job& job);
+
+    std::vector<WaitingJob> waiting;
+    std::optional<Time> oldest_start;  ///< of the jobs that run beside kept cores
+    std::vector<budget::LiveJob> live; ///< if the site has budgets
+
+private:
+    unsigned blocks_of_job(const Interned<Request>& request, const Layout& recorded);
+
+    const ShapeIndex* index_;
+    SelectQuirks quirks_;
+    Interner<Request> requests_;
+    Interner<PricedJob> priced_jobs_;
+    std::unordered_map<const Request*, unsigned> blocks_without_record_;
+};
+
+/// Of the nodes that take jobs.
+std::vector<NodeLoad> loads_of(const std::vector<NodeStatus>& nodes);
+
+} // namespace mortise::status

@@ -1,0 +1,65 @@
+#include "submit/plan_job.hpp"
+
+#include "fpga/placement/steering.hpp"
+#include "util/hostlist.hpp"
+#include "util/strings.hpp"
+
+namespace mortise {
+namespace {
+
+std::string layout_text(const Layout& layout) {
+    if (const auto* plan = std::get_if<BlockPlan>(&layout))
+        return plan->whole_nodes
+                   ? "give it whole nodes"
+                   : fmt::format("give it {} on each of {}", counted(plan->blocks, "block"),
+                                 counted(plan->nodes, "node"));
+    const auto* plan = std::get_if<KeepPlan>(&layout);
+    if (plan == nullptr)
+        return "";
+    const bool needs_spare =
+        !plan->gres_per_job.empty() || !plan->gres_per_node.empty() || !plan->gres_per_task.empty();
+    return needs_spare ? "start it only where it leaves idle devices what is kept for them"
+                       : "let it use what is kept for its devices";
+}
+
+} // namespace
+
+Policy policy_for(const ShapeIndex& index, const Request& request) {
+    if (runs_in_blocks(index, request.queues))
+        return Policy::blocks;
+    if (runs_beside_kept(index, request.queues))
+        return Policy::keep;
+    return request.image ? Policy::image : Policy::none;
+}
+
+Plan plan_job(const ShapeIndex& index, const Request& request, SelectQuirks quirks) {
+    const bool in_blocks = needs_blocks(index, request);
+    Plan plan{.excluded_nodes = request.image ? nodes_with_wrong_shell(index, request) : ""};
+    if (in_blocks) {
+        const BlockPlan blocks = plan_blocks(index, request, quirks);
+        return {blocks, blocks.excluded_nodes, blocks.shapes}; // the wrong shells are among those
+    }
+    if (runs_beside_kept(index, request.queues)) {
+        const KeepPlan keep = plan_keep(index, KeepCounters(index, quirks), request);
+        plan.layout = keep;
+        add_hosts(plan.excluded_nodes, keep.excluded_nodes);
+    }
+    if (request.image)
+        plan.able = shapes_that_hold(index, request);
+    return plan;
+}
+
+unsigned blocks_in(const Layout& layout) {
+    const auto* plan = std::get_if<BlockPlan>(&layout);
+    return plan != nullptr && !plan->whole_nodes ? plan->blocks : 0;
+}
+
+std::string describe(const Plan& plan) {
+    const std::string layout = layout_text(plan.layout);
+    if (plan.excluded_nodes.empty())
+        return layout;
+    return fmt::format("{}{}keep it off {}", layout, layout.empty() ? "" : ", and ",
+                       plan.excluded_nodes);
+}
+
+} // namespace mortise
