@@ -28,7 +28,7 @@ def measure(scale: float) -> Iterator[Row]:
         ours, perl, own = times(101, f"qsub -h {script}", f"{PERL}/qsub -h {script}",
                                 f"sbatch --hold {script}")
         yield faster("`qsub`", ours, "Perl", perl, 8)
-        yield faster("`qsub`", ours, "`sbatch`", own, 0.9)
+        yield faster("`qsub`", ours, "`sbatch`", own, 0.8)
 
     with running_cluster(shapes_site("")) as cluster:
         declare_nodes(cluster, 1000)

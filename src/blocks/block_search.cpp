@@ -8,7 +8,7 @@
 namespace mortise {
 namespace {
 
-/// Each tether, with each kind of device named first.
+/// Each binding, with each kind of device named first.
 std::vector<Fit> ways_to_ask(unsigned blocks, NodeDemand demand, SelectQuirks quirks) {
     std::vector<Fit> ways;
     for (std::size_t turn = 0; turn == 0 || turn < demand.gres.size(); ++turn) {
@@ -112,7 +112,7 @@ private:
         return able;
     }
 
-    /// One job has one tether, so it gets the one that opens the most nodes to it.
+    /// One job has one binding, so it gets the one that opens the most nodes to it.
     [[nodiscard]] std::optional<Fit> attempt(unsigned blocks, std::uint64_t nodes) const {
         const NodeDemand demand = demand_on(request_, nodes);
         std::vector<Candidate> able = open_to(candidates_, nodes);

@@ -1,4 +1,4 @@
-// Answers `mortise` over HTTP, in threads of its own, so that no client can delay a hold.
+// Answers `mortise` over HTTP, in threads of its own, so that no client can delay job_submit.
 #pragma once
 
 #include "budget/admission/ledger_writer.hpp"

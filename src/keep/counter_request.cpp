@@ -18,21 +18,21 @@ Span tasks_to_price(const NodeFootprint& footprint, const Hardware& hardware, st
             })};
 }
 
-/// The portions among which are the dearest, and the dearest for each task. Rounding to whole cores
+/// The parts among which are the dearest, and the dearest for each task. Rounding to whole cores
 /// and GPUs repeats, so one round of it at either end is enough.
-std::vector<NodePart> telling_portions(const NodeFootprint& footprint, const Hardware& hardware) {
+std::vector<NodePart> telling_parts(const NodeFootprint& footprint, const Hardware& hardware) {
     const std::uint64_t round = hardware.threads_per_core * (1 + footprint.request().tasks_per_gpu);
     const Span shares = footprint.share_on(hardware);
-    std::vector<NodePart> portions;
+    std::vector<NodePart> parts;
     for (std::uint64_t share = shares.least; share <= shares.most; ++share) {
         const Span tasks = tasks_to_price(footprint, hardware, share);
         for (std::uint64_t count = tasks.least; count <= tasks.most; ++count) {
             if (count == tasks.least + round)
                 count = std::max(count, tasks.most - round + 1);
-            portions.push_back({count, share});
+            parts.push_back({count, share});
         }
     }
-    return portions;
+    return parts;
 }
 
 std::uint64_t price_alone(Meter meter, const NodeFootprint& footprint, const Shape& shape) {
@@ -88,7 +88,7 @@ void CounterRequest::price_shared(Price& price, const NodeFootprint& footprint,
     NodePart largest{0, 0};
     std::uint64_t cost_of_largest = 0;
     for (const Shape* shape : shapes)
-        for (const NodePart part : telling_portions(footprint, shape->hardware)) {
+        for (const NodePart part : telling_parts(footprint, shape->hardware)) {
             const Use use = footprint.use(shape->hardware, part);
             const std::uint64_t cost = times(excess(price.meter, *shape, use), unit);
             if (part.tasks > largest.tasks ||

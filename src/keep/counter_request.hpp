@@ -1,4 +1,4 @@
-// The tokens that a job must ask for, however Slurm lays it out.
+// The counters that a job must ask for, however Slurm lays it out.
 #pragma once
 
 #include "keep/counters.hpp"
@@ -8,18 +8,18 @@ namespace mortise {
 class CounterRequest {
 public:
     enum class Terms {
-        shared, ///< at least what any portion costs
-        flat,   ///< on each node, what the dearest portion costs
-        alone   ///< just enough to stop a portion that is too large; no other job has tokens there
+        shared, ///< at least what any part costs
+        flat,   ///< on each node, what the dearest part costs
+        alone   ///< just enough to stop a part that is too large; no other job has counters there
     };
 
     /// Covers every shape of the job's queues, since its constraint can be changed later.
     CounterRequest(const NodeFootprint& footprint, const Candidates& candidates,
                    const KeepCounters& keep_counters, Terms terms);
 
-    /// Whether an empty node has the tokens.
+    /// Whether an empty node has the counters.
     [[nodiscard]] bool allows(const Shape& shape, NodePart part) const;
-    /// Whether the job's largest portion pays for no core or memory that it does not use.
+    /// Whether the job's largest part pays for no core or memory that it does not use.
     [[nodiscard]] bool is_exact() const { return exact_; }
 
     [[nodiscard]] std::vector<Gres> per_node() const;

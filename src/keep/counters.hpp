@@ -1,5 +1,5 @@
 // Counters: countable resources that stand for what a node has beyond the kept cores and memory.
-// A job takes tokens for all that it uses beyond its own devices' share, so Slurm itself refuses
+// A job takes counters for all that it uses beyond its own devices' share, so Slurm itself refuses
 // to start one that would strand a device.
 #pragma once
 
@@ -14,17 +14,18 @@ enum class Meter { cores, memory };
 
 /// What a shape that keeps has for jobs without devices.
 std::uint64_t spare(Meter meter, const Shape& shape);
-/// What a portion takes of that.
+/// What a part takes of that.
 std::uint64_t excess(Meter meter, const Shape& shape, const Use& use);
 
-/// Whether the portion leaves an empty node what it keeps for its other devices.
+/// Whether the part leaves an empty node what it keeps for its other devices.
 bool leaves_kept(const NodeFootprint& footprint, const Shape& shape, NodePart part);
 /// The same as a rule. `footprint` must outlive it.
 NodeFilter leaving_kept(const NodeFootprint& footprint);
 
 /// Fine enough for a price for each task to carry a fraction of a core.
 inline constexpr std::uint64_t counts_per_core = 1000;
-/// Every job with tokens takes one turn. One whose price is only right for an empty node takes all.
+/// Every job with counters takes one turn. One whose price is only right for an empty node takes
+/// all.
 inline constexpr std::uint64_t all_turns = 65535;
 
 constexpr std::uint64_t counts_per_unit(Meter meter) {
@@ -37,8 +38,9 @@ std::uint64_t counter_supply(Meter meter, const Shape& shape);
 bool is_counter(const Gres& gres);
 std::vector<Gres> without_counters(std::vector<Gres> list);
 
-/// The tokens of a site. One request costs another number of cores where cores have another number
-/// of threads, so each such class of node has tokens of its own, of which the others have plenty.
+/// The counters of a site. One request costs another number of cores where cores have another
+/// number of threads, so each such class of node has counters of its own, of which the others have
+/// plenty.
 class KeepCounters {
 public:
     KeepCounters(const ShapeIndex& index, SelectQuirks quirks);

@@ -71,7 +71,7 @@ private:
         });
     }
 
-    /// Whether Slurm would count on more tasks on an empty node than its tokens pay for.
+    /// Whether Slurm would count on more tasks on an empty node than its counters pay for.
     [[nodiscard]] bool misleads(const CounterRequest& bill) const {
         const NodeFilter as_slurm_sees = [&](const Shape& shape, NodePart part) {
             return !keep_counters_.slurm_keeps_cores() ||
@@ -85,7 +85,7 @@ private:
                });
     }
 
-    /// Leaves Slurm no choice of nodes that has too few tokens.
+    /// Leaves Slurm no choice of nodes that has too few counters.
     [[nodiscard]] std::optional<KeepPlan> sure_plan(const CounterRequest& bill) const {
         KeepPlan plan = plan_of(bill);
         if (!misleads(bill) || footprint_.shared_devices() > 0 || footprint_.request().lists_tasks)
@@ -182,7 +182,7 @@ private:
         return std::nullopt;
     }
 
-    /// Such a job needs no tokens, as it is left only the nodes whose devices it all asks for.
+    /// Such a job needs no counters, as it is left only the nodes whose devices it all asks for.
     [[nodiscard]] KeepPlan off_idle_devices() const {
         KeepPlan plan;
         const Span nodes = footprint_.nodes();

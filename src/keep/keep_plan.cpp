@@ -61,7 +61,7 @@ bool may_get_too_few_cpus(const Request& request) {
     return request.shuts_out.empty() && devices_in(request.gres_per_node, "gpu") > 1;
 }
 
-/// Slurm applies --ntasks-per-gpu to every GRES, and would want so many tasks for each token. So
+/// Slurm applies --ntasks-per-gpu to every GRES, and would want so many tasks for each unit. So
 /// the job gets the same GPUs and tasks by the node, on the fewest nodes among which they divide.
 KeepPlan plan_by_node(Request request, const Candidates& candidates,
                       const KeepCounters& keep_counters) {

@@ -32,8 +32,8 @@ std::uint64_t most_on_each(const NodeFootprint& footprint, const Candidates& can
     return 0;
 }
 
-/// Why not even the job's smallest portion finds its nodes.
-std::string explain_portion(const NodeFootprint& footprint, const Candidates& candidates) {
+/// Why not even the job's smallest part finds its nodes.
+std::string explain_part(const NodeFootprint& footprint, const Candidates& candidates) {
     const Request& request = footprint.request();
     const NodePart part{footprint.tasks_on_node().least, 1};
     const auto room = [&](Meter meter, const Shape& shape) -> std::uint64_t {
@@ -72,7 +72,7 @@ std::string explain_portion(const NodeFootprint& footprint, const Candidates& ca
 std::string explain_keep_refusal(const NodeFootprint& footprint, const Candidates& candidates) {
     const Reach most = reach(footprint, candidates, leaving_kept(footprint));
     if (!most.has_nodes)
-        return "the job would take " + explain_portion(footprint, candidates);
+        return "the job would take " + explain_part(footprint, candidates);
     if (most.tasks < footprint.tasks())
         return fmt::format(
             "{} would take cores or memory that are kept for devices: ask for at most --ntasks={}",

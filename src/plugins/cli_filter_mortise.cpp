@@ -1,5 +1,5 @@
 // cli_filter/mortise: keeps srun from sizing a step by what Mortise added to its job: whole blocks,
-// or tokens. SPANK cannot do this, because it sees no option but its own.
+// or counters. SPANK cannot do this, because it sees no option but its own.
 #include "plugins/front.hpp"
 #include "slurmconf/plugin_names.hpp"
 

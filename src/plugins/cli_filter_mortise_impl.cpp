@@ -123,7 +123,7 @@ void drop_inherited_counters(const slurm::ClientOptions& options) {
         options.set("tres-per-task", joined(items, ","));
 }
 
-/// A step that names no GRES takes all of its job's, and steps that took the tokens would run one
+/// A step that names no GRES takes all of its job's, and steps that took the counters would run one
 /// at a time. So it names the others.
 void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
     drop_inherited_counters(options);
@@ -165,7 +165,7 @@ void filter_srun(const slurm::ClientOptions& options, int component) {
     const ShapeIndex site(in_force(declared));
     const bool in_job = !variable("SLURM_JOB_ID").empty();
     const std::uint32_t job = job_of_step(options, component);
-    if (declared.has_keep()) // in a dry run too, jobs may hold tokens
+    if (declared.has_keep()) // in a dry run too, jobs may hold counters
         name_real_gres(options, job);
     if (!runs_in_blocks(site,
                         in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")) &&

@@ -8,7 +8,7 @@
 
 namespace mortise {
 
-/// If it allows a portion, it allows one with fewer tasks.
+/// If it allows a part, it allows one with fewer tasks.
 using NodeFilter = std::function<bool(const Shape&, NodePart)>;
 
 inline bool any_part(const Shape& /*shape*/, NodePart /*part*/) {

@@ -36,7 +36,7 @@ private:
         std::vector<Gres> devices; ///< one entry for each that is idle
     };
 
-    /// The node after a portion has moved in, if it can.
+    /// The node after a part has moved in, if it can.
     static std::optional<Node> after(Node node, const Shape& shape, const NodeFootprint& footprint,
                                      NodePart part);
 

@@ -71,8 +71,8 @@ Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
     std::vector<std::string> types;
     if (site().has_fpgas())
         types.emplace_back("fpga");
-    for (const Gres& tokens : keep_counters_.held_by(index_.shapes().front()))
-        types.push_back(tokens.name);
+    for (const Gres& counter : keep_counters_.held_by(index_.shapes().front()))
+        types.push_back(counter.name);
     edits.add("GresTypes", types, site().has_keep() ? "kept cores" : "FPGA cards");
     if (site().needs_daemon() && !site().dry_run) // no other priority plugin reads the site factor
         edits.set("PriorityType", "priority/multifactor", "mortised's priorities");
@@ -87,24 +87,24 @@ void RequiredSettings::want_gres(SettingEdits& edits, const Shape& shape,
     std::vector<std::string> lacking;
     if (std::ranges::count(declared, "fpga", &Declared::name) == 0)
         lacking = gres_entries(shape.hardware, "fpga");
-    const std::vector<Gres> tokens = keep_counters_.held_by(shape);
+    const std::vector<Gres> counters = keep_counters_.held_by(shape);
     std::vector<std::string> kept;
     for (const Declared& entry : declared)
         if (const Gres gres{entry.name, "", entry.count};
-            !is_counter(gres) || std::ranges::count(tokens, gres) > 0)
+            !is_counter(gres) || std::ranges::count(counters, gres) > 0)
             kept.push_back(entry.text);
-    for (const Gres& gres : tokens)
+    for (const Gres& gres : counters)
         if (std::ranges::none_of(declared, [&](const Declared& entry) {
                 return entry.name == gres.name && entry.count == gres.count;
             }))
             lacking.push_back(format_gres({gres}, ""));
 
-    const char* reason = tokens.empty() ? "FPGA cards" : "kept cores";
+    const char* reason = counters.empty() ? "FPGA cards" : "kept cores";
     if (kept.size() == declared.size() || lacking.empty()) {
         edits.add("Gres", lacking, reason);
         return;
     }
-    // They take the place of tokens that are out of date.
+    // They take the place of counters that are out of date.
     kept.insert(kept.end(), lacking.begin(), lacking.end());
     edits.set("Gres", joined(kept, ","), reason);
 }

@@ -15,7 +15,7 @@ struct Release {
     std::filesystem::path plugin_folder;
 };
 
-/// A dry run has the plugins and tokens, so that jobs from before it run on, but none of the
+/// A dry run has the plugins and counters, so that jobs from before it run on, but none of the
 /// settings that would change what a job gets.
 class RequiredSettings {
 public:

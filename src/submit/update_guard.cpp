@@ -10,6 +10,8 @@
 namespace mortise {
 
 void check_update(const ShapeIndex& index, std::string_view queues, const Update& update) {
+    if (queues.empty()) // which elsewhere means the default
+        throw Error("the job's queue cannot be told: cancel it and submit it again");
     const bool in_blocks = runs_in_blocks(index, queues);
     const bool beside_kept = runs_beside_kept(index, queues);
     if ((in_blocks && (update.resizes || update.reselects)) || (beside_kept && update.resizes))

@@ -171,8 +171,8 @@ private:
         if (obstacles_.empty() &&
             affordable_tasks < std::min<std::uint64_t>(part.tasks, hardware.cpus()))
             add("kept",
-                "it has too few tokens left, which for jobs of open layout are rounded up; they "
-                "are held by ",
+                "too little is left beside what it keeps, as jobs of open layout count for more "
+                "than they use; the rest is held by ",
                 all_holders());
     }
 

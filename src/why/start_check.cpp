@@ -182,7 +182,7 @@ bool StartCheck::has_room(const TrialRequest& trial,
             load.cpus += fenced_cores(*node) * node->hardware->threads_per_core;
             if (trial.counters_per_task.empty() || !node->kept)
                 continue;
-            // Cores that it has no tokens for are as good as held.
+            // Cores that it has no counters for are as good as held.
             const Use use = footprint.use(*node->hardware, {affordable_tasks(*node, trial), 1});
             const std::uint64_t still_kept = beyond(
                 node->kept->cores,

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] const Claim* claim_on(const NodeUse& node, const TrialRequest& trial) const;
     [[nodiscard]] bool needs_whole_node(const Request& request, const NodeUse& node) const;
 
-    /// The most tasks for which the node has tokens left. A price may be higher than what a job
+    /// The most tasks for which the node has counters left. A price may be higher than what a job
     /// takes.
     [[nodiscard]] std::uint64_t affordable_tasks(const NodeUse& node,
                                                  const TrialRequest& trial) const;

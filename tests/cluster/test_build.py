@@ -1,10 +1,12 @@
-"""Which Slurm, and which source of it, a build accepts. Nothing is compiled or fetched."""
+"""What a build accepts: which Slurm, which source of it, and which includes."""
 
+import json
+import shlex
 import tarfile
 
 import pytest
 
-from harness import ROOT, clean_environment, execute
+from harness import BUILD, ROOT, clean_environment, execute
 
 REMEDY = "SLURM_SOURCE=FOLDER-OR-TARBALL scripts/build"
 
@@ -109,3 +111,20 @@ def test_the_script_passes_on_the_wish_to_try_an_unknown_release(prepare):
     step = 'cmake() { echo "$@" >&2; }; configure release'
     assert "-DMORTISE_UNKNOWN_SLURM=OFF" in prepare(step).stderr
     assert "-DMORTISE_UNKNOWN_SLURM=ON" in prepare(step, MORTISE_UNKNOWN_SLURM="ON").stderr
+
+
+@pytest.mark.parametrize("source, header, allowed", [
+    ("blocks", "request/request.hpp", True), ("blocks", "keep/counters.hpp", False),
+    ("util", "os/posix.hpp", False), ("submit", "budget/ledger/ledger.hpp", False),
+    ("slurm_hooks", "slurm/slurm.h", True), ("status", "slurm/slurm.h", False),
+])
+def test_a_folder_can_include_only_what_it_is_declared_to_use(folder, source, header, allowed):
+    command = next(shlex.split(entry["command"])
+                   for entry in json.loads((BUILD / "compile_commands.json").read_text())
+                   if f"/mortise_{source}.dir/Unity/" in entry["file"])
+    paths = [word for before, word in zip(command, command[1:])
+             if word.startswith("-I") or "-isystem" in (before, word)]
+    assert header.startswith("slurm/") or (ROOT / "src" / header).exists()
+    write(folder / "user.cpp", f'#include "{header}"\n')
+    result = execute([command[0], "-std=c++20", "-M", *paths, folder / "user.cpp"], False)
+    assert (result.returncode == 0) == allowed, result.stderr

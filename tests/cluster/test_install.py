@@ -1,5 +1,7 @@
 """cmake --install, and what it installs."""
 
+import re
+
 import pytest
 
 from harness import BUILD, clean_environment, execute, ordinary_user
@@ -26,3 +28,10 @@ def test_sbatch_loads_no_cpp_library(name):
     file = BUILD / name
     assert "libstdc++" not in execute(["ldd", file]).stdout
     assert " U _Z" not in execute(["nm", "--dynamic", file]).stdout
+
+
+@pytest.mark.parametrize("name", ["job_submit_mortise.so", "gres_fpga.so"])
+def test_slurmctld_loads_only_the_libraries_that_the_manual_names(name):
+    needed = re.findall(r"NEEDED.*\[lib([\w+]+)",
+                        execute(["readelf", "--dynamic", BUILD / "lib/mortise" / name]).stdout)
+    assert {"c"} < set(needed) <= {"c", "m", "gcc_s", "stdc++", "fmt", "tomlplusplus"}

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import sqlite3
-import time
 import tomllib
 from contextlib import closing, contextmanager
 from fractions import Fraction
@@ -44,9 +43,6 @@ def revived_cluster():
         cluster.env["TZ"] = "UTC"
         shutil.copytree(RELEASED / "state", cluster.state)
         cluster.state.chmod(0o755)
-        # Or the daemon would first ask slurmdbd about each day since then, which takes ever longer.
-        with closing(sqlite3.connect(cluster.state / "daemon/ledger.db")) as ledger, ledger:
-            ledger.execute("UPDATE marks SET settled_until = ?", [int(time.time())])
         try:
             cluster.run("mortise up")
             cluster.run("sacctmgr -i add account astro,bio,chem")

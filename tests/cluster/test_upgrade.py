@@ -78,7 +78,7 @@ sleep 1
 """
 # A step fills the CPUs that its job asked for, and not its block.
 THREE_TASKS = "[ $(srun -c1 echo | wc -l) = 3 ]"
-# Each step ends only once it has seen the other, which it cannot if one takes the job's tokens.
+# Each step ends only once it has seen the other, which it cannot if one takes the job's counters.
 MEET = "srun --exact -n1 sh -c 'touch $SLURM_JOB_ID.{}; until [ -e $SLURM_JOB_ID.{} ]; " \
        "do sleep 0.1; done'"
 SIDE_BY_SIDE = f"{MEET.format('a', 'b')} & {MEET.format('b', 'a')}; wait $!"

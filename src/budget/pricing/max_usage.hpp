@@ -24,7 +24,7 @@ public:
     in_blocks_without_devices(const std::vector<Candidate>& some) const;
 
 private:
-    /// All that one node gives to a portion of the job.
+    /// All that one node gives to a part of the job.
     [[nodiscard]] Quantities taken(const Shape& shape, NodePart part) const;
     /// The types of device that the job could get.
     [[nodiscard]] std::vector<Gres> types_on(const std::vector<Candidate>& some) const;

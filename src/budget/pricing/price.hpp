@@ -39,7 +39,7 @@ struct Overtime {
     std::map<std::string, std::chrono::seconds> by_queue;
 
     [[nodiscard]] std::chrono::seconds of(const std::string& queue) const;
-    /// How long a job must be able to pay for. No hold could cover an overtime without limit.
+    /// How long a job must be able to pay for. No commitment could cover an overtime without limit.
     [[nodiscard]] std::chrono::seconds added_to(std::chrono::seconds limit,
                                                 const std::string& queue) const;
     bool operator==(const Overtime&) const = default;

@@ -11,10 +11,7 @@ StoredJob read_job_record(const void* record) {
     if (!compat_read_job(record, &job))
         throw Error("the job cannot be read, as Mortise was built for another slurmctld: ask an "
                     "administrator to build it with the source of this one");
-    StoredJob stored{text_of(job.partitions), text_of(job.admin_comment)};
-    if (stored.queues.empty())
-        throw Error("the job's queue cannot be told: cancel it and submit it again");
-    return stored;
+    return {text_of(job.partitions), text_of(job.admin_comment)};
 }
 
 } // namespace mortise::slurm

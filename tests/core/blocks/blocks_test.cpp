@@ -74,7 +74,7 @@ TEST(Blocks, SeveralBlocksAreAskedForInWholeCores) {
     EXPECT_TRUE(plan_blocks(tiny, {.blocks = 2}).one_task_per_core);
 }
 
-TEST(Blocks, TheTetherIsTheOneThatReachesMostNodes) {
+TEST(Blocks, TheBindingIsTheOneThatReachesMostNodes) {
     const BlockPlan one_block = plan_blocks(medley(), {.gres_per_node = gpus(2)});
     EXPECT_EQ(one_block.excluded_nodes, "pair[1-4],gaps1");
     EXPECT_EQ(one_block.gres_per_job, gpus(2));
@@ -85,7 +85,7 @@ TEST(Blocks, TheTetherIsTheOneThatReachesMostNodes) {
     EXPECT_EQ(two_blocks.gres_per_socket, gpus(1));
 }
 
-TEST(Blocks, ASchedulerThatKeepsNoRichestSocketIsGivenAnotherTether) {
+TEST(Blocks, ASchedulerThatKeepsNoRichestSocketIsGivenAnotherBinding) {
     const BlockPlan plan =
         plan_blocks(medley(), {.gres_per_node = gpus(2)}, {.keeps_richest_socket = false});
     EXPECT_EQ(plan.excluded_nodes, "pair[1-4],single1,gaps1");

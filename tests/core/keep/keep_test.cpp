@@ -51,7 +51,7 @@ TEST(Keep, SlurmKeepsTheCoresOnlyIfEveryDeviceIsAGpu) {
                      .slurm_keeps_cores());
 }
 
-TEST(Keep, AJobOnKeptCoresNeedsNoTokens) {
+TEST(Keep, AJobOnKeptCoresNeedsNoCounters) {
     const ShapeIndex index(site_with("[[queues]]\nname='a'\nkeep={cores=2,memory='1G'}"));
     const KeepPlan plan =
         plan_keep(index, KeepCounters(index, {}), {.cpus_per_task = 2, .gres_per_node = {{"gpu"}}});
@@ -59,7 +59,7 @@ TEST(Keep, AJobOnKeptCoresNeedsNoTokens) {
     EXPECT_TRUE(plan.gres_per_node.empty() && plan.gres_per_task.empty());
 }
 
-TEST(Keep, ASchedulerThatOverlooksTokensIsLeftOnlyNodesThatHoldTheJob) {
+TEST(Keep, ASchedulerThatOverlooksCountersIsLeftOnlyNodesThatHoldTheJob) {
     const ShapeIndex index(parse_site(node("a", 8, 1, 2) + node("b", 12, 1, 2) +
                                           node("c", 20, 1, 2) +
                                           "[[queues]]\nname='q'\nkeep={memory='1G'}",
@@ -82,11 +82,11 @@ TEST(Keep, AJobMayMoveOnlyOntoNodesThatItWasPricedFor) {
     EXPECT_EQ(move("a", "g"), "no error");
     EXPECT_EQ(move("a", "plain"), "no error");
     EXPECT_THAT(move("plain", "a"), HasSubstr("submit it there"));
-    EXPECT_THAT(move("", "a"), HasSubstr("submit it there"));
+    EXPECT_THAT(move("", "a"), HasSubstr("cannot be told"));
 }
 
 // Whatever part of a job Slurm puts on a node, either it has paid for all the spare cores that the
-// part takes, or it is alone there and its tokens stop it short of the kept ones.
+// part takes, or it is alone there and its counters stop it short of the kept ones.
 RC_GTEST_PROP(Keep, NoLayoutTakesMoreThanItPaid, ()) {
     const unsigned threads = *rc::gen::element(1U, 2U, 4U);
     const unsigned kept = *rc::gen::inRange(1U, 3U);

@@ -74,7 +74,8 @@ SelectQuirks any_quirks() {
     return {.can_keep_cores = flag(),
             .task_gres_confines = flag(),
             .stalls_ragged_tasks = flag(),
-            .overlooks_task_gres = flag()};
+            .overlooks_task_gres = flag(),
+            .keeps_richest_socket = flag()};
 }
 
 RC_GTEST_PROP(AnyRequest, GetsBlocksThatExistOrIsRefused, ()) {

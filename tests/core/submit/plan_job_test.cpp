@@ -55,7 +55,7 @@ TEST(PlanJob, AnImageKeepsAJobOffTheWrongShellInEveryQueue) {
 
 TEST(PlanJob, CpusWithoutTasksCannotTakeWhatIsKept) {
     EXPECT_THAT(error_of([] { planned({.queues = "kept", .max_nodes = 1, .bare_cpus = 8}); }),
-                HasSubstr("keep"));
+                HasSubstr("at most 7 CPUs"));
     EXPECT_NO_THROW(planned({.queues = "kept", .max_nodes = 1, .bare_cpus = 7}));
 }
 
