@@ -99,3 +99,11 @@ configure() {
         cmake --log-level=WARNING --preset "$@" -DSLURM_SOURCE="$slurm_headers" \
         -DMORTISE_UNKNOWN_SLURM="${MORTISE_UNKNOWN_SLURM:-OFF}" >/dev/null
 }
+
+build_for_tests() {
+    local preset
+    for preset; do
+        configure "$preset" -DMORTISE_TESTS=ON
+        cmake --build --preset "$preset" --parallel "$(nproc)"
+    done
+}

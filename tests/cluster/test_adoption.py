@@ -2,11 +2,13 @@
 
 import json
 
+import pytest
+
 from harness import wait_until
 from manual import follow
 from stock import COMMON_SETTINGS, needs_namespaces, stock_cluster
 
-pytestmark = needs_namespaces
+pytestmark = [needs_namespaces, pytest.mark.by_release]
 NODES = ["gpu1", "gpu2", "mixed1"]
 MEMBER = {"user": "member"}
 

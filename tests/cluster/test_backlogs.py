@@ -75,6 +75,7 @@ def test_cpu_jobs_that_are_greedy_for_memory(cluster, memory, cores, order):
     await_cores(cluster, cpu=cores, gpu=16)
 
 
+@pytest.mark.by_release
 def test_a_gpu_job_passes_a_cpu_job_that_waits_for_the_node_that_both_name(cluster):
     cluster.start("-w gpu1 -c10")
     os.kill(cluster.pid_of("mortised"), signal.SIGSTOP)  # so that Slurm looks at them first
@@ -112,6 +113,7 @@ def test_stock_slurm_starts_no_gpu_job_and_leaves_cores_idle():
 
 
 @pytest.mark.parametrize("order", [("cpu", "gpu", "card"), ("card", "gpu", "cpu")])
+@pytest.mark.by_release
 def test_a_site_with_gpus_cards_and_threads(order):
     nodes = [Node("both1", 2, 12, 1, 65536, 2, 2), Node("card1", 2, 8, 2, 32768, 0, 2)]
     site = Site(nodes, 1, 1024)

@@ -4,6 +4,7 @@ import pytest
 
 from harness import wait_until
 
+pytestmark = pytest.mark.by_release
 FIRST, SECOND = set(range(10)), set(range(10, 20))
 
 

@@ -120,6 +120,7 @@ def rate_of(cluster, job):
     ("-p kept --gres=gpu:2", {"gpu": 8}, {"gpu": 5}),
     ("-p kept -c2", {"cpu": 2}, {"cpu": 2}),
     ("-p urgent -c2 -t60", {"urgent": 6}, {"urgent": 6})])
+@pytest.mark.by_release
 def test_a_job_pays_for_what_it_kept_at_its_rate(cluster, options, most, paid):
     project = Project(cluster, cpu=100, gpu=100, urgent=100)
     assert project.estimate(options) == most

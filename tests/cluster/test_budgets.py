@@ -10,6 +10,7 @@ from harness import wait_until
 SITE = BUDGETS
 
 
+@pytest.mark.by_release
 def test_a_gpu_job_with_eight_cores_is_charged_to_gpu_alone(cluster):
     project = Project(cluster, cpu=100, gpu=10, fpga=1)
     job = project.start(f"{GPU} -c8 -t30")
@@ -50,6 +51,7 @@ def test_the_refusal_names_a_walltime_that_does_fit(cluster):
     assert project.figures("held") == {"gpu": 3}
 
 
+@pytest.mark.by_release
 def test_every_way_to_submit_is_admitted_alike(cluster):
     project = Project(cluster, gpu=0.5)
     cluster.run(f"sacctmgr -i modify user {ME} set defaultaccount={project.name}")
@@ -118,6 +120,7 @@ def test_a_spent_pool_that_deprioritizes_lets_others_pass(cluster):
     ("NumTasks=4 NumCPUs=8", {"cpu": 4}), ("NumCPUs=10", None), ("MinCPUsNode=9", None),
     ("NumNodes=5", None), ("Gres=gpu:2", {"gpu": 1}), ("Gres=gpu:3", None),
     ("OverSubscribe=no", None)])
+@pytest.mark.by_release
 def test_an_update_is_held_like_a_submission(cluster, change, held):
     project = Project(cluster, cpu=4, gpu=1)
     job = project.submit("--hold -c2 -t30")
@@ -134,6 +137,7 @@ def test_an_update_is_judged_by_its_own_job_among_new_ones(cluster):
     rich.await_figures("held", cpu=2)
 
 
+@pytest.mark.by_release
 def test_an_update_moves_the_hold_to_another_account(cluster):
     first, poor, rich = Project(cluster, gpu=5), Project(cluster, gpu=2), Project(cluster, gpu=3)
     array = first.submit(f"{GPU} --hold --array=1-3")
@@ -191,6 +195,7 @@ def test_a_job_that_its_user_holds_cannot_be_released_without_funds(cluster):
         wait_until(lambda: cluster.job(job).fields["Reason"] == reason, f"it is not {reason}")
 
 
+@pytest.mark.by_release
 def test_suspension_is_free_and_a_shrunk_job_pays_less(cluster):
     project = Project(cluster, cpu=100)
     clock = project.start()  # first, so that it outlasts the others
@@ -221,6 +226,7 @@ REQUESTS = ["-n20", "-n6 -c3", "-N2", "-N2-4 --ntasks-per-node=3", "--mincpus=5"
             "--array=1-9:2%2 -c2", "--time-min=5", "-N1-2 --gres=gpu:4", "--gpus=2 --exclusive"]
 
 
+@pytest.mark.by_release
 def test_the_hold_covers_what_slurm_allocates(cluster):
     project = Project(cluster, cpu=1000, gpu=1000, fpga=1000)
     for options in REQUESTS:
@@ -241,6 +247,7 @@ def test_the_hold_covers_what_slurm_allocates(cluster):
         project.await_figures("held")
 
 
+@pytest.mark.by_release
 def test_holds_made_anew_from_slurms_list_are_those_of_admission(cluster):
     project = Project(cluster, cpu=1000, gpu=1000, fpga=1000)
     admitted = {}

@@ -8,6 +8,7 @@ import pytest
 
 from harness import EXAMPLES, execute, running_cluster, wait_until
 
+pytestmark = pytest.mark.by_release
 SITE = """
 [[nodes]]
 names = "a,b"

@@ -5,6 +5,7 @@ import pytest
 from budgeting import GPU, Project
 from harness import wait_until
 
+pytestmark = pytest.mark.by_release
 SITE = """
 dry_run = true
 

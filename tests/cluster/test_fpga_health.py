@@ -5,6 +5,7 @@ import pytest
 from cards import cards, drains, run_job, tool_calls
 from harness import EXAMPLES, wait_until
 
+pytestmark = pytest.mark.by_release
 SITE = EXAMPLES / "fpga.toml"
 
 

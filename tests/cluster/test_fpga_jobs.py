@@ -11,6 +11,7 @@ import pytest
 from cards import run_job, settle
 from harness import BUILD, EXAMPLES, running_cluster, wait_until
 
+pytestmark = pytest.mark.by_release
 SITE = EXAMPLES / "fpga.toml"
 SHOW = "env | grep ^FPGA_ | sort"
 BLOCKS = """

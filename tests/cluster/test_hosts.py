@@ -13,7 +13,7 @@ from manual import follow
 from stock import COMMON_SETTINGS, needs_namespaces, stock_cluster
 from torque import Terminal
 
-pytestmark = needs_namespaces
+pytestmark = [needs_namespaces, pytest.mark.by_release]
 NODES = ["pac1", "pac2"]
 MEMBER = {"user": "member"}
 

@@ -8,6 +8,7 @@ import pytest
 
 from harness import EXAMPLES, mortise, running_cluster
 
+pytestmark = pytest.mark.by_release
 EXISTING = Path(__file__).with_name("existing")
 NODE = "NodeName=n1 Sockets=2 CoresPerSocket=4 RealMemory=8000"
 

@@ -9,6 +9,7 @@ from harness import EXAMPLES, wait_until
 from keeping import NO_RESTRICTED_CORES
 from stock import slurm_release
 
+pytestmark = pytest.mark.by_release
 SITE = EXAMPLES / "keep.toml"
 
 

@@ -9,6 +9,8 @@ from harness import running_cluster
 from keeping import SITES, Ask
 from stock import slurm_release
 
+pytestmark = pytest.mark.by_release
+
 
 @pytest.fixture(scope="module", params=SITES)
 def site_and_cluster(request):

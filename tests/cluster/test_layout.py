@@ -6,6 +6,7 @@ import pytest
 
 from shapes import Shape, gpus
 
+pytestmark = pytest.mark.by_release
 LAYOUT = ("SLURM_NTASKS", "SLURM_NPROCS", "SLURM_CPUS_PER_TASK", "SLURM_NTASKS_PER_NODE",
           "SLURM_NTASKS_PER_SOCKET", "SLURM_TASKS_PER_NODE", "SLURM_TRES_PER_TASK",
           "SLURM_JOB_NUM_NODES", "SLURM_DISTRIBUTION", "SLURM_OVERCOMMIT", "_MORTISE_LAYOUT")

@@ -4,9 +4,12 @@ import socket
 import subprocess
 import urllib.request
 
+import pytest
+
 from budgeting import BUDGETS, ME, Project
 from harness import MORTISE, execute, ordinary_user, wait_until
 
+pytestmark = pytest.mark.by_release
 SITE = BUDGETS
 
 

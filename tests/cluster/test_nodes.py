@@ -9,6 +9,7 @@ import pytest
 from harness import clean_environment, mortise
 from shapes import Shape, gpus, site_of
 
+pytestmark = pytest.mark.by_release
 SITE = site_of([Shape("lab", 2, 10, gpus=gpus("k40", 0, 1), count=4),
                 Shape("smt", 2, 3, 2, gpus=gpus("a", 1) + gpus("b", 0) + gpus("a", 0))])
 USER = getpass.getuser()

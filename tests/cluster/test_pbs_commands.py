@@ -9,6 +9,7 @@ import pytest
 from harness import wait_until
 from torque import SHARED_SITE, number
 
+pytestmark = pytest.mark.by_release
 SITE = SHARED_SITE
 ME = getpass.getuser()
 

@@ -9,6 +9,7 @@ import pytest
 from harness import wait_until
 from torque import SHARED_SITE, Terminal, number
 
+pytestmark = pytest.mark.by_release
 SITE = SHARED_SITE
 CSH_COMPLAINT = ("Warning: no access to tty (Inappropriate ioctl for device).\n"
                  "Thus no job control in this shell.\n")

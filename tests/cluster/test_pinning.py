@@ -6,6 +6,7 @@ import pytest
 
 from harness import numbers, running_cluster
 
+pytestmark = pytest.mark.by_release
 needs_two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0) or os.cpu_count() < 2,
                                     reason="pinning needs two CPUs")
 QUEUE = '[[queues]]\nname = "batch"\nshare = "blocks"\n'

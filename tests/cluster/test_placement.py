@@ -22,7 +22,7 @@ SHAPES = [
 SITE = site_of(SHAPES)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [pytest.param(1, marks=pytest.mark.by_release), 2])
 def test_a_stream_of_1000_jobs_has_no_fault(seed):
     with running_cluster(SITE) as cluster:
         stream = Stream(cluster, SHAPES, seed)
@@ -88,6 +88,7 @@ def try_every_state(cluster, shape):
 
 
 @pytest.mark.parametrize("shape", [s for s in SHAPES if s.sockets <= 4], ids=lambda s: s.name)
+@pytest.mark.by_release
 def test_every_request_from_every_state_of_a_node(cluster, shape):
     try_every_state(cluster, shape)
 

@@ -7,6 +7,7 @@ import pytest
 
 from harness import BUILD, execute, mortise
 
+pytestmark = pytest.mark.by_release
 EXISTING = Path(__file__).with_name("existing")
 NODES = "NodeName=n[1-2] Sockets=2 CoresPerSocket=4 RealMemory=8000 Gres=gpu:k40:2\n"
 QUEUE = "PartitionName=gpu Nodes=n[1-2] Default=YES\n"

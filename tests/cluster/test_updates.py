@@ -5,6 +5,7 @@ import pytest
 from harness import wait_until
 from shapes import Shape, gpus
 
+pytestmark = pytest.mark.by_release
 SITE = "".join(shape.entry() for shape in [
     Shape("small", 2, 4, gpus=gpus("k40", 0, 1), count=2),
     Shape("large", 2, 16, gpus=gpus("a100", 0, 1)),

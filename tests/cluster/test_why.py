@@ -65,6 +65,7 @@ def follow(cluster, job, remedy):
     return cluster.start(" ".join(remedy["options"])).id
 
 
+@pytest.mark.by_release
 def test_a_block(cluster):
     holders = [
         cluster.start(f"-p blocks -w block{node} -J train -t {node}:00:00 --gres=gpu:k40:1")
@@ -102,6 +103,7 @@ def test_no_change_is_suggested_where_none_would_help(cluster):
     assert answer["remedy"] is None and "No smaller request would start now." in answer["notes"]
 
 
+@pytest.mark.by_release
 def test_a_job_that_is_ahead(cluster):
     cluster.start("-w plain1 -t 1:00:00")
     ahead = cluster.submit("-N2 --exclusive -J wide")
@@ -159,6 +161,7 @@ def test_a_suspended_job_is_not_blamed_for_cores(cluster):
     assert [one["jobs"] for one in answer["obstacles"]] == [[str(running)]]
 
 
+@pytest.mark.by_release
 def test_a_reservation(cluster):
     cluster.run("scontrol create reservation reservation=repair start=now+1hour duration=60 "
                 "nodes=plain[1-2] users=daemon,root")
@@ -220,6 +223,7 @@ def test_a_sick_card_and_an_image_that_did_not_load():
 
 
 @pytest.mark.skipif(slurm_release() < (23, 2), reason="sbatch has no --tres-per-task")
+@pytest.mark.by_release
 def test_cards_for_each_task_are_suggested_as_cards():
     with running_cluster(EXAMPLES / "fpga.toml") as cluster:
         cluster.start("-w alveo1 --gres=fpga:2")
@@ -275,6 +279,7 @@ def random_options(rng, queue):
 
 
 @pytest.mark.parametrize("queue", ["plain", "blocks", "kept"])
+@pytest.mark.by_release
 def test_in_a_seeded_stream_each_suggestion_starts_its_job(cluster, queue):
     rng = random.Random(int(os.environ.get("MORTISE_SEED", 1)))
     running, followed = [], 0
