@@ -75,6 +75,12 @@ add_folder(daemon PROGRAM mortised USES os/http slurm/client
 add_subdirectory(plugins)
 add_subdirectory(helpers)
 
+# These wait for Slurm, a disk or a user, so -O2 would gain them nothing for its third more time.
+foreach(target mortise mortised mortise-pbs mortise_budget_ledger mortise_fpga_image
+    mortise_fpga_node mortise_hardware mortise_sandbox mortise_slurmconf mortise_web mortise_why)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 # Each program finds the rest from its own place, so a prefix has the layout of the build folder.
 foreach(program mortise mortised mortise-pbs)
   target_compile_definitions(${program} PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
