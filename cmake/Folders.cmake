@@ -10,14 +10,21 @@ endforeach()
 
 # Reading these headers takes longer than compiling most of our files, so it is done once.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
-add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-target_link_libraries(precompiled PRIVATE fmt::fmt)
-target_precompile_headers(precompiled PRIVATE
-  <algorithm> <chrono> <filesystem> <fstream> <functional> <map> <memory> <mutex> <numeric>
-  <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h>)
+foreach(target precompiled precompiled_cold)
+  add_library(${target} OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <chrono> <filesystem> <fstream> <functional> <map> <memory> <mutex> <numeric>
+    <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h>)
+endforeach()
+set(cold_options $<$<CONFIG:Release>:-O1>)
+target_compile_options(precompiled_cold PRIVATE ${cold_options})
 
+# use_precompiled_headers(TARGET [precompiled_cold])
 function(use_precompiled_headers target)
-  target_precompile_headers(${target} REUSE_FROM precompiled)
+  set(donors ${ARGN} precompiled)
+  list(GET donors 0 donor)
+  target_precompile_headers(${target} REUSE_FROM ${donor})
   # GCC forgets the pragmas by which a precompiled header of its library silences false alarms.
   target_compile_options(${target} PRIVATE -Wno-error=invalid-pch -Wno-array-bounds
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-stringop-overread>")
@@ -43,13 +50,14 @@ function(use_folders target scope)
   endforeach()
 endfunction()
 
-# add_folder(FOLDER [PROGRAM NAME] [WITH_SLURM] [USES FOLDER...] [LINKS LIBRARY...] [APART FILE...]
-#            [WITHOUT FILE...])
+# add_folder(FOLDER [PROGRAM NAME] [COLD] [WITH_SLURM] [USES FOLDER...] [LINKS LIBRARY...]
+#            [APART FILE...] [WITHOUT FILE...])
 #
 # Makes the library mortise_FOLDER, or the program NAME. Its files are compiled as one, which saves
 # most of the time. Those that are APART bring a library that not every user of the folder should load.
+# A COLD folder waits for Slurm, a disk or a user, and builds a third sooner with -O1.
 function(add_folder folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg WITH_SLURM PROGRAM "USES;LINKS;APART;WITHOUT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD;WITH_SLURM" PROGRAM "USES;LINKS;APART;WITHOUT")
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
   list(TRANSFORM arg_APART PREPEND ${folder}/)
   list(TRANSFORM arg_WITHOUT PREPEND ${folder}/)
@@ -73,5 +81,10 @@ function(add_folder folder)
   set_source_files_properties(${arg_APART} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   # GCC takes each file of a unity build for a header.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  use_precompiled_headers(${target})
+  if(arg_COLD)
+    target_compile_options(${target} PRIVATE ${cold_options})
+    use_precompiled_headers(${target} precompiled_cold)
+  else()
+    use_precompiled_headers(${target})
+  endif()
 endfunction()

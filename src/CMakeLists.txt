@@ -23,26 +23,26 @@ add_folder(util)
 add_folder(os USES util LINKS OpenSSL::Crypto PkgConfig::munge APART credential.cpp)
 add_folder(os/http USES os LINKS PkgConfig::microhttpd)
 add_folder(site USES os LINKS tomlplusplus::tomlplusplus)
-add_folder(hardware USES site LINKS PkgConfig::hwloc APART machine.cpp)
+add_folder(hardware COLD USES site LINKS PkgConfig::hwloc APART machine.cpp)
 add_folder(request USES site)
 
 add_folder(blocks USES request)
 add_folder(keep USES request)
 add_folder(priority USES keep)
 
-add_folder(fpga/image USES request LINKS fdt ${json} OpenSSL::Crypto ZLIB::ZLIB)
+add_folder(fpga/image COLD USES request LINKS fdt ${json} OpenSSL::Crypto ZLIB::ZLIB)
 add_folder(fpga/placement USES request LINKS ${json})
-add_folder(fpga/node USES fpga/image fpga/placement hardware LINKS ${json})
+add_folder(fpga/node COLD USES fpga/image fpga/placement hardware LINKS ${json})
 
 add_folder(budget/pricing USES keep)
-add_folder(budget/ledger USES budget/pricing LINKS csv ${json} SQLiteCpp)
+add_folder(budget/ledger COLD USES budget/pricing LINKS csv ${json} SQLiteCpp)
 add_folder(budget/protocol USES budget/pricing priority LINKS ${json})
 add_folder(budget/admission USES budget/ledger budget/protocol LINKS ${json} APART api.cpp)
 
 add_folder(submit USES blocks budget/protocol fpga/placement keep)
 add_folder(status USES budget/admission submit)
-add_folder(why USES status LINKS ${json})
-add_folder(slurmconf USES keep fpga/placement)
+add_folder(why COLD USES status LINKS ${json})
+add_folder(slurmconf COLD USES keep fpga/placement)
 
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_subdirectory(slurm/compat)
@@ -56,30 +56,24 @@ add_folder(slurm/hooks WITH_SLURM USES slurm/common submit APART gres_devices.cp
 
 add_folder(pbs/core USES status LINKS pugixml::pugixml)
 add_folder(pbs/slurm WITH_SLURM USES pbs/core slurm/client)
-add_folder(pbs/commands PROGRAM mortise-pbs USES pbs/slurm LINKS Slurm::library)
+add_folder(pbs/commands PROGRAM mortise-pbs COLD USES pbs/slurm LINKS Slurm::library)
 foreach(command ${PBS_COMMANDS})
   add_custom_command(TARGET mortise-pbs POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
     mortise-pbs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command})
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} DESTINATION bin COMPONENT pbs)
 endforeach()
 
-add_folder(sandbox USES slurm/client WITHOUT loopback_bind.cpp)
+add_folder(sandbox COLD USES slurm/client WITHOUT loopback_bind.cpp)
 add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
-add_folder(web USES why os/http LINKS ${json} OpenSSL::Crypto)
+add_folder(web COLD USES why os/http LINKS ${json} OpenSSL::Crypto)
 add_subdirectory(web/front)
 
-add_folder(cli PROGRAM mortise USES sandbox web
+add_folder(cli PROGRAM mortise COLD USES sandbox web
   LINKS CLI11::CLI11 PkgConfig::httplib PkgConfig::utf8proc Slurm::library)
-add_folder(daemon PROGRAM mortised USES os/http slurm/client
+add_folder(daemon PROGRAM mortised COLD USES os/http slurm/client
   LINKS CLI11::CLI11 spdlog::spdlog Slurm::full_library)
 add_subdirectory(plugins)
 add_subdirectory(helpers)
-
-# These wait for Slurm, a disk or a user, so -O2 would gain them nothing for its third more time.
-foreach(target mortise mortised mortise-pbs mortise_budget_ledger mortise_fpga_image
-    mortise_fpga_node mortise_hardware mortise_sandbox mortise_slurmconf mortise_web mortise_why)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-endforeach()
 
 # Each program finds the rest from its own place, so a prefix has the layout of the build folder.
 foreach(program mortise mortised mortise-pbs)
