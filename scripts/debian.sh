@@ -3,7 +3,7 @@
 # in namespaces of its own so that nothing in it outlives a command or meets this machine's Slurm.
 
 become_root() {
-    ((EUID == 0)) || exec sudo "$0" "$@"
+    ((EUID == 0)) || exec sudo --preserve-env=SLURM_SOURCE "$0" "$@"
 }
 
 debian_mirror() {
@@ -77,7 +77,8 @@ enter_debian() {
         ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, Slurm resolves no name
     fi
     chroot "$folder" env --ignore-environment --chdir=/src/mortise HOME=/root LANG=C.UTF-8 \
-        PATH=/usr/sbin:/usr/bin:/sbin:/bin CCACHE_DIR=/ccache SLURM_CONF=/dev/null "$@"
+        PATH=/usr/sbin:/usr/bin:/sbin:/bin CCACHE_DIR=/ccache SLURM_CONF=/dev/null \
+        SLURM_SOURCE="${SLURM_SOURCE-}" "$@"
     exit
 }
 

@@ -55,7 +55,7 @@ unsigned blocks_in(const Layout& layout) {
 }
 
 std::string describe(const Plan& plan) {
-    const std::string layout = layout_text(plan.layout);
+    std::string layout = layout_text(plan.layout);
     if (plan.excluded_nodes.empty())
         return layout;
     return fmt::format("{}{}keep it off {}", layout, layout.empty() ? "" : ", and ",

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t longest_name = 64; // HOST_NAME_MAX
 constexpr std::size_t most_digits = 18;  // so that a range cannot overflow
-constexpr std::string_view separators = ",; \t\r\n";
+constexpr std::string_view between_hosts = ",; \t\r\n";
 constexpr std::string_view name_characters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
 
@@ -92,7 +92,7 @@ std::vector<std::string> expand_hosts(std::string_view text) {
     bool in_brackets = false;
     std::size_t start = 0;
     for (std::size_t i = 0; i <= text.size(); ++i) {
-        if (i < text.size() && (in_brackets || separators.find(text[i]) == std::string::npos)) {
+        if (i < text.size() && (in_brackets || between_hosts.find(text[i]) == std::string::npos)) {
             in_brackets = text[i] == '[' || (in_brackets && text[i] != ']');
             continue;
         }
