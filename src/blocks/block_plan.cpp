@@ -37,16 +37,28 @@ void choose_tasks(const Request& request, const Fit& fit, BlockPlan& plan) {
         plan.one_task_per_core ? fewest_cores : fewest_threads / whole_core * whole_core;
 }
 
-std::optional<Mebibytes> memory_for(const Request& request, const Fit& fit) {
-    if (request.memory_per_gpu > 0 && fit.demand.memory > 0)
+/// Slurm takes one figure for all nodes, so the smallest share is the one that always fits.
+std::optional<Mebibytes> memory_for(const Request& request, const Fit& fit, bool is_named,
+                                    Mebibytes limit) {
+    if (is_named && request.memory_per_gpu > 0 && fit.demand.memory > 0)
         return std::nullopt;
-    if (request.all_memory || fit.demand.memory > 0)
+    if (request.all_memory)
         return fit.demand.memory;
-    // Slurm takes one figure for all nodes, so the smallest share is the one that always fits.
-    Mebibytes least = std::numeric_limits<Mebibytes>::max();
+    Mebibytes share = std::numeric_limits<Mebibytes>::max();
+    Mebibytes needed = 0;
+    for (const Shape* shape : fit.shapes) {
+        share = std::min(share, memory_of_blocks(shape->hardware, fit.blocks));
+        needed = std::max(needed, memory_needed(shape->hardware, request, fit.demand));
+    }
+    // Past the limit, Slurm would add CPUs, and with them another socket.
+    return std::max(fit.demand.memory, std::min({share, limit, is_named ? needed : share}));
+}
+
+unsigned most_threads(const Fit& fit) {
+    unsigned most = 1;
     for (const Shape* shape : fit.shapes)
-        least = std::min(least, memory_of_blocks(shape->hardware, fit.blocks));
-    return least;
+        most = std::max(most, shape->hardware.threads_per_core);
+    return most;
 }
 
 void bind_devices(const Fit& fit, BlockPlan& plan) {
@@ -93,18 +105,24 @@ bool needs_blocks(const ShapeIndex& index, const Request& request) {
     if (with_blocks != queues.end() && !std::ranges::all_of(queues, shares_blocks))
         throw Error("queue {} is shared by blocks, but not all of {} are: name one kind with -p",
                     (*with_blocks)->name, quote(request.queues));
-    // Slurm takes the queue from the reservation only after this decision.
-    const auto& all = index.site().queues;
-    if (request.in_reservation && request.queues.empty() && all.size() > 1 &&
-        (index.site().has_blocks() || index.site().has_keep()))
-        throw Error("a reservation may belong to any of this site's {} queues: name one with -p",
-                    all.size());
     return with_blocks != queues.end();
 }
 
-BlockPlan plan_blocks(const ShapeIndex& index, Request request, SelectQuirks quirks) {
+Request completed_in_blocks(Request request, QueueSettings settings) {
+    if (request.blocks > 0) {
+        settings.default_memory = {};
+        settings.memory_per_gpu = settings.cpus_per_gpu = 0;
+    }
+    return completed(std::move(request), settings);
+}
+
+BlockPlan plan_blocks(const ShapeIndex& index, Request request, SelectQuirks quirks,
+                      const QueueSettings& settings) {
+    const bool memory_is_named = names_memory(request);
+    const bool wants_whole_cores = request.tasks_per_core == 1;
+    request = completed_in_blocks(std::move(request), settings);
     // The plan's tasks are not the user's, so this says in threads what the user said in tasks.
-    if (request.tasks_per_core == 1 && request.cpus_per_task <= 1 && request.cpus_per_gpu == 0)
+    if (wants_whole_cores && request.cpus_per_task <= 1 && request.cpus_per_gpu == 0)
         request.threads_per_core = 1;
     const Candidates candidates = index.candidates(request);
     const auto fit = search_blocks(request, candidates, quirks);
@@ -125,7 +143,10 @@ BlockPlan plan_blocks(const ShapeIndex& index, Request request, SelectQuirks qui
     plan.blocks = fit->blocks;
     plan.one_thread_per_core = request.threads_per_core == 1;
     choose_tasks(request, *fit, plan);
-    plan.memory = memory_for(request, *fit);
+    if (settings.one_task_per_core && !plan.one_task_per_core)
+        plan.tasks_per_core = plan.one_thread_per_core ? 1 : most_threads(*fit);
+    plan.memory = memory_for(request, *fit, memory_is_named,
+                             settings.most_memory(times(plan.blocks, plan.tasks_per_block)));
     bind_devices(*fit, plan);
     return plan;
 }

@@ -1,6 +1,7 @@
 // The blocks policy: a block is a socket with its share of memory and its devices.
 #pragma once
 
+#include "request/queue_settings.hpp"
 #include "request/select_quirks.hpp"
 #include "request/shapes.hpp"
 
@@ -23,6 +24,8 @@ struct BlockPlan {
     unsigned blocks = 1; ///< on each node
     unsigned tasks_per_block = 1;
     bool one_task_per_core = false;
+    /// Lifts CR_ONE_TASK_PER_CORE from the plan's tasks, which fill threads; zero if not needed.
+    unsigned tasks_per_core = 0;
     bool one_thread_per_core = false;
     /// On each node; zero is all of it. Empty leaves --mem-per-gpu, which blocks do not inflate.
     std::optional<Mebibytes> memory;
@@ -39,8 +42,12 @@ std::uint64_t parse_blocks(std::string_view text);
 /// Whether the job's queues share by blocks. Throws if they do not agree with it or each other.
 bool needs_blocks(const ShapeIndex& index, const Request& request);
 
+/// A job that counts its blocks is sized by them, and takes no default.
+Request completed_in_blocks(Request request, QueueSettings settings);
+
 /// For a job that needs blocks. Throws if it could never run.
-BlockPlan plan_blocks(const ShapeIndex& index, Request request, SelectQuirks quirks = {});
+BlockPlan plan_blocks(const ShapeIndex& index, Request request, SelectQuirks quirks = {},
+                      const QueueSettings& settings = {});
 
 /// Whether a job now in `queues` runs in blocks.
 bool runs_in_blocks(const ShapeIndex& index, std::string_view queues);

@@ -168,10 +168,13 @@ private:
         const auto most =
             largest([&](const Hardware& node) { return memory_of_blocks(node, blocks_on(node)); },
                     request_.blocks);
-        if (demand_.memory <= most)
+        Mebibytes needed = std::numeric_limits<Mebibytes>::max();
+        for (const Candidate& candidate : open_)
+            needed = std::min(needed, memory_needed(candidate.shape->hardware, request_, demand_));
+        if (needed <= most)
             return std::nullopt;
-        return Cause{fmt::format("{} of memory does not fit {} with {}",
-                                 format_size(demand_.memory), room(), format_size(most)),
+        return Cause{fmt::format("{} of memory does not fit {} with {}", format_size(needed),
+                                 room(), format_size(most)),
                      fmt::format("ask for at most --mem={}M", most)};
     }
 

@@ -74,6 +74,8 @@ void Daemon::run() {
 std::chrono::milliseconds Daemon::round() {
     if (budgets_ && budgets_->prepare())
         watch_.forget();
+    if (budgets_)
+        follow_queues();
     const auto start = Clock::now();
     const bool changed = watch_.refresh(*index_);
     const auto waited = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start);
@@ -98,6 +100,15 @@ std::chrono::milliseconds Daemon::round() {
         spdlog::debug("slurmctld took {} ms, and is left alone for {}", waited.count(),
                       pause.count());
     return pause;
+}
+
+void Daemon::follow_queues() {
+    if (!watch_.refresh_queues())
+        return;
+    if (Site live = following(index_->site(), watch_.queues()); live != index_->site()) {
+        index_ = std::make_shared<const ShapeIndex>(std::move(live));
+        budgets_->set_site(index_);
+    }
 }
 
 void Daemon::reload() {

@@ -22,6 +22,8 @@ public:
 private:
     /// Returns how long to leave the controller alone.
     std::chrono::milliseconds round();
+    /// Prices go by the time limits that slurmctld has, whatever the site file says.
+    void follow_queues();
     void reload();
 
     Signals signals_; // first, so that every thread inherits the mask

@@ -13,7 +13,7 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     if (!list.fetch_news())
         return false;
     state_.jobs = std::vector<WaitingJob>(); // before the new ones take their room
-    status::QueueReading reading(index, slurm::release().quirks, list.size());
+    status::QueueReading reading(index, slurm::release().quirks, list.size(), queues_);
     for (std::size_t position = 0; position < list.size(); ++position)
         reading.add(list.read(position));
     state_.now = jobs_read_ = list.time();
@@ -29,6 +29,15 @@ bool QueueWatch::refresh_nodes() {
     if (nodes)
         state_.nodes = status::loads_of(*nodes);
     return nodes.has_value();
+}
+
+bool QueueWatch::refresh_queues() {
+    std::vector<QueueSettings> live = slurm::Controller().queues();
+    if (live == queues_)
+        return false;
+    queues_ = std::move(live);
+    jobs_read_ = 0; // their prices may have changed
+    return true;
 }
 
 bool QueueWatch::refresh(const ShapeIndex& index) {

@@ -3,6 +3,7 @@
 
 #include "budget/admission/live_job.hpp"
 #include "priority/ranker.hpp"
+#include "request/queue_settings.hpp"
 
 #include <ctime>
 #include <utility>
@@ -14,9 +15,15 @@ class QueueWatch {
 public:
     /// Fetches only the lists that have changed. False if neither has.
     bool refresh(const ShapeIndex& index);
-    /// Makes the next refresh fetch both.
-    void forget() { jobs_read_ = nodes_read_ = 0; }
+    /// False if their settings are as before.
+    bool refresh_queues();
+    /// Makes the next refreshes fetch everything.
+    void forget() {
+        jobs_read_ = nodes_read_ = 0;
+        queues_.clear();
+    }
 
+    [[nodiscard]] const std::vector<QueueSettings>& queues() const { return queues_; }
     [[nodiscard]] const QueueState& state() const { return state_; }
     /// For a site with budgets, if the jobs have been fetched since the last call.
     std::optional<std::vector<budget::LiveJob>> take_live_jobs() {
@@ -28,6 +35,7 @@ private:
     bool refresh_nodes();
 
     QueueState state_;
+    std::vector<QueueSettings> queues_;
     std::optional<std::vector<budget::LiveJob>> live_jobs_;
     std::time_t jobs_read_ = 0; ///< by the controller's clock
     std::time_t nodes_read_ = 0;

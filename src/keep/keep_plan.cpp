@@ -1,6 +1,7 @@
 #include "keep/keep_plan.hpp"
 
 #include "keep/keep_layout.hpp"
+#include "keep/one_task.hpp"
 #include "request/capacity.hpp"
 #include "request/node_demand.hpp"
 #include "util/arithmetic.hpp"
@@ -10,8 +11,6 @@
 
 namespace mortise {
 namespace {
-
-constexpr std::uint64_t most_node_cpus = 32768;
 
 void refuse_counters(const Request& request) {
     for (const auto* list : request.gres_lists())
@@ -101,9 +100,8 @@ KeepPlan plan_by_node(Request request, const Candidates& candidates,
     return plan;
 }
 
-/// Beside any GRES, Slurm loses a thread when it trims a node to a set number of tasks that do not
-/// fill whole cores, and then finds the node too small. Later releases may never start a device
-/// job whose last node has fewer tasks. Neither happens if they are one task.
+/// Odd tasks in a layout that is set become one, as one_task.hpp explains. So do those of a device
+/// job whose last node has fewer tasks, which later releases may never start.
 void merge_odd_tasks(const Request& request, const Candidates& candidates,
                      const KeepCounters& keep_counters, KeepPlan& plan) {
     const NodeFootprint asked(request, candidates.named_nodes);
@@ -112,15 +110,11 @@ void merge_odd_tasks(const Request& request, const Candidates& candidates,
         plan.tasks_per_node > 0 ? plan.tasks_per_node : asked.tasks_on_node().most;
     const bool is_set = nodes == 1 || plan.tasks_per_node > 0 ||
                         (request.tasks_per_node > 0 && nodes == asked.nodes().least);
-    const bool is_odd =
-        request.cpus_per_task != 1 &&
-        std::ranges::any_of(candidates.shapes, [&](const Candidate& candidate) {
-            return request.cpus_per_task % usable_threads(candidate.shape->hardware, request) != 0;
-        });
+    const bool is_odd = has_odd_tasks(request, candidates);
     const bool is_ragged = keep_counters.quirks().stalls_ragged_tasks && asked.wants_devices() &&
                            request.tasks % tasks != 0;
     const std::uint64_t cpus = times(tasks, or_one(request.cpus_per_task));
-    if (!is_set || !(is_odd || is_ragged) || tasks == 1 || cpus > most_node_cpus ||
+    if (!is_set || !(is_odd || is_ragged) || tasks == 1 || cpus > most_task_cpus ||
         request.tasks_per_core + request.tasks_per_socket > 0 || request.lists_tasks ||
         !request.gres_per_task.empty() || !plan.gres_per_task.empty())
         return;
@@ -147,16 +141,17 @@ Mebibytes default_memory_per_cpu(const ShapeIndex& index, const std::string& que
     return least_memory_per_cpu(index.candidates({.queues = queues}));
 }
 
-KeepPlan plan_keep(const ShapeIndex& index, const KeepCounters& keep_counters, Request request) {
+KeepPlan plan_keep(const ShapeIndex& index, const KeepCounters& keep_counters, Request request,
+                   const QueueSettings& settings) {
     refuse_counters(request);
-    request = with_all_tasks(request);
+    request = completed(with_all_tasks(request), settings);
     const Candidates candidates = index.candidates(request);
-    const bool wants_gpus = request.memory_per_gpu > 0 && NodeFootprint(request, 0).wants_devices();
-    const bool names_memory = request.all_memory || request.memory_per_node > 0 ||
-                              request.memory_per_cpu > 0 || wants_gpus;
-    if (!names_memory)
-        request.memory_per_cpu = request.shuts_out.empty() ? memory_for(request, candidates)
-                                                           : least_memory_per_cpu(candidates);
+    const bool has_memory = names_memory(request);
+    if (!has_memory)
+        request.memory_per_cpu =
+            std::min(request.shuts_out.empty() ? memory_for(request, candidates)
+                                               : least_memory_per_cpu(candidates),
+                     settings.most_memory(1));
     // Beside any GRES, Slurm wants a core for each task even under --overcommit.
     request.overcommit =
         request.overcommit && request.gres_per_task.empty() && request.tasks_per_gpu == 0;
@@ -169,12 +164,16 @@ KeepPlan plan_keep(const ShapeIndex& index, const KeepCounters& keep_counters, R
     if (request.overcommit) {
         plan.hides_tasks = true;
         plan.nodes = nodes;
+    } else if (auto merged = has_counters(plan)
+                                 ? plan_as_one_task(request, candidates, keep_counters)
+                                 : std::nullopt) {
+        plan = std::move(*merged);
     } else if (request.tasks_per_gpu > 0 && (has_counters(plan) || may_get_too_few_cpus(request))) {
         plan = plan_by_node(request, candidates, keep_counters);
     } else if (has_counters(plan)) {
         merge_odd_tasks(request, candidates, keep_counters, plan);
     }
-    plan.memory_per_cpu = names_memory ? 0 : request.memory_per_cpu;
+    plan.memory_per_cpu = has_memory ? 0 : request.memory_per_cpu;
     return plan;
 }
 

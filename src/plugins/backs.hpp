@@ -11,6 +11,7 @@ int mortise_prepare_task(spank_t spank, int count, char** arguments);
 
 // libcli_filter_mortise_impl.so
 int mortise_filter_srun(void* options, int component);
+int mortise_watch_salloc();
 
 // libspank_fpga_impl.so
 int mortise_submit_image(spank_t spank, const char* image, bool is_new_job);

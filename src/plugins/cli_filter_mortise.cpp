@@ -28,6 +28,8 @@ int cli_filter_p_pre_submit(void* options, int component) {
     // variable from its parent and got the other from Slurm could not run srun.
     unsetenv("SLURM_MEM_PER_NODE");
     unsetenv("SLURM_MEM_PER_CPU");
+    if (component == 0 && std::strcmp(program_invocation_short_name, "salloc") == 0)
+        return MORTISE_CALL(back, mortise_watch_salloc);
     return SLURM_SUCCESS;
 }
 

@@ -1,14 +1,18 @@
-// The back of cli_filter/mortise: the size of a step.
+// The back of cli_filter/mortise: the size of a step, and the tasks that salloc reports.
 #include "plugins/backs.hpp"
 #include "plugins/plugin.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/job_list.hpp"
 #include "slurm/hooks/client_options.hpp"
 #include "status/job_layout.hpp"
+#include "submit/record.hpp"
 #include "submit/task_layout.hpp"
+#include "util/arithmetic.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
+
+#include <pthread.h>
 
 #include <algorithm>
 
@@ -36,6 +40,17 @@ void drop_inherited_memory(const slurm::ClientOptions& options) {
         if ((parse_count(size) ? count_in(size) : parse_size(size)) == count_in(variable(name)))
             options.reset(option);
     }
+}
+
+/// Such a step takes only its own CPUs' memory, and so as many run at once as under stock Slurm.
+bool stays_within_cpus_asked(const slurm::ClientOptions& options) {
+    const auto cpus = [](const std::string& tasks, const std::string& each) {
+        return times(or_one(count_in(tasks)), or_one(count_in(each)));
+    };
+    return (options.has("exact") || options.has("exclusive") || options.has("cpus-per-task")) &&
+           options.has("ntasks") && !variable("SLURM_MEM_PER_CPU").empty() &&
+           cpus(options.get("ntasks"), options.get("cpus-per-task")) <=
+               cpus(variable("SLURM_NTASKS"), variable("SLURM_CPUS_PER_TASK"));
 }
 
 void bind_typed_gpus(const slurm::ClientOptions& options) {
@@ -85,7 +100,7 @@ void settle_tasks(const slurm::ClientOptions& options, const ShapeIndex& site, b
         std::max<std::uint64_t>({1, request.min_nodes, expand_hosts(named).size()});
     if (!in_job && options.has("gpus") && !options.has("nodes")) {
         request.gres_per_job = parse_gres("gres:gpu:" + options.get("gpus"));
-        nodes = std::get<BlockPlan>(plan_job(site, request, slurm::quirks).layout).nodes;
+        nodes = std::get<BlockPlan>(plan_job(site, request, {}, slurm::quirks).layout).nodes;
     }
     options.set("ntasks", std::to_string(step_tasks({nodes, request.cpus_per_task, job_cpus})));
 }
@@ -171,7 +186,7 @@ void filter_srun(const slurm::ClientOptions& options, int component) {
                         in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")) &&
         !was_given_blocks(declared, job))
         return;
-    if (in_job)
+    if (in_job && !stays_within_cpus_asked(options))
         drop_inherited_memory(options);
     if (!slurm::binds_typed_gpus)
         bind_typed_gpus(options);
@@ -181,7 +196,35 @@ void filter_srun(const slurm::ClientOptions& options, int component) {
         settle_tasks(options, site, in_job);
 }
 
+/// salloc counts tasks from the CPUs that it got, and mpirun would start a rank on each of them.
+void restore_layout() {
+    const std::uint64_t id = count_in(variable("SLURM_JOB_ID"));
+    if (id == 0 ||
+        !runs_in_blocks(ShapeIndex(load_site(slurm::find_site())), variable("SLURM_JOB_PARTITION")))
+        return;
+    const Submitted submitted =
+        read_record(listed_job(static_cast<std::uint32_t>(id)).admin_comment).submitted;
+    if (!submitted.request || blocks_in(submitted.layout) == 0)
+        return;
+    const auto own = [](const std::string& name) {
+        const char* value = std::getenv(name.c_str());
+        return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+    };
+    for (const auto& [name, value] :
+         script_layout(*submitted.request, std::get<BlockPlan>(submitted.layout).nodes, own))
+        if (value)
+            setenv(name.c_str(), value->c_str(), 1);
+        else
+            unsetenv(name.c_str());
+}
+
 } // namespace
+
+/// No hook of Slurm's comes between salloc's setting of the job's variables and its fork.
+int mortise_watch_salloc() {
+    const auto before_fork = [] { plugin::guarded(restore_layout); };
+    return pthread_atfork(before_fork, nullptr, nullptr) == 0 ? SLURM_SUCCESS : SLURM_ERROR;
+}
 
 int mortise_filter_srun(void* options, int component) {
     return plugin::guarded([&] { filter_srun(slurm::ClientOptions(options), component); });

@@ -3,10 +3,13 @@
 #include "fpga/placement/steering.hpp"
 #include "os/user.hpp"
 #include "plugins/plugin.hpp"
+#include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/budget_request.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
 #include "slurm/hooks/job_record.hpp"
 #include "slurm/hooks/job_rewrite.hpp"
+#include "slurm/hooks/partitions.hpp"
+#include "submit/absent_nodes.hpp"
 #include "submit/daemon_link.hpp"
 #include "submit/site_watch.hpp"
 #include "util/error.hpp"
@@ -25,6 +28,7 @@ struct Shared {
     DaemonLink daemon{patience};
     BoundedWorker directory{patience};
     Steering steering;
+    AbsentNodes absent{slurm::has_node};
 };
 
 /// Never destroyed: slurmctld's threads may still be in a hook while it exits.
@@ -56,8 +60,9 @@ public:
             return;
         }
         const Request request = read_request(job);
-        const Plan plan = plan_job(*index_, request, slurm::quirks);
-        slurm::apply_plan(plan, request, job);
+        Plan plan = plan_for(request);
+        plan.excluded_nodes = present(plan.excluded_nodes);
+        slurm::apply_plan(plan, job);
         if (request.image && slurm::accepts_preference(job))
             slurm::prefer_nodes(
                 job, shared().steering.choose(*index_, request, plan.able, now_in_milliseconds()));
@@ -73,7 +78,7 @@ public:
         }
     }
 
-    void modify(job_desc_msg_t& changes, const void* job, std::uint32_t caller) {
+    void modify(job_desc_msg_t& changes, void* job, std::uint32_t caller) {
         refuse_as(ESLURM_NOT_SUPPORTED, "update");
         if (changes.admin_comment != nullptr)
             slurm::keep_submission(read_record(slurm::read_job_record(job).admin_comment), changes);
@@ -81,12 +86,14 @@ public:
             return; // as do the daemon's many changes of site factors
         load_site();
         if (!site().dry_run) {
-            guard(changes, job, caller);
+            edit(changes, job, caller);
             return;
         }
         plugin::guarded([&] {
             rehearse(fmt::format("a change by user {}", caller), [&] {
-                guard(changes, job, caller);
+                const StoredJob stored = slurm::read_job_record(job);
+                plan_update(changes, stored);
+                check_budget(changes, stored, caller);
                 return "";
             });
         });
@@ -115,11 +122,23 @@ private:
 
     /// A job that no policy applies to is read no further than its queue.
     Request read_request(const job_desc_msg_t& job) {
-        Request routing = slurm::read_routing(job);
-        const Policy policy = policy_for(*index_, routing);
+        Request request = slurm::read_routing(job);
+        const std::string queues = request.queues = slurm::queues_of(job);
+        const Policy policy = policy_for(*index_, request);
         if (policy == Policy::keep || policy == Policy::image)
             metric_ = policy == Policy::keep ? "keep" : "image";
-        return policy == Policy::none ? routing : slurm::read_request(job);
+        if (policy != Policy::none)
+            request = slurm::read_request(job);
+        request.queues = queues;
+        return request;
+    }
+
+    [[nodiscard]] Plan plan_for(const Request& request) const {
+        return plan_job(*index_, request, slurm::live_settings(request.queues), slurm::quirks);
+    }
+
+    [[nodiscard]] std::string present(const std::string& hosts) const {
+        return shared().absent.left_out(index_, hosts);
     }
 
     [[nodiscard]] budget::Verdict verdict_on(const job_desc_msg_t& job,
@@ -142,15 +161,42 @@ private:
         const budget::Verdict verdict = verdict_on(job, record.submitted.layout);
         if (!verdict.message.empty())
             tell_user(message_, verdict.message.c_str());
-        slurm::exclude_nodes(job, verdict.excluded_nodes);
+        slurm::exclude_nodes(job, present(verdict.excluded_nodes));
         record.submitted.unfunded_nodes = verdict.excluded_nodes;
         record.funding.commitment = verdict.commitment;
         return verdict.standing;
     }
 
-    void guard(const job_desc_msg_t& changes, const void* job, std::uint32_t caller) {
-        const slurm::StoredJob stored = slurm::read_job_record(job);
-        check_update(*index_, stored.queues, slurm::read_update(changes));
+    /// Empty if the job keeps its plan.
+    std::optional<Replan> plan_update(const job_desc_msg_t& changes, const StoredJob& stored) {
+        const Update update = slurm::read_update(changes);
+        const QueueSettings settings = slurm::live_settings(update.queues.value_or(stored.queues));
+        auto planned = replan(*index_, stored, update, settings, slurm::quirks);
+        if (!planned)
+            check_update(*index_, stored.queues, update);
+        return planned;
+    }
+
+    void edit(job_desc_msg_t& changes, void* job, std::uint32_t caller) {
+        const StoredJob stored = slurm::read_job_record(job);
+        auto planned = plan_update(changes, stored);
+        if (planned) {
+            planned->excluded_nodes = present(planned->excluded_nodes);
+            slurm::apply_replan(*planned, stored, changes);
+        }
+        check_budget(changes, stored, caller);
+        // Slurm checks the caller only after its plugins.
+        if (!planned || (caller != stored.owner && !slurm::is_operator(caller)))
+            return;
+        JobRecord record = read_record(stored.admin_comment);
+        record.submitted = planned->submitted;
+        slurm::set_admin_comment(job, with_record(stored.admin_comment, record));
+        if (changes.admin_comment != nullptr)
+            slurm::keep_submission(record, changes);
+    }
+
+    void check_budget(const job_desc_msg_t& changes, const StoredJob& stored,
+                      std::uint32_t caller) {
         if (!site().has_budgets())
             return;
         refuse_as(ESLURM_ACCOUNTING_POLICY, "budget");
@@ -182,8 +228,7 @@ private:
     void rehearse_submission(const job_desc_msg_t& job) {
         const std::string subject =
             fmt::format("job {} of user {}", quote(slurm::text_of(job.name)), job.user_id);
-        rehearse(subject,
-                 [&] { return describe(plan_job(*index_, read_request(job), slurm::quirks)); });
+        rehearse(subject, [&] { return describe(plan_for(read_request(job))); });
         if (site().has_budgets())
             rehearse(subject, [&] {
                 const std::string remark = verdict_on(job, {}).message;

@@ -95,7 +95,18 @@ std::uint64_t cores_needed(const Hardware& hardware, const Request& request,
     if (request.tasks_per_core == 0 || request.overcommit)
         return cores;
     const std::uint64_t cores_per_task = divide_up(or_one(request.cpus_per_task), threads);
-    return std::max(cores, divide_up(times(demand.tasks, cores_per_task), request.tasks_per_core));
+    // A core gives no more threads than its tasks use, also to the CPUs of --mincpus.
+    const std::uint64_t used = times(request.tasks_per_core, or_one(request.cpus_per_task));
+    return std::max({cores,
+                     divide_up(request.min_cpus_per_node, std::min<std::uint64_t>(threads, used)),
+                     divide_up(times(demand.tasks, cores_per_task), request.tasks_per_core)});
+}
+
+Mebibytes memory_needed(const Hardware& hardware, const Request& request,
+                        const NodeDemand& demand) {
+    const std::uint64_t threads =
+        times(cores_needed(hardware, request, demand), usable_threads(hardware, request));
+    return std::max(demand.memory, times(threads, request.memory_per_cpu));
 }
 
 unsigned most_devices(const Hardware& hardware, const Gres& wanted, unsigned blocks) {
@@ -111,7 +122,7 @@ bool blocks_hold(const Hardware& hardware, unsigned blocks, const Request& reque
         return false;
     return divide_up(cores_needed(hardware, request, demand), blocks) <=
                cores_per_block(hardware) &&
-           demand.memory <= memory_of_blocks(hardware, blocks) &&
+           memory_needed(hardware, request, demand) <= memory_of_blocks(hardware, blocks) &&
            std::ranges::all_of(demand.gres, [&](const Gres& gres) {
                return !gres.is_device() || gres.count <= most_devices(hardware, gres, blocks);
            });

@@ -31,6 +31,9 @@ unsigned usable_threads(const Hardware& hardware, const Request& request);
 std::uint64_t cores_needed(const Hardware& hardware, const Request& request,
                            const NodeDemand& demand);
 
+/// Slurm counts --mem-per-cpu for every thread of the cores that it hands out.
+Mebibytes memory_needed(const Hardware& hardware, const Request& request, const NodeDemand& demand);
+
 /// The devices like `wanted` in the `blocks` that have most of them.
 unsigned most_devices(const Hardware& hardware, const Gres& wanted, unsigned blocks);
 

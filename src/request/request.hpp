@@ -10,8 +10,7 @@ namespace mortise {
 /// What a user asked for, in the terms of sbatch's options. A count of zero was not given.
 /// Every member is also listed in request_fields.hpp.
 struct Request {
-    std::string queues; ///< comma list; empty for the default
-    bool in_reservation = false;
+    std::string queues;       ///< comma list; empty for the default
     std::uint64_t blocks = 0; ///< on each node
     /// The option that makes Slurm hand out whole nodes, such as "--exclusive"; empty if none.
     std::string whole_nodes;

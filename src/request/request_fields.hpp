@@ -9,7 +9,6 @@ namespace mortise {
 /// Jobs are stored with these names, so none may change.
 inline constexpr auto request_fields = std::tuple{
     NamedField{"partition", &Request::queues},
-    NamedField{"in-reservation", &Request::in_reservation},
     NamedField{"blocks", &Request::blocks},
     NamedField{"whole-nodes", &Request::whole_nodes},
     NamedField{"shuts-out", &Request::shuts_out},

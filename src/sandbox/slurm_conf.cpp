@@ -36,7 +36,7 @@ slurmconf::ConfLine partition_line(const ShapeIndex& index, const Queue& queue) 
         fmt::format("PartitionName={} Nodes={} Default={}", queue.name, compress_hosts(queue.nodes),
                     &queue == &index.site().queues.front() ? "YES" : "NO");
     // Without a default, a job that names no memory takes all, and the node runs one job.
-    if (queue.share == Share::cores)
+    if (queue.share == Share::cores && !queue.keep) // which has a default of its own
         text += fmt::format(" DefMemPerCPU={}", default_memory_per_cpu(index, queue.name));
     if (queue.default_walltime)
         text += " DefaultTime=" + format_duration(*queue.default_walltime);

@@ -16,7 +16,7 @@ Layout layout_without_record(const ShapeIndex& index, const Request& listed,
                              SelectQuirks quirks) try {
     if (listed.tasks_per_socket == 0 || !runs_in_blocks(index, listed.queues))
         return {};
-    Layout layout = plan_job(index, listed, quirks).layout;
+    Layout layout = plan_job(index, listed, {}, quirks).layout;
     return blocks_in(layout) * listed.tasks_per_socket == listed.tasks_per_node ? layout : Layout{};
 } catch (const Error&) {
     return {};

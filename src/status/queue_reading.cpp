@@ -26,14 +26,14 @@ std::size_t kind_of(const Job& job) {
     return std::hash<std::string>{}(text);
 }
 
-PricedJob priced_job_of(const Job& job, unsigned blocks) {
+PricedJob priced_job_of(const Job& job, unsigned blocks, std::span<const QueueSettings> queues) {
     PricedJob priced{.project = job.project,
                      .qos = job.qos,
                      .request = {.queues = job.request.queues},
                      .minutes = job.minutes};
     if (!job.waits())
         return priced;
-    priced.request = job.request;
+    priced.request = completed(job.request, settings_for(queues, job.request.queues));
     priced.request.blocks = blocks;
     priced.members = job.member_count;
     priced.cpus = job.cpus;
@@ -79,8 +79,9 @@ LiveJob live_job(const Job& job, Interned<PricedJob> priced, budget::Funding fun
 
 } // namespace
 
-QueueReading::QueueReading(const ShapeIndex& index, SelectQuirks quirks, std::size_t jobs)
-    : index_(&index), quirks_(quirks) {
+QueueReading::QueueReading(const ShapeIndex& index, SelectQuirks quirks, std::size_t jobs,
+                           std::span<const QueueSettings> queues)
+    : index_(&index), quirks_(quirks), queues_(queues) {
     if (index.site().has_budgets())
         live.reserve(jobs);
 }
@@ -112,7 +113,7 @@ void QueueReading::add(const Job& job) {
     JobRecord record = read_record(job.admin_comment);
     const unsigned blocks =
         job.waits() ? blocks_of_job(waiting.back().request, record.submitted.layout) : 0;
-    live.push_back(live_job(job, priced_jobs_.intern(kind, priced_job_of(job, blocks)),
+    live.push_back(live_job(job, priced_jobs_.intern(kind, priced_job_of(job, blocks, queues_)),
                             std::move(record.funding)));
 }
 

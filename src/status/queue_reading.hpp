@@ -11,8 +11,9 @@ namespace mortise::status {
 
 class QueueReading {
 public:
-    /// `index` must outlive it.
-    QueueReading(const ShapeIndex& index, SelectQuirks quirks, std::size_t jobs);
+    /// `index` and `queues` must outlive it.
+    QueueReading(const ShapeIndex& index, SelectQuirks quirks, std::size_t jobs,
+                 std::span<const QueueSettings> queues = {});
 
     void add(const Job& job);
 
@@ -25,6 +26,7 @@ private:
 
     const ShapeIndex* index_;
     SelectQuirks quirks_;
+    std::span<const QueueSettings> queues_;
     Interner<Request> requests_;
     Interner<PricedJob> priced_jobs_;
     std::unordered_map<const Request*, unsigned> blocks_without_record_;

@@ -1,16 +1,12 @@
 // What slurmctld says of a cluster, as far as the caller may see it.
 #pragma once
 
+#include "request/queue_settings.hpp"
 #include "request/select_quirks.hpp"
 #include "status/job.hpp"
 #include "status/node_status.hpp"
 
 namespace mortise::status {
-
-struct QueueStatus {
-    std::string name;
-    std::uint64_t max_minutes = 0; ///< zero for no limit
-};
 
 struct Reservation {
     std::string name;
@@ -23,7 +19,7 @@ struct Snapshot {
     Time now = 0;
     std::vector<NodeStatus> nodes;
     std::vector<Job> jobs;
-    std::vector<QueueStatus> queues;
+    std::vector<QueueSettings> queues;
     std::vector<Reservation> reservations;
     bool hides_jobs = false; ///< PrivateData may have left out those of other users
     bool hides_nodes = false;

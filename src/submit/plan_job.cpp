@@ -7,19 +7,31 @@
 namespace mortise {
 namespace {
 
+std::string blocks_text(const BlockPlan& plan) {
+    if (plan.whole_nodes)
+        return "give it whole nodes";
+    return fmt::format("give it {} on each of {}{}", counted(plan.blocks, "block"),
+                       counted(plan.nodes, "node"),
+                       plan.memory.value_or(0) > 0 ? ", with " + format_size(*plan.memory) : "");
+}
+
+std::string keep_text(const KeepPlan& plan) {
+    const bool needs_spare = std::ranges::any_of(plan.gres_per_node, is_counter);
+    std::string text = needs_spare
+                           ? "start it only where it leaves idle devices what is kept for them"
+                           : "let it use what is kept for its devices";
+    if (plan.nodes > 1)
+        text += ", on " + counted(plan.nodes, "node");
+    if (plan.memory_per_cpu > 0)
+        text += fmt::format(", with {} for each CPU", format_size(plan.memory_per_cpu));
+    return text;
+}
+
 std::string layout_text(const Layout& layout) {
     if (const auto* plan = std::get_if<BlockPlan>(&layout))
-        return plan->whole_nodes
-                   ? "give it whole nodes"
-                   : fmt::format("give it {} on each of {}", counted(plan->blocks, "block"),
-                                 counted(plan->nodes, "node"));
+        return blocks_text(*plan);
     const auto* plan = std::get_if<KeepPlan>(&layout);
-    if (plan == nullptr)
-        return "";
-    const bool needs_spare =
-        !plan->gres_per_job.empty() || !plan->gres_per_node.empty() || !plan->gres_per_task.empty();
-    return needs_spare ? "start it only where it leaves idle devices what is kept for them"
-                       : "let it use what is kept for its devices";
+    return plan != nullptr ? keep_text(*plan) : "";
 }
 
 } // namespace
@@ -32,15 +44,19 @@ Policy policy_for(const ShapeIndex& index, const Request& request) {
     return request.image ? Policy::image : Policy::none;
 }
 
-Plan plan_job(const ShapeIndex& index, const Request& request, SelectQuirks quirks) {
+Plan plan_job(const ShapeIndex& index, const Request& request, const QueueSettings& settings,
+              SelectQuirks quirks) {
     const bool in_blocks = needs_blocks(index, request);
     Plan plan{.excluded_nodes = request.image ? nodes_with_wrong_shell(index, request) : ""};
     if (in_blocks) {
-        const BlockPlan blocks = plan_blocks(index, request, quirks);
-        return {blocks, blocks.excluded_nodes, blocks.shapes}; // the wrong shells are among those
+        const BlockPlan blocks = plan_blocks(index, request, quirks, settings);
+        // The wrong shells are among its exclusions.
+        return {blocks, completed_in_blocks(request, settings), blocks.excluded_nodes,
+                blocks.shapes};
     }
     if (runs_beside_kept(index, request.queues)) {
-        const KeepPlan keep = plan_keep(index, KeepCounters(index, quirks), request);
+        const KeepPlan keep = plan_keep(index, KeepCounters(index, quirks), request, settings);
+        plan.completed = completed(request, settings);
         plan.layout = keep;
         add_hosts(plan.excluded_nodes, keep.excluded_nodes);
     }

@@ -13,6 +13,8 @@ using Layout = std::variant<std::monostate, BlockPlan, KeepPlan>;
 
 struct Plan {
     Layout layout;
+    /// With the cluster's defaults, as the layout assumes it.
+    Request completed;
     std::string excluded_nodes; ///< all that the policies keep the job off
     /// Of a job with an image, the shapes that can run it.
     std::vector<const Shape*> able;
@@ -24,7 +26,8 @@ enum class Policy { none, blocks, keep, image };
 Policy policy_for(const ShapeIndex& index, const Request& request);
 
 /// Throws if the job could never run.
-Plan plan_job(const ShapeIndex& index, const Request& request, SelectQuirks quirks);
+Plan plan_job(const ShapeIndex& index, const Request& request, const QueueSettings& settings,
+              SelectQuirks quirks);
 
 /// On each node; zero unless the job takes only some of a node's blocks.
 unsigned blocks_in(const Layout& layout);

@@ -7,7 +7,7 @@
 
 namespace mortise {
 
-/// Written once, as the job is submitted.
+/// Written as the job is submitted, and when an update plans it anew.
 struct Submitted {
     /// As its user made it. Empty if no policy applied, or if it was too long to keep.
     std::optional<Request> request;

@@ -14,10 +14,15 @@ void check_update(const ShapeIndex& index, std::string_view queues, const Update
         throw Error("the job's queue cannot be told: cancel it and submit it again");
     const bool in_blocks = runs_in_blocks(index, queues);
     const bool beside_kept = runs_beside_kept(index, queues);
-    if ((in_blocks && (update.resizes || update.reselects)) || (beside_kept && update.resizes))
-        throw Error("a job {} keeps its nodes, tasks, CPUs, memory and devices: cancel it and "
+    if ((in_blocks || beside_kept) && update.resizes)
+        throw Error("a job {} keeps its count of nodes, tasks, CPUs and devices: cancel it and "
                     "submit it again",
                     in_blocks ? "in blocks" : "beside kept cores");
+    if (((in_blocks || beside_kept) &&
+         (update.required_nodes || update.excluded_nodes || update.memory)) ||
+        (in_blocks && (update.constraint || update.changes_preference)))
+        throw Error(
+            "this job cannot be planned anew for that change: cancel it and submit it again");
     if (!update.queues || (!in_blocks && !runs_in_blocks(index, *update.queues) &&
                            !runs_beside_kept(index, *update.queues)))
         return;

@@ -123,7 +123,7 @@ bool matches(const Job& job, const JobFilter& filter, const std::vector<std::str
 Json map_of(const ClusterState& cluster) {
     const Snapshot& snapshot = cluster.snapshot();
     Json queues = Json::array();
-    for (const QueueStatus& queue : snapshot.queues)
+    for (const QueueSettings& queue : snapshot.queues)
         queues.push_back(queue.name);
     Json map{{"cluster", cluster.site().name},
              {"has_budgets", cluster.site().has_budgets()},

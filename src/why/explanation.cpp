@@ -175,7 +175,7 @@ private:
     }
 
     bool explain_queue_limit() {
-        for (const QueueStatus& queue : cluster_->snapshot().queues)
+        for (const QueueSettings& queue : cluster_->snapshot().queues)
             if (job_->reason == "PartitionTimeLimit" && queue.name == job_->request.queues &&
                 queue.max_minutes > 0)
                 suggest("Give it the queue's limit.", "update job=",

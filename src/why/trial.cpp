@@ -12,7 +12,7 @@ namespace {
 
 std::uint64_t time_limit_of(const ClusterState& cluster, const Job& job) {
     std::uint64_t minutes = job.minutes;
-    for (const QueueStatus& queue : cluster.snapshot().queues)
+    for (const QueueSettings& queue : cluster.snapshot().queues)
         if (minutes == 0 && queue.name == job.request.queues)
             minutes = queue.max_minutes;
     return minutes > 0 ? minutes : longest_limit.count();
@@ -94,8 +94,13 @@ std::optional<Resubmission> resubmission_of(const ClusterState& cluster, const J
 }
 
 TrialRequest trial_of(const ClusterState& cluster, const Resubmission& anew) {
-    const Plan plan = plan_job(cluster.index(), anew.request, cluster.snapshot().quirks);
-    TrialRequest trial{.request = anew.request, .minutes = anew.minutes, .is_new = true};
+    const QueueSettings settings = settings_for(cluster.snapshot().queues, anew.request.queues);
+    const Plan plan = plan_job(cluster.index(), anew.request, settings, cluster.snapshot().quirks);
+    TrialRequest trial{.request = std::holds_alternative<BlockPlan>(plan.layout)
+                                      ? plan.completed
+                                      : completed(anew.request, settings),
+                       .minutes = anew.minutes,
+                       .is_new = true};
     add_hosts(trial.request.excluded_nodes, plan.excluded_nodes);
     add_hosts(trial.request.excluded_nodes, anew.unfunded_nodes);
     trial.request.blocks = 0; // so that on nodes with blocks it needs them all

@@ -8,11 +8,11 @@ from datetime import datetime
 import pytest
 
 from harness import EXAMPLES, running_cluster, wait_until
-from keeping import NO_RESTRICTED_CORES, Node, Site
+from keeping import NO_RESTRICTED_CORES, SOME_MEMORY, Node, Site
 
 SITE = EXAMPLES / "keep.toml"
 NO_BACKFILL = ("bf_interval=1", "bf_interval=-1")
-STOCK = [("^JobSubmitPlugins=.*", ""), NO_RESTRICTED_CORES]
+STOCK = [("^JobSubmitPlugins=.*", ""), NO_RESTRICTED_CORES, SOME_MEMORY]
 
 
 def running(cluster, name):

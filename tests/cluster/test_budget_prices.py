@@ -193,3 +193,23 @@ def test_a_changed_rate_is_for_runs_that_start_later(cluster):
     cluster.cancel(before)
     assert (rate_of(cluster, before), rate_of(cluster, after)) == ({"urgent": 3}, {"urgent": 30})
     site.write_text(site.read_text().replace("rate = 30", "rate = 3"))
+
+
+@pytest.mark.by_release
+@pytest.mark.parametrize("setting, options, cost", [
+    ("MaxMemPerCPU=2048", "-n1 --mem-per-cpu=32G -t60", 16),
+    ("OverSubscribe=EXCLUSIVE", "-n1 -t60", 16),
+    ("DefaultTime=6:00:00", "-n1", 6),
+])
+def test_a_job_is_priced_by_its_live_partition(setting, options, cost):
+    site = ('[[nodes]]\nnames = "n1"\nsockets = 2\ncores_per_socket = 8\nmemory = "64G"\n'
+            '[[queues]]\nname = "short"\ndefault_walltime = "1h"\n[pools.cpu]\n')
+    with running_cluster(site) as cluster:
+        project = Project(cluster, cpu=2)
+        cluster.run(f"scontrol update partition=short {setting}")
+        assert f"needs {cost} core-hours" in project.refusal(options)
+        project.grant(cpu=100)
+        project.submit(f"--hold {options}")
+        cluster.end("mortised")  # so that the figure is made anew from Slurm's list
+        cluster.run("mortise up")
+        project.await_figures("held", cpu=cost)

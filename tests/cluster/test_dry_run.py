@@ -48,7 +48,7 @@ def test_a_job_gets_what_stock_slurm_would_give(cluster):
     job = cluster.start(f"-A {project.name} -J small -c1")
     assert len(job.holdings["block"].cpus) == 1 and "AdminComment" not in job.fields
     assert int(job.fields["Priority"]) < 100_000_000
-    assert would(cluster, "small") == ["give it 1 block on each of 1 node", "admit it"]
+    assert would(cluster, "small") == ["give it 1 block on each of 1 node, with 4GiB", "admit it"]
     assert cluster.output_of("-n2", "srun echo x") == "x\nx\n"
 
 

@@ -110,7 +110,7 @@ def test_a_job_can_submit_another(cluster):
 
 @pytest.mark.parametrize("change", [
     "NumCPUs=20", "NumTasks=20", "MinCPUsNode=20", "CPUsPerTask=20", "MinMemoryNode=64000",
-    "Gres=gpu:0", "TresPerTask=gres:keep_core:0", "ExcNodeList=", "OverSubscribe=NO",
+    "Gres=gpu:0", "TresPerTask=gres:keep_core:0", "OverSubscribe=NO",
 ])
 def test_an_update_is_no_way_round(cluster, change):
     job = cluster.submit("--hold -n2")
@@ -135,7 +135,7 @@ def test_nodes_shows_what_is_kept(cluster):
 
 def test_nodes_marks_devices_that_jobs_from_before_keep_have_stranded(cluster):
     cluster.reconfigure(("^JobSubmitPlugins", "#JobSubmitPlugins"), NO_RESTRICTED_CORES)
-    cluster.start("-w gpu1 -c11")
+    cluster.start("-w gpu1 -c11 --mem=1G")
     cluster.start("-w gpu2 --mem=0")
     cluster.reconfigure(("^#JobSubmitPlugins", "JobSubmitPlugins"))
     wait_until(lambda: node_report(cluster, "gpu1")[1] == ["free", "stranded"], "no mark")

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from harness import running_cluster
-from keeping import SITES, Ask
+from keeping import SOME_MEMORY, SITES, Ask
 from stock import slurm_release
 
 pytestmark = pytest.mark.by_release
@@ -98,5 +98,5 @@ def test_a_device_job_whose_tasks_do_not_divide_among_its_nodes():
 
 def test_the_judge_finds_faults_without_the_plugin():
     with running_cluster(SITES["mixed"].toml()) as cluster:
-        cluster.reconfigure(("^JobSubmitPlugins=.*", ""))
+        cluster.reconfigure(("^JobSubmitPlugins=.*", ""), SOME_MEMORY)
         assert play(SITES["mixed"], cluster, seed=1, length=60)[0]

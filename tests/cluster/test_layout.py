@@ -59,6 +59,13 @@ def test_interactive_tasks(cluster, command, options):
     assert blocks == stock
 
 
+@pytest.mark.parametrize("options", ["", "-N2", "-N2 -c3", "-n4", "--gpus=1 --cpus-per-gpu=4"])
+def test_salloc_reports_the_tasks_that_mpirun_is_to_start(cluster, options):
+    stock, blocks = (cluster.lines(f"salloc -p {queue} {options} printenv SLURM_TASKS_PER_NODE")
+                     for queue in ("stock", "blocks"))
+    assert blocks == stock
+
+
 @pytest.mark.parametrize("options", LAYOUTS)
 def test_a_script_and_its_srun(cluster, options):
     script = f"env | grep -E '^({'|'.join(LAYOUT)})='; srun {TASK}"

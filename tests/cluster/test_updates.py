@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness import wait_until
+from budgeting import ME, needs_root
+from harness import as_user, ordinary_user, wait_until
 from shapes import Shape, gpus
 
 pytestmark = pytest.mark.by_release
@@ -40,10 +41,9 @@ def update(cluster, job, change):
 
 @pytest.mark.parametrize("change", [
     "NumTasks=2", "NumCPUs=40", "CPUsPerTask=3", "MinCPUsNode=30", "TasksPerNode=1", "NumNodes=2",
-    "MinMemoryNode=12000", "MinMemoryCPU=3000", "Gres=gpu:2", "TresPerNode=gres:gpu:2",
+    "MinMemoryNode=40000", "Gres=gpu:2", "TresPerNode=gres:gpu:2",
     "ReqSockets=2", "ReqCores=2", "ReqThreads=1", "OverSubscribe=NO", "CoreSpec=1",
-    "ReqNodeList=small[1-2]", "Features=large", "ExcNodeList=", "ExcNodeList=small1",
-    "Partition=stock", "Partition=short,stock",
+    "ReqNodeList=small[1-2]", "Partition=stock", "Partition=short,stock",
 ])
 def test_an_update_cannot_take_a_job_out_of_its_blocks(cluster, change):
     job = cluster.submit("--hold -p short,all -c2 --gres=gpu:1")
@@ -53,10 +53,47 @@ def test_an_update_cannot_take_a_job_out_of_its_blocks(cluster, change):
     assert {**after, "LastSchedEval": ""} == {**before, "LastSchedEval": ""}
 
 
-def test_a_job_moves_only_to_nodes_that_its_plan_has_seen(cluster):
-    assert update(cluster, cluster.submit("--hold"), "Partition=short")
-    assert not update(cluster, cluster.submit("--hold -p short"), "Partition=all")
+@pytest.mark.parametrize("options, change, nodes, cpus, memory", [
+    ("-p short", "ExcNodeList=small1", ["small2"], 4, 8192),
+    ("-p short -x small1", "ExcNodeList=small2", ["small1"], 4, 8192),
+    ("-p short", "ReqNodeList=small2", ["small2"], 4, 8192),
+    ("-p short --mem=7G", "MinMemoryNode=1000", ["small1", "small2"], 4, 1000),
+    ("-p short -c2", "MinMemoryCPU=3000", ["small1", "small2"], 4, 6000),
+    ("-p short --mem=12G", "MinMemoryNode=1000", ["small1", "small2"], 8, 1000),
+    ("-p short", "Partition=all ExcNodeList=small[1-2]", ["large1"], 16, 8192),
+    ("-p all", "Features=large", ["large1"], 16, 8192),
+    ("-p all -c6", "ExcNodeList=", ["large1"], 16, 8192),
+])
+def test_a_waiting_job_is_planned_anew_for_its_user(cluster, options, change, nodes, cpus, memory):
+    become = ordinary_user()[1]
+    job = cluster.submit(f"--hold --gres=gpu:1 {options}", **become)
+    cluster.run(f"scontrol update job {job} {change}", **become)
+    cluster.run(f"scontrol release {job}")
+    ((node, holding),) = cluster.wait_for(job, "RUNNING").holdings.items()
+    assert node in nodes and (len(holding.cpus), holding.memory) == (cpus, memory)
+
+
+def test_a_job_cannot_move_into_blocks_from_another_kind_of_queue(cluster):
     assert not update(cluster, cluster.submit("--hold -p stock"), "Partition=all")
+
+
+@needs_root
+def test_another_users_update_leaves_no_trace(cluster):
+    job = cluster.submit("--hold -p short")
+    before = cluster.job(job).fields["AdminComment"]
+    change = f"scontrol update job {job} ExcNodeList=small1"
+    assert cluster.run(change, check=False, **as_user("daemon")).returncode != 0
+    assert cluster.job(job).fields["AdminComment"] == before
+
+
+def test_a_reservation_brings_its_own_queue(cluster):
+    cluster.run(f"scontrol create reservation=r PartitionName=stock Nodes=plain1 Users={ME} "
+                "Start=now Duration=5 Flags=ignore_jobs")
+    try:
+        assert len(cluster.start("--reservation=r").holdings["plain1"].cpus) == 1
+    finally:
+        cluster.clear()
+        cluster.run("scontrol delete reservation=r")
 
 
 def test_the_guard_knows_jobs_from_before_a_restart_and_members_of_arrays(cluster):

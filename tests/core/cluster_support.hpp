@@ -72,7 +72,7 @@ protected:
     Job& wait(const Request& request) {
         Job& job = add("pending", request);
         job.reason = "Resources";
-        const Layout layout = plan_job(ShapeIndex(three_policies()), request, {}).layout;
+        const Layout layout = plan_job(ShapeIndex(three_policies()), request, {}, {}).layout;
         job.admin_comment = with_record("", {{request, layout}});
         return job;
     }

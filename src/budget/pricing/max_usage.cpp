@@ -33,7 +33,7 @@ Candidates candidates_in(const ShapeIndex& index, Request request, const std::st
     }
 }
 
-Request completed(const ShapeIndex& index, Request request, std::uint64_t cpus,
+Request as_priced(const ShapeIndex& index, Request request, std::uint64_t cpus,
                   const std::string& queue) {
     const std::uint64_t nodes = or_one(request.min_nodes);
     const std::uint64_t each = or_one(request.cpus_per_task);
@@ -85,7 +85,7 @@ void raise_slope(Quantities& slope, const Quantities& first, std::uint64_t last,
 MaxUsage::MaxUsage(const ShapeIndex& index, const Request& request, std::uint64_t cpus,
                    const std::string& queue)
     : candidates_(candidates_in(index, request, queue)),
-      footprint_(completed(index, request, cpus, queue), candidates_.named_nodes) {
+      footprint_(as_priced(index, request, cpus, queue), candidates_.named_nodes) {
     // Memory is left out, since the default that it may rest on is Slurm's to set.
     std::erase_if(candidates_.shapes, [&](const Candidate& candidate) {
         const Hardware& hardware = candidate.shape->hardware;

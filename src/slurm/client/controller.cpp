@@ -3,6 +3,7 @@
 #include "slurm/client/job_list.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
+#include "slurm/common/partition_settings.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -94,13 +95,13 @@ std::vector<status::Job> list_jobs(const std::vector<NodeStatus>& nodes) {
     return jobs;
 }
 
-std::vector<status::QueueStatus> list_queues() {
-    std::vector<status::QueueStatus> queues;
+std::vector<QueueSettings> list_queues() {
+    std::vector<QueueSettings> queues;
     if (partition_info_msg_t* raw = nullptr;
         is_granted(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues")) {
         const QueueList reply(raw);
         for (const partition_info_t& queue : records(reply))
-            queues.push_back({text_of(queue.name), given(queue.max_time)});
+            queues.push_back(settings_of(queue));
     }
     return queues;
 }
@@ -159,6 +160,10 @@ bool Controller::answers() const {
         if (slurm_ping(static_cast<int>(host)) == SLURM_SUCCESS)
             return true;
     return false;
+}
+
+std::vector<QueueSettings> Controller::queues() const {
+    return list_queues();
 }
 
 std::vector<NodeStatus> Controller::nodes() const {

@@ -40,6 +40,7 @@ public:
     [[nodiscard]] bool answers() const;
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
+    [[nodiscard]] std::vector<QueueSettings> queues() const;
     /// Empty if none has changed since `last_read`, which it moves on.
     std::optional<std::vector<NodeStatus>> changed_nodes(std::time_t& last_read) const;
     /// Without their holdings.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "budget/pricing/max_cost.hpp"
+#include "request/queue_settings.hpp"
 #include "slurm/compat/private_api.hpp"
 #include "util/error.hpp"
 
@@ -30,9 +31,15 @@ std::optional<std::uint32_t> index_in_array(const Job& job) {
                                                                 : std::nullopt;
 }
 
-/// The figure in --cpus-per-gpu or --mem-per-gpu, which travel as GRES counts.
+inline MemoryAmount memory_amount(std::uint64_t figure) {
+    const Mebibytes size = figure & ~MEM_PER_CPU;
+    return {size, size > 0 && (figure & MEM_PER_CPU) != 0};
+}
+
+/// The figure in --cpus-per-gpu or --mem-per-gpu: "gres:gpu:4", or "gpu:4" from a default.
 inline std::uint64_t per_gpu(const char* field) {
-    const std::vector<Gres> list = parse_gres(text_of(field));
+    const std::string text = text_of(field);
+    const std::vector<Gres> list = parse_gres(text.starts_with("gpu") ? "gres:" + text : text);
     return list.empty() ? 0 : list.front().count;
 }
 
@@ -69,7 +76,8 @@ void read_request_fields(const Job& job, Request& request) {
     request.memory_per_gpu = per_gpu(job.mem_per_tres);
     if (job.pn_min_memory != NO_VAL64) {
         const Mebibytes size = job.pn_min_memory & ~MEM_PER_CPU;
-        request.all_memory = size == 0;
+        // Once it has tried to place a job with memory for each GPU, Slurm lists none for the node.
+        request.all_memory = size == 0 && request.memory_per_gpu == 0;
         ((job.pn_min_memory & MEM_PER_CPU) != 0 ? request.memory_per_cpu
                                                 : request.memory_per_node) = size;
     }

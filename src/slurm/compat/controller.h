@@ -2,8 +2,7 @@
 // other program.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <slurm/slurm.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,10 +12,28 @@ extern "C" {
 struct compat_job {
     const char* partitions;
     const char* admin_comment;
+    const char* excluded_nodes;
+    const char* tres_per_job;
+    const char* tres_per_node;
+    const char* tres_per_task;
+    uint64_t memory; ///< as a job_desc_msg_t has it
+    uint32_t tasks;
+    uint32_t owner;
+    bool waits;
 };
 
 /// False if the record is not the one that was compiled for.
 bool compat_read_job(const void* record, struct compat_job* job);
+
+/// As job_submit/lua does: an update that carries the comment is denied to all but administrators.
+void compat_set_admin_comment(void* record, const char* comment);
+
+/// Fills in only the name, defaults and limits, which stay the record's own. False if there is
+/// none.
+bool compat_find_partition(const char* name, partition_info_t* partition);
+/// That of a job that names none: its reservation's, or the default. Either name may be null.
+const char* compat_implied_partition(const char* reservation);
+bool compat_has_node(const char* name);
 
 /// The texts are copies, for compat_free.
 struct compat_association {

@@ -25,6 +25,9 @@ inline constexpr std::string_view gres_prefix = release_at_least(23, 11) ? "gres
 /// Whether job_modify has a fourth argument, for a message to the user.
 inline constexpr bool modify_has_message = release_at_least(23, 2);
 
+/// Whether an update of a job's GRES starts from Slurm's parsed list, and not from the job's texts.
+inline constexpr bool update_keeps_gres_totals = !release_at_least(23, 2);
+
 /// Whether srun can bind tasks by a typed --gpus-per-task. Before, each task got no GPU at all.
 inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 
@@ -44,7 +47,13 @@ inline constexpr bool shares_nodes_by_default = release_at_least(23, 11);
 inline constexpr bool fetches_included_files = release_at_least(23, 2);
 
 /// The bits of SelectTypeParameters, whose names have changed.
-enum SelectBit : std::uint16_t { by_cpu = 1, by_socket = 2, by_core = 4, by_memory = 16 };
+enum SelectBit : std::uint16_t {
+    by_cpu = 1,
+    by_socket = 2,
+    by_core = 4,
+    by_memory = 16,
+    one_task_per_core = 256
+};
 
 /// Zero if the release has no such thing.
 template <typename Node>

@@ -5,6 +5,7 @@
 #include "slurm/common/job_fields.hpp"
 #include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
+#include "slurm/hooks/partitions.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -46,14 +47,18 @@ std::vector<std::string> named_fields(const job_desc_msg_t& changes) {
 
 budget::Submission read_submission(const job_desc_msg_t& job, const Site& site,
                                    const UserNames& name_of) {
-    const Association association = association_of(
-        job.user_id, text_of(job.account), queue_names(site, text_of(job.partition)), name_of);
+    Request request = read_request(job);
+    request.queues = queues_of(job);
+    const QueueSettings settings = live_settings(request.queues);
+    const Association association = association_of(job.user_id, text_of(job.account),
+                                                   queue_names(site, request.queues), name_of);
     budget::Submission submission{
         .priced = {.project = association.project,
                    .qos = text_of(job.qos).empty() ? association.default_qos : job.qos,
-                   .request = read_request(job),
+                   .request = completed(request, settings),
                    .cpus = given(job.min_cpus),
-                   .minutes = minutes_of(job.time_limit),
+                   .minutes = job.time_limit == NO_VAL ? settings.default_minutes
+                                                       : minutes_of(job.time_limit),
                    .members =
                        text_of(job.array_inx).empty() ? 1 : ArrayIndices(job.array_inx).count()},
         .owner = job.user_id,
@@ -64,8 +69,7 @@ budget::Submission read_submission(const job_desc_msg_t& job, const Site& site,
 }
 
 bool changes_price(const job_desc_msg_t& changes) {
-    const Update update = read_update(changes);
-    return update.resizes || update.reselects || update.queues || changes.account != nullptr ||
+    return read_update(changes).touches_plan() || changes.account != nullptr ||
            changes.qos != nullptr || changes.time_limit != NO_VAL || changes.end_time != 0;
 }
 

@@ -56,7 +56,6 @@ Request read_routing(const job_desc_msg_t& job) {
     const auto blocks = lookup(job.spank_job_env, job.spank_job_env_size, blocks_option);
     const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable);
     return {.queues = text_of(job.partition),
-            .in_reservation = !text_of(job.reservation).empty(),
             .blocks = blocks ? parse_blocks(*blocks) : 0,
             .image = image ? std::optional(decode_image_request(*image)) : std::nullopt};
 }
@@ -96,14 +95,27 @@ Update read_update(const job_desc_msg_t& changes) {
                 changes.sockets_per_node, changes.cores_per_socket, changes.threads_per_core,
                 changes.core_spec, changes.shared}) ||
         differ(static_cast<char*>(nullptr),
-               {changes.req_nodes, changes.exc_nodes, changes.tres_per_job, changes.tres_per_node,
-                changes.tres_per_socket, changes.tres_per_task, changes.cpus_per_tres,
-                changes.mem_per_tres}) ||
-        changes.pn_min_memory != NO_VAL64 ||
+               {changes.tres_per_job, changes.tres_per_node, changes.tres_per_socket,
+                changes.tres_per_task, changes.cpus_per_tres, changes.mem_per_tres}) ||
         (changes.bitflags & (GRES_ENFORCE_BIND | GRES_DISABLE_BIND)) != 0;
-    update.reselects = changes.features != nullptr || changes.prefer != nullptr;
-    if (changes.partition != nullptr)
-        update.queues = changes.partition;
+    update.changes_preference = changes.prefer != nullptr;
+    update.has_other_changes =
+        differ(std::uint32_t{NO_VAL},
+               {changes.time_limit, changes.time_min, changes.priority, changes.nice}) ||
+        differ(std::time_t{0}, {changes.end_time, changes.deadline}) ||
+        differ(static_cast<char*>(nullptr), {changes.clusters, changes.cluster_features}) ||
+        changes.contiguous != NO_VAL16 ||
+        (changes.features != nullptr &&
+         (changes.pn_min_memory != NO_VAL64 || changes.partition != nullptr));
+    const auto if_named = [](const char* text) {
+        return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
+    };
+    update.queues = if_named(changes.partition);
+    update.required_nodes = if_named(changes.req_nodes);
+    update.excluded_nodes = if_named(changes.exc_nodes);
+    update.constraint = if_named(changes.features);
+    if (changes.pn_min_memory != NO_VAL64)
+        update.memory = memory_amount(changes.pn_min_memory);
     return update;
 }
 

@@ -29,6 +29,8 @@ void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
     job.ntasks_per_node = job.pn_min_cpus = tasks_per_node;
     job.num_tasks = job.min_cpus = nodes * tasks_per_node;
     job.ntasks_per_core = plan.one_task_per_core ? 1 : NO_VAL16;
+    if (plan.tasks_per_core > 0)
+        job.ntasks_per_core = static_cast<std::uint16_t>(plan.tasks_per_core);
     if (plan.one_thread_per_core)
         job.threads_per_core = 1;
     job.cpus_per_task = 1;
@@ -55,6 +57,16 @@ void add_gres(char*& field, const std::vector<Gres>& list) {
     const std::string before = text_of(field);
     if (!list.empty())
         set_text(field, before + (before.empty() ? "" : ",") + format_gres(list, gres_prefix));
+}
+
+void set_counters(char*& field, const std::string& present, const std::vector<Gres>& counters) {
+    std::vector<std::string_view> items = split(present, ",");
+    std::erase_if(items, [](std::string_view item) {
+        return item.starts_with(gres_prefix) &&
+               is_counter({std::string(item.substr(gres_prefix.size()))});
+    });
+    set_text(field, joined(items, ","));
+    add_gres(field, counters);
 }
 
 /// Later releases copy the job's figure into this list if it has one, and srun takes it from there.
@@ -95,7 +107,37 @@ void apply_blocks(const BlockPlan& plan, const Request& request, job_desc_msg_t&
     restore_layout(request, plan.nodes, job);
 }
 
+std::uint16_t short_count(std::uint64_t count) {
+    return static_cast<std::uint16_t>(std::min<std::uint64_t>(count, NO_VAL16 - 1));
+}
+
+void set_per_gpu(char*& field, std::uint64_t figure) {
+    if (figure > 0)
+        set_text(field, format_gres({{"gpu", "", figure}}, gres_prefix));
+}
+
+/// Slurm would look for the defaults anew in each queue and at each attempt, and the job's counters
+/// would not follow.
+void spell_out(const Request& completed, job_desc_msg_t& job) {
+    if (completed.cpus_per_task > given(job.cpus_per_task)) {
+        job.cpus_per_task = short_count(completed.cpus_per_task);
+        job.min_cpus = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(
+            times(completed.tasks, job.cpus_per_task), given(job.min_cpus), NO_VAL - 1));
+        hide_cpus_per_task(job);
+    }
+    job.pn_min_cpus =
+        short_count(std::max(or_one(completed.min_cpus_per_node), completed.cpus_per_task));
+    if (completed.tasks_per_core > 0)
+        job.ntasks_per_core = short_count(completed.tasks_per_core);
+    set_per_gpu(job.cpus_per_tres, completed.cpus_per_gpu);
+    set_per_gpu(job.mem_per_tres, completed.memory_per_gpu);
+    if (completed.memory_per_node + completed.memory_per_cpu > 0)
+        job.pn_min_memory = completed.memory_per_cpu > 0 ? completed.memory_per_cpu | MEM_PER_CPU
+                                                         : completed.memory_per_node;
+}
+
 void apply_keep(const KeepPlan& plan, const Request& request, job_desc_msg_t& job) {
+    spell_out(request, job);
     if (request.bare_cpus > 0)
         job.num_tasks = static_cast<std::uint32_t>(with_all_tasks(request).tasks);
     if (request.overcommit && given(job.min_cpus) > 0)
@@ -125,6 +167,15 @@ void apply_keep(const KeepPlan& plan, const Request& request, job_desc_msg_t& jo
         job.ntasks_per_node = static_cast<std::uint16_t>(plan.tasks_per_node);
         if (job.environment != nullptr) // or the script's srun would take it for the user's wish
             add_variable(job, layout_variable, encode({{"SLURM_NTASKS_PER_NODE", std::nullopt}}));
+    }
+    if (plan.replaces_gres) {
+        for (char** field :
+             {&job.tres_per_job, &job.tres_per_node, &job.tres_per_task, &job.cpus_per_tres})
+            free_text(*field);
+        job.ntasks_per_tres = job.ntasks_per_core = NO_VAL16;
+        job.pn_min_cpus = job.cpus_per_task;
+        job.min_cpus = job.min_nodes * job.cpus_per_task;
+        job.bitflags |= JOB_NTASKS_SET | JOB_CPUS_SET;
     }
     add_gres(job.tres_per_job, plan.gres_per_job);
     add_gres(job.tres_per_node, plan.gres_per_node);
@@ -160,12 +211,34 @@ void exclude_nodes(job_desc_msg_t& job, const std::string& nodes) {
         set_text(job.exc_nodes, all);
 }
 
-void apply_plan(const Plan& plan, const Request& request, job_desc_msg_t& job) {
+void apply_plan(const Plan& plan, job_desc_msg_t& job) {
     exclude_nodes(job, plan.excluded_nodes);
     if (const auto* blocks = std::get_if<BlockPlan>(&plan.layout))
-        apply_blocks(*blocks, request, job);
+        apply_blocks(*blocks, plan.completed, job);
     if (const auto* keep = std::get_if<KeepPlan>(&plan.layout))
-        apply_keep(*keep, request, job);
+        apply_keep(*keep, plan.completed, job);
+}
+
+void apply_replan(const Replan& replan, const StoredJob& job, job_desc_msg_t& changes) {
+    // An empty text clears the job's, whereas none leaves it.
+    if (changes.exc_nodes != nullptr || replan.excluded_nodes != job.excluded_nodes) {
+        free_text(changes.exc_nodes);
+        changes.exc_nodes = compat_copy_text(replan.excluded_nodes.c_str());
+    }
+    if (const auto memory = replan.memory;
+        memory && (changes.pn_min_memory != NO_VAL64 || *memory != job.memory))
+        changes.pn_min_memory = memory->size | (memory->per_cpu ? MEM_PER_CPU : 0);
+    if (replan.counters_per_node)
+        set_counters(changes.tres_per_node, job.tres_per_node, *replan.counters_per_node);
+    if (!replan.counters_per_task)
+        return;
+    std::vector<Gres> counters = *replan.counters_per_task;
+    set_counters(changes.tres_per_task, job.tres_per_task, counters);
+    // 22.05 would check the new counts against the totals that it derived from the old ones.
+    for (Gres& counter : counters)
+        counter.count = times(counter.count, job.tasks);
+    if (update_keeps_gres_totals)
+        set_counters(changes.tres_per_job, job.tres_per_job, counters);
 }
 
 void store_record(const JobRecord& record, job_desc_msg_t& job) {

@@ -148,15 +148,6 @@ TEST(Blocks, NodesOfOneShapeAreOneCandidateHoweverTheyAreDeclared) {
     EXPECT_EQ(candidates.shapes.front().shape->hosts, "n[1-5000]");
 }
 
-TEST(Blocks, AReservationNeedsAQueueWhereThereIsAChoice) {
-    Site site = medley().site();
-    const Request request{.in_reservation = true};
-    EXPECT_TRUE(needs_blocks(ShapeIndex(site), request));
-    site.queues.push_back({.name = "other"});
-    EXPECT_THAT(error_of([&] { needs_blocks(ShapeIndex(site), request); }),
-                HasSubstr("name one with -p"));
-}
-
 RC_GTEST_PROP(Blocks, OneNodeJobsGetTheFewestBlocksOfAnEvenNode, ()) {
     const auto sockets = *rc::gen::inRange(1U, 17U);
     const auto cores = *rc::gen::inRange(1U, 20U);

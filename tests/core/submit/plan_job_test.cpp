@@ -30,23 +30,24 @@ Request with_image(const char* queue) {
 }
 
 std::string planned(const Request& request) {
-    return describe(plan_job(three_queues(), request, {}));
+    return describe(plan_job(three_queues(), request, {}, {}));
 }
 
 TEST(PlanJob, EachQueueHasItsPolicy) {
     EXPECT_EQ(planned({.queues = "plain", .cpus_per_task = 5}), "");
     EXPECT_EQ(planned({.queues = "block", .cpus_per_task = 5}),
-              "give it 2 blocks on each of 1 node");
+              "give it 2 blocks on each of 1 node, with 8GiB");
     EXPECT_EQ(planned({.queues = "block", .whole_nodes = "--exclusive"}), "give it whole nodes");
-    EXPECT_EQ(planned({.queues = "kept", .cpus_per_task = 5}),
-              "start it only where it leaves idle devices what is kept for them");
+    EXPECT_EQ(
+        planned({.queues = "kept", .cpus_per_task = 5}),
+        "start it only where it leaves idle devices what is kept for them, with 1GiB for each CPU");
     EXPECT_THAT(error_of([] { planned({.queues = "plain", .blocks = 1}); }),
                 HasSubstr("drop --blocks"));
 }
 
 TEST(PlanJob, AnImageKeepsAJobOffTheWrongShellInEveryQueue) {
     for (const std::string queue : {"plain", "block", "kept"}) {
-        const Plan plan = plan_job(three_queues(), with_image(queue.c_str()), {});
+        const Plan plan = plan_job(three_queues(), with_image(queue.c_str()), {}, {});
         EXPECT_THAT(plan.excluded_nodes, HasSubstr(queue + "b"));
         EXPECT_THAT(plan.able, testing::ElementsAre(three_queues().shape_of(queue + "a")));
     }
