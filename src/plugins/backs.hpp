@@ -6,8 +6,8 @@ extern "C" {
 
 // libspank_mortise_impl.so
 int mortise_check_blocks(const char* value);
-int mortise_read_site();
-int mortise_prepare_task(spank_t spank, int count, char** arguments);
+int mortise_prepare_step(spank_t spank);
+int mortise_prepare_task(spank_t spank);
 
 // libcli_filter_mortise_impl.so
 int mortise_filter_srun(void* options, int component);

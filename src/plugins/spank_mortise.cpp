@@ -26,7 +26,7 @@ extern const std::uint32_t spank_plugin_version = 1;
 int slurm_spank_init(spank_t spank, int /*count*/, char** /*arguments*/) {
     // A failure in this hook would drain the node, so it waits for the task.
     if (spank_context() == S_CTX_REMOTE)
-        MORTISE_CALL(back, mortise_read_site);
+        MORTISE_CALL(back, mortise_prepare_step, spank);
     if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT)
         return SLURM_SUCCESS;
     return plugin::add_option(spank,
@@ -37,7 +37,7 @@ int slurm_spank_init(spank_t spank, int /*count*/, char** /*arguments*/) {
 }
 
 /// Runs as the user, once Slurm has set its own variables.
-int slurm_spank_task_init(spank_t spank, int count, char** arguments) {
-    return MORTISE_CALL(back, mortise_prepare_task, spank, count, arguments);
+int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
+    return MORTISE_CALL(back, mortise_prepare_task, spank);
 }
 }

@@ -59,6 +59,13 @@ std::vector<Device> read_devices(const Field& list, unsigned sockets,
     return devices;
 }
 
+void read_gpu(const Section& entry, Gpu& gpu) {
+    if (const auto file = entry.find("file"))
+        gpu.file = file->parse(plain_path);
+    if (const auto index = entry.find("index"))
+        gpu.index = index->number(0, limits::devices - 1);
+}
+
 void read_card(const Section& entry, Fpga& card) {
     const auto vendor = entry.find("vendor");
     if (!vendor)
@@ -76,10 +83,14 @@ void read_card(const Section& entry, Fpga& card) {
 } // namespace
 
 std::vector<Gpu> read_gpus(const Field& list, unsigned sockets) {
-    return read_devices<Gpu>(list, sockets, {"file"}, [](const Section& entry, Gpu& gpu) {
-        if (const auto file = entry.find("file"))
-            gpu.file = file->parse(plain_path);
-    });
+    auto gpus = read_devices<Gpu>(list, sockets, {"file", "index"}, read_gpu);
+    if (std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.index.has_value(); }))
+        for (unsigned index = 0; index < gpus.size(); ++index)
+            if (std::ranges::count(gpus, std::optional(index), &Gpu::index) == 0)
+                list.fail(fmt::format("no GPU has index = {}: give each its own, from 0 to {}, or "
+                                      "give none an index",
+                                      index, gpus.size() - 1));
+    return gpus;
 }
 
 std::vector<Fpga> read_fpgas(const Field& list, unsigned sockets) {

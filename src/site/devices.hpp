@@ -56,7 +56,7 @@ void for_each_device(const Hardware& hardware, Visit visit) {
 /// The node's devices that go by a GRES name.
 std::vector<Device> devices_named(const Hardware& hardware, std::string_view name);
 
-/// The same by Slurm's index: slurmd gathers the devices of one type together.
+/// The same by Slurm's index.
 std::vector<Device> devices_by_index(const Hardware& hardware, const DeviceKind& kind);
 
 } // namespace mortise

@@ -1,22 +1,17 @@
-// How Slurm and the vendors' runtimes number a node's GPUs, and the variables that select them.
+// How Slurm numbers a node's GPUs, which need not be as the vendors' runtimes do.
 #pragma once
 
-#include "os/environment.hpp"
 #include "site/site.hpp"
 
 namespace mortise {
 
-/// Positions in `hardware.gpus`, by Slurm's index. slurmd gathers GPUs of one type together.
+/// Positions in `hardware.gpus`, by Slurm's index.
 std::vector<std::size_t> slurm_gpu_order(const Hardware& hardware);
 
-/// "CUDA_VISIBLE_DEVICES" for NVIDIA.
-const char* visibility_variable(Vendor vendor);
+/// Notes such an order in the GPUs, unless it is the one that is assumed anyway.
+void set_slurm_gpu_order(Hardware& hardware, const std::vector<std::size_t>& order);
 
-/// Makes each vendor's runtime see exactly the GPUs that Slurm listed for a task.
-/// `slurm_indices` is what Slurm put in any of the variables: "0,2".
-EnvironmentEdits show_gpus(const Hardware& hardware, std::string_view slurm_indices);
-
-/// For a task without GPUs. Slurm just removes the variables, which shows a runtime every GPU.
-EnvironmentEdits hide_gpus(const Hardware& hardware);
+/// Groups that are neighbours, and are alike without them, become one.
+Site without_gpu_indices(Site site);
 
 } // namespace mortise

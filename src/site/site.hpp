@@ -29,6 +29,9 @@ struct Gpu {
     unsigned socket = 0; ///< in hwloc's logical order, which is Slurm's too
     std::string pci;     ///< empty if unknown
     std::string file;    ///< its device file; empty if unknown
+    std::string cores;   ///< the nearest, such as "48-55"; empty for all of its socket's
+    /// Slurm's. Either all of a node's GPUs have one, or Slurm has them gathered by type.
+    std::optional<unsigned> index;
 
     bool operator==(const Gpu&) const = default;
 };
@@ -49,6 +52,7 @@ struct Fpga {
     Shell shell;
     std::string pci;                ///< empty if unknown
     std::vector<std::string> files; ///< its device files; empty if unknown
+    std::string cores;              ///< as for a GPU
 
     bool operator==(const Fpga&) const = default;
 };

@@ -26,7 +26,12 @@ std::string format_place(const Device& device) {
 }
 
 std::string format_gpu(const Gpu& gpu) {
-    return format_place(gpu) + (gpu.file.empty() ? "" : fmt::format(R"(, file = "{}")", gpu.file));
+    std::string text = format_place(gpu);
+    if (!gpu.file.empty())
+        text += fmt::format(R"(, file = "{}")", gpu.file);
+    if (gpu.index)
+        text += fmt::format(", index = {}", *gpu.index);
+    return text;
 }
 
 std::string format_fpga(const Fpga& card) {

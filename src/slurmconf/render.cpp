@@ -6,7 +6,6 @@
 #include "slurmconf/compare.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/import.hpp"
-#include "slurmconf/plugin_names.hpp"
 #include "slurmconf/plugstack.hpp"
 #include "slurmconf/render_devices.hpp"
 #include "util/error.hpp"
@@ -191,16 +190,10 @@ private:
         const fs::path plugstack = plugstack_of(places_.slurm_conf, settings_);
         const auto listed = spank_plugins_in(
             plugstack, [this](const fs::path& file) { return file_set_.texts_of(file); });
-        const bool confined = mentions(settings_, "taskplugin", "cgroup") &&
-                              mentions(cluster_settings(file_set_.read(folder_ / "cgroup.conf")),
-                                       "constraindevices", "yes");
         for (const std::string& plugin : required_.spank_plugins())
             if (!listed.contains(plugin))
-                file_set_.append(plugstack, fmt::format("required {}{}",
-                                                        (places_.plugin_folder / plugin).string(),
-                                                        confined && plugin == "spank_mortise.so"
-                                                            ? fmt::format(" {}", confined_argument)
-                                                            : ""));
+                file_set_.append(plugstack,
+                                 "required " + (places_.plugin_folder / plugin).string());
     }
 
     [[nodiscard]] std::string how_to_apply(const Changes& changes) const {

@@ -157,10 +157,10 @@ def test_a_dry_run_leaves_selection_alone(folder):
                                    if line.startswith("+"))
 
 
-def test_gpus_are_not_renumbered_where_cgroups_confine_them(folder):
+def test_plugstack_conf_holds_no_copy_of_what_cgroup_conf_says(folder):
     files = Files(folder, PLAIN + "TaskPlugin=task/cgroup\n", cgroup="ConstrainDevices=yes\n")
     files.edit(*BLOCKS)
-    assert "spank_mortise.so devices=confined" in files.apply()["plugstack.conf"]
+    assert active(files.apply()["plugstack.conf"])[0].endswith("/spank_mortise.so")
 
 
 @pytest.mark.parametrize("old, new, message", [

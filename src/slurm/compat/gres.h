@@ -25,6 +25,12 @@ bool compat_gres_load_devices(void* conf_list, void* load_record, const char* fi
 void compat_gres_pack_devices(void* buffer, void* devices, const char* files);
 bool compat_gres_unpack_devices(void* buffer, void** devices);
 
+// In slurmstepd.
+/// The `files` of the node's GPUs, for compat_free. Null if it has none.
+char* compat_gpu_files(void);
+/// Whether task/cgroup fences devices, so that Slurm counts a task's own from 0.
+bool compat_gres_is_confined(void);
+
 void compat_pack_text(void* buffer, const char* text);
 /// For compat_free. Null if the buffer is cut short.
 char* compat_unpack_text(void* buffer);

@@ -1,38 +1,40 @@
+#include "site/devices.hpp"
 #include "site/gpu_numbering.hpp"
+#include "site/site_file.hpp"
 #include "support.hpp"
 
 namespace mortise {
 namespace {
 
-Hardware medley() {
-    return {.gpus = {{.type = "k40"},
-                     {.type = "arc", .vendor = Vendor::intel},
-                     {.type = "p100"},
-                     {.type = "k40"}}};
+Site site_of_gpus(std::string_view gpus) {
+    return parse_site(fmt::format("[[nodes]]\nnames = 'n'\nsockets = 2\ncores_per_socket = 8\n"
+                                  "memory = '8G'\ngpus = [{}]\n",
+                                  gpus),
+                      "site.toml");
 }
 
 } // namespace
 
 TEST(GpuNumbering, SlurmGathersTypes) {
-    EXPECT_THAT(slurm_gpu_order(medley()), testing::ElementsAre(0, 3, 1, 2));
+    const Hardware medley{
+        .gpus = {{.type = "k40"}, {.type = "arc"}, {.type = "p100"}, {.type = "k40"}}};
+    EXPECT_THAT(slurm_gpu_order(medley), testing::ElementsAre(0, 3, 1, 2));
 }
 
-TEST(GpuNumbering, EachRuntimeCountsOnlyItsOwnCards) {
-    EXPECT_EQ(show_gpus(medley(), "1,2"),
-              (EnvironmentEdits{{"CUDA_VISIBLE_DEVICES", "2"},
-                                {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"},
-                                {"ZE_AFFINITY_MASK", "0"},
-                                {"ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1"}}));
+TEST(GpuNumbering, AnIndexSaysWhereSlurmHasAGpu) {
+    const Site site = site_of_gpus("{ type = 'k40', socket = 0, index = 1 }, "
+                                   "{ type = 'k40', socket = 1, index = 0 }");
+    EXPECT_EQ(devices_by_index(site.groups.front().hardware, *gpu_kind).front().socket, 1);
+    EXPECT_EQ(parse_site(format_site(site), "again.toml"), site);
+    EXPECT_EQ(without_gpu_indices(site),
+              site_of_gpus("{ type = 'k40', socket = 0 }, { type = 'k40', socket = 1 }"));
 }
 
-TEST(GpuNumbering, NoneMeansNoneToEveryRuntime) {
-    EXPECT_EQ(hide_gpus(medley()),
-              (EnvironmentEdits{{"CUDA_VISIBLE_DEVICES", ""}, {"ZE_AFFINITY_MASK", "-1"}}));
-}
-
-TEST(GpuNumbering, AnythingButAnIndexOfThisNodeIsLeftAlone) {
-    for (const char* list : {"GPU-8f3a", "4", "-1"})
-        EXPECT_EQ(show_gpus(medley(), list), EnvironmentEdits{}) << list;
+TEST(GpuNumbering, EveryIndexMustBeThere) {
+    for (const char* gpus :
+         {"{ type = 'k40', socket = 0, index = 0, count = 2 }",
+          "{ type = 'k40', socket = 0, index = 0 }, { type = 'k40', socket = 0 }"})
+        EXPECT_THAT(error_of([&] { site_of_gpus(gpus); }), HasSubstr("no GPU has index = 1"));
 }
 
 } // namespace mortise
