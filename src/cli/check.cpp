@@ -3,6 +3,7 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "os/process.hpp"
+#include "site/gpu_numbering.hpp"
 #include "site/mortise_conf.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/installation.hpp"
@@ -121,7 +122,8 @@ void check_repeats(const ConfLine& settings, Findings& findings) {
 void check_site_in_force(const Site& site, const fs::path& given, Findings& findings) {
     const fs::path file = find_site_file();
     const auto as_text = [&](const Site& one) {
-        return format_site(slurmconf::deployed(one, fs::absolute(file).lexically_normal()));
+        return format_site(
+            slurmconf::deployed(without_gpu_indices(one), fs::absolute(file).lexically_normal()));
     };
     if (!fs::exists(file))
         findings.add({Severity::fault, "the cluster has no site yet", render_again});

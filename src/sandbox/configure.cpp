@@ -5,6 +5,7 @@
 #include "os/process.hpp"
 #include "os/text_file.hpp"
 #include "sandbox/slurm_conf.hpp"
+#include "site/gpu_numbering.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/installation.hpp"
 #include "util/error.hpp"
@@ -118,7 +119,7 @@ Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, 
 
 /// The site as the daemons are to see it: with all that they write inside the directory.
 Site deployed(const StateDirectory& directory, const Blueprint& blueprint, const Ports& ports) {
-    Site site = blueprint.site;
+    Site site = without_gpu_indices(blueprint.site); // its gres.conf is its own
     site.daemon = {directory.daemon_state(), "127.0.0.1", unsigned{ports.first} + daemon_port};
     site.fpga.spool = directory.devices() / "%n/spool";
     if (blueprint.emulated) {

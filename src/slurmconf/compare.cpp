@@ -34,7 +34,9 @@ bool has_same_devices(const Hardware& left, const Hardware& right, const char* n
     };
     return is_untyped(these) || is_untyped(those)
                ? these.size() == those.size()
-               : devices_of(left, name) == devices_of(right, name);
+               : devices_of(left, name) == devices_of(right, name) ||
+                     (name == std::string_view("gpu") && // whose order the site in force is told
+                      std::ranges::is_permutation(these, those, {}, &Device::type, &Device::type));
 }
 
 /// Planning takes every core and all the memory to be for jobs.

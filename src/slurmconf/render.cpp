@@ -95,8 +95,10 @@ public:
         for (const ConfLine& line : with_defaults(lines_, "partitionname"))
             file_set_.change(statement_of(line), required_.of_queue(line, settings_));
         const Changes changes = cluster_changes();
-        result_.mortise_conf = make_mortise_conf(
-            change_settings(changes), format_site(deployed(required_.site(), places_.slurm_conf)));
+        const Site site =
+            with_gpu_indices(required_.site(), found, file_set_.read(folder_ / "gres.conf"));
+        result_.mortise_conf = make_mortise_conf(change_settings(changes),
+                                                 format_site(deployed(site, places_.slurm_conf)));
         if (!file_set_.includes_mortise_conf())
             file_set_.append(places_.slurm_conf, fmt::format("Include {}", mortise_conf_name));
         add_spank_plugins();

@@ -1,5 +1,7 @@
 #include "slurmconf/render_devices.hpp"
 
+#include "site/gpu_numbering.hpp"
+#include "slurmconf/autodetect.hpp"
 #include "slurmconf/gres_conf.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/slurm_devices.hpp"
@@ -9,6 +11,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace mortise::slurmconf {
 namespace {
@@ -31,16 +34,56 @@ std::string file_of(const Fpga& card) {
     return card.files.empty() ? "" : card.files.front();
 }
 
-/// That of the site's device with this file or, where the site names none, in the same position.
+/// For each of the devices that Slurm has, its position among the site's: that of the one with its
+/// file, or else of the next of its type. There are no more of the former than of the latter.
+template <typename Device>
+std::vector<std::size_t> counterparts(const std::vector<Device>& found,
+                                      const std::vector<Device>& declared) {
+    const std::size_t none = declared.size();
+    std::vector<std::size_t> positions(found.size(), none);
+    const auto pair_up = [&](auto are_alike) {
+        for (std::size_t at = 0; at < found.size(); ++at)
+            for (std::size_t position = 0; position < none && positions[at] == none; ++position)
+                if (are_alike(found[at], declared[position]) &&
+                    std::ranges::count(positions, position) == 0)
+                    positions[at] = position;
+    };
+    pair_up([](const Device& one, const Device& other) {
+        return !file_of(one).empty() && file_of(one) == file_of(other);
+    });
+    pair_up([](const Device& one, const Device& other) { return one.type == other.type; });
+    pair_up([](const Device& /*one*/, const Device& /*other*/) { return true; });
+    return positions;
+}
+
+/// Where the site has the device with this file.
 template <typename Device>
 std::optional<unsigned> socket_of(const std::string& file, const std::vector<Device>& declared,
                                   const std::vector<Device>& found) {
-    for (const std::vector<Device>* devices : {&declared, &found})
-        for (std::size_t position = 0; position < std::min(devices->size(), declared.size());
-             ++position)
-            if (file_of((*devices)[position]) == file)
-                return declared[position].socket;
-    return std::nullopt;
+    const auto own_file = [](const Device& device) { return file_of(device); };
+    if (const auto named = std::ranges::find(declared, file, own_file); named != declared.end())
+        return named->socket;
+    const auto slurms = std::ranges::find(found, file, own_file);
+    if (slurms == found.end() || found.size() > declared.size())
+        return std::nullopt;
+    const auto at = static_cast<std::size_t>(slurms - found.begin());
+    return declared[counterparts(found, declared)[at]].socket;
+}
+
+Hardware numbered(Hardware declared, const Hardware& found, bool is_detected) {
+    std::vector<std::size_t> order(declared.gpus.size());
+    if (is_detected) {
+        std::iota(order.begin(), order.end(), 0);
+    } else if (found.gpus.size() == order.size() &&
+               std::ranges::count(found.gpus, "", &Gpu::file) == 0) {
+        const std::vector<std::size_t> positions = counterparts(found.gpus, declared.gpus);
+        std::ranges::transform(slurm_gpu_order(found), order.begin(),
+                               [&](std::size_t at) { return positions[at]; });
+    } else {
+        return declared;
+    }
+    set_slurm_gpu_order(declared, order);
+    return declared;
 }
 
 /// Gives the devices of each line in gres.conf the cores of their sockets.
@@ -155,6 +198,26 @@ void add_cards(const NodeGroup& group, const Groups& found, const std::filesyste
 }
 
 } // namespace
+
+Site with_gpu_indices(Site site, const Site& found, const std::vector<ConfLine>& gres_conf) {
+    const AutoDetect autodetect(gres_conf);
+    const Groups slurms = groups_by_node(found);
+    std::vector<NodeGroup> groups;
+    for (const NodeGroup& group : site.groups) {
+        const std::size_t first = groups.size();
+        for (const std::string& node : group.names) {
+            Hardware hardware = slurms.contains(node)
+                                    ? numbered(group.hardware, slurms.at(node)->hardware,
+                                               !autodetect.method_of(node).empty())
+                                    : group.hardware;
+            if (groups.size() == first || groups.back().hardware != hardware)
+                groups.push_back({{}, std::move(hardware), group.properties});
+            groups.back().names.push_back(node);
+        }
+    }
+    site.groups = std::move(groups);
+    return site;
+}
 
 void render_devices(const RequiredSettings& required, const Site& found,
                     const std::filesystem::path& gres_conf, FileSet& file_set, Findings& findings) {

@@ -1,12 +1,14 @@
 #include "slurmconf/slurm_devices.hpp"
 
 #include "site/devices.hpp"
+#include "site/gpu_numbering.hpp"
 #include "site/limits.hpp"
 #include "slurmconf/grouping.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace mortise::slurmconf {
 namespace {
@@ -106,11 +108,6 @@ void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& 
     }
 }
 
-/// Slurm matches a declared type with any part of the name that a driver gives.
-bool is_of_type(const Found& device, const std::string& type) {
-    return type.empty() || lower_case(device.type).find(lower_case(type)) != std::string::npos;
-}
-
 Vendor vendor_of(const Found& device) {
     const auto says = [&](std::string_view flag) {
         return device.flags.find(flag) != std::string::npos;
@@ -139,11 +136,35 @@ void add_device(Hardware& hardware, const std::string& name, const Found& device
                                   .files = device.files});
 }
 
-/// In the order of their files, which is the runtime's: /dev/nvidia2 before /dev/nvidia10.
-void sort_by_file(std::vector<Gpu>& gpus) {
-    if (std::ranges::count(gpus, "", &Gpu::file) == 0)
-        std::ranges::sort(gpus, {},
-                          [](const Gpu& gpu) { return std::pair(gpu.file.size(), gpu.file); });
+/// Puts GPUs that are in Slurm's order into the likeliest order of the runtime. slurmd has gathered
+/// the types, so only the files tell how those alternate. Within a type, gres.conf may know better.
+/// True if it does differ from the files.
+bool ungather(Hardware& hardware) {
+    std::vector<Gpu> left = hardware.gpus;
+    if (std::ranges::count(left, "", &Gpu::file) > 0)
+        return false;
+    std::ranges::sort(hardware.gpus, {},
+                      [](const Gpu& gpu) { return std::pair(gpu.file.size(), gpu.file); });
+    bool differs = false;
+    std::vector<std::size_t> order(left.size());
+    for (std::size_t position = 0; position < order.size(); ++position) {
+        Gpu& gpu = hardware.gpus[position];
+        const auto next = std::ranges::find(left, gpu.type, &Gpu::type);
+        differs = differs || next->file != gpu.file;
+        order[static_cast<std::size_t>(next - left.begin())] = position;
+        gpu = std::exchange(*next, {});
+    }
+    set_slurm_gpu_order(hardware, order);
+    return differs;
+}
+
+/// Slurm matches a declared type with any part of the name that a driver gives.
+std::vector<Found>::iterator find_of_type(std::vector<Found>& found, const std::string& type) {
+    const auto same = std::ranges::find_if(
+        found, [&](const Found& device) { return lower_case(device.type) == lower_case(type); });
+    return same != found.end() ? same : std::ranges::find_if(found, [&](const Found& device) {
+        return lower_case(device.type).find(lower_case(type)) != std::string::npos;
+    });
 }
 
 /// Takes the devices that `declared` stands for out of `found`. True if it had to guess a socket.
@@ -151,9 +172,7 @@ bool add_declared(Hardware& hardware, const Declared& declared, std::vector<Foun
     bool guessed = false;
     for (std::uint64_t position = 0; position < declared.count; ++position) {
         Found device{.sockets = declared.sockets};
-        if (const auto match = std::ranges::find_if(
-                found, [&](const Found& one) { return is_of_type(one, declared.type); });
-            match != found.end()) {
+        if (const auto match = find_of_type(found, declared.type); match != found.end()) {
             device = *match;
             found.erase(match);
         }
@@ -249,7 +268,13 @@ void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Set
             gres.fail(error.what());
         }
     }
-    sort_by_file(hardware.gpus);
+    sort_as_slurm_does(hardware.gpus);
+    if (ungather(hardware))
+        notes_->warn(
+            gres.place,
+            "gres.conf does not list the GPUs in the order of their files, so its order is "
+            "taken for that of their PCI addresses: compare it with `mortise discover` on "
+            "such a node");
     sort_as_slurm_does(hardware.fpgas);
 }
 

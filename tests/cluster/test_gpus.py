@@ -57,9 +57,10 @@ def name_files(cluster, *minors):
 def detect(cluster, minors):
     """In PCI order, which Slurm reads from the links."""
     restart(cluster, gres="AutoDetect=nvml\n", fake_gpus="".join(
-        f"{kind}|2|0-1|{','.join('-1' if other == at else '0' for other in range(4))}|"
+        f"{kind}|16|{8 * socket}-{8 * socket + 7}|"
+        f"{','.join('-1' if other == at else '0' for other in range(4))}|"
         f"/dev/nvidia{minors[at]}|(null)|nvidia_gpu_env\n"
-        for at, (kind, _) in enumerate(INTERLEAVED)))
+        for at, (kind, socket) in enumerate(INTERLEAVED)))
 
 
 @pytest.mark.parametrize("top", ["", "dry_run = true"])
