@@ -111,17 +111,32 @@ EnvironmentEdits show_gpus(const Hardware& hardware, const SlurmGpus& slurm,
     return edits;
 }
 
+bool has_policy(const Site& site, std::string_view node) {
+    return std::ranges::any_of(site.queues, [&](const Queue& queue) {
+        return (queue.share == Share::blocks || queue.keep) &&
+               std::ranges::count(queue.nodes, node) > 0;
+    });
+}
+
 } // namespace
 
 EnvironmentEdits select_gpus(const Site& site, std::string_view node, const SlurmGpus& slurm,
-                             const GpuVariables& /*step*/, const GpuVariables& task) {
+                             const GpuVariables& step, const GpuVariables& task) {
     const NodeGroup* group = site.find_group(node);
     if (site.dry_run || group == nullptr)
         return {};
     const Hardware& hardware = group->hardware;
     if (const std::string listed = listed_gpus(hardware, task); !listed.empty())
         return show_gpus(hardware, slurm, listed);
-    return site.share_of(node) == Share::blocks ? hide_gpus(hardware) : EnvironmentEdits{};
+    // Early releases take a step's variables from a task that --gpu-bind does not bind.
+    if (const std::string listed = listed_gpus(hardware, step); !listed.empty()) {
+        EnvironmentEdits edits = show_gpus(hardware, slurm, listed);
+        edits.insert(step.begin(), step.end());
+        return edits;
+    }
+    // With Flags=no_gpu_env, Slurm lists no GPUs even for a step that has some.
+    return step.contains("SLURM_GPUS_ON_NODE") || !has_policy(site, node) ? EnvironmentEdits{}
+                                                                          : hide_gpus(hardware);
 }
 
 } // namespace mortise

@@ -108,6 +108,31 @@ def test_an_amd_job_beside_nvidia_gpus_sees_its_own_through_hip():
             "CUDA_VISIBLE_DEVICES=0 ROCR_VISIBLE_DEVICES="]
 
 
+def test_beside_kept_cores_a_job_or_step_without_gpus_sees_none():
+    with running_cluster(site([("k40", 0), ("k40", 1)], "keep = { cores = 1 }")) as cluster:
+        inherited = {"CUDA_VISIBLE_DEVICES": "0,1"}
+        assert cluster.output_of("", f"{CUDA}; srun {CUDA}", extra_env=inherited) == "\n\n"
+        assert cluster.lines(f"srun {CUDA}") == [""]
+        assert cluster.output_of("--gpus=2", f"{CUDA}; srun --gres=none {CUDA}") == "0,1\n\n"
+
+
+@pytest.mark.parametrize("queue", [BLOCKS, "keep = { cores = 1 }"])
+def test_tasks_that_are_not_bound_see_all_of_their_jobs_gpus(queue):
+    with running_cluster(site([("k40", 0), ("k40", 0), ("k40", 1), ("k40", 1)], queue)) as cluster:
+        launch = "srun -n{} --gpus-per-task=1 --gpu-bind=none "
+        assert cluster.lines(launch.format(4) + CUDA) == 4 * ["0,1,2,3"]
+        other = cluster.allocate("--gpus=2").holdings["n"].gpus
+        assert cluster.lines(launch.format(2) + CUDA) == 2 * [
+            ",".join(str(index) for index in range(4) if index not in other)]
+
+
+def test_a_job_keeps_its_gpus_where_slurm_sets_no_variable():
+    with node(site([("k40", 0)])) as cluster:
+        restart(cluster, gres="Name=gpu Type=k40 File=/dev/nvidia0 Cores=0-7 Flags=no_gpu_env\n")
+        assert cluster.lines(f"srun --gpus=1 {CUDA}") == ["unset"]
+        assert cluster.lines(f"srun {CUDA}") == [""]
+
+
 @pytest.mark.parametrize("argument, confined, expected", [("", "yes", "0,1"),
                                                           (" devices=confined", "yes", "0,1"),
                                                           (" devices=confined", "no", "1,3")])

@@ -59,6 +59,27 @@ TEST_F(VisibleGpus, NoneMeansNoneToEveryRuntime) {
     EXPECT_EQ(edits_for({}), (EnvironmentEdits{{cuda, ""}, {level_zero, "-1"}}));
 }
 
+TEST_F(VisibleGpus, GpusAreHiddenBesideKeptCoresAndNotInAPlainQueue) {
+    have({{.type = "k40"}});
+    site.queues.front().share = Share::cores;
+    EXPECT_THAT(edits_for({}), IsEmpty());
+    site.queues.front().keep = Keep{};
+    EXPECT_EQ(edits_for({}), (EnvironmentEdits{{cuda, ""}}));
+}
+
+TEST_F(VisibleGpus, GpusForWhichSlurmSetsNoVariableAreNotHidden) {
+    have({{.type = "k40"}});
+    EXPECT_THAT(edits_for({{"SLURM_GPUS_ON_NODE", "1"}}), IsEmpty());
+}
+
+TEST_F(VisibleGpus, ATaskThatLostItsVariablesGetsThoseOfItsStep) {
+    have(medley);
+    const EnvironmentEdits edits =
+        select_gpus(site, "n", slurm, listing("0,1"), {{"SLURM_GPUS_ON_NODE", "2"}});
+    EXPECT_EQ(edits.at(cuda), "0,2");
+    EXPECT_EQ(edits.at("SLURM_STEP_GPUS"), "0,1");
+}
+
 TEST_F(VisibleGpus, AnythingButAnIndexOfThisNodeIsLeftAlone) {
     have(medley);
     for (const char* list : {"GPU-8f3a", "4", "-1"})
