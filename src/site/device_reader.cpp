@@ -3,6 +3,8 @@
 #include "site/limits.hpp"
 #include "util/strings.hpp"
 
+#include <set>
+
 namespace mortise {
 namespace {
 
@@ -31,11 +33,47 @@ std::string interface_id(std::string_view text) {
     return id;
 }
 
+/// The socket that has all of such cores as "48-55,60".
+unsigned socket_of_cores(std::string_view text, const Hardware& hardware) {
+    std::set<std::uint64_t> sockets;
+    for (const std::string_view range : split(text, ",")) {
+        const auto first = parse_count(range.substr(0, range.find('-')));
+        const auto last = parse_count(range.substr(range.find('-') + 1));
+        if (!first || !last || *first > *last || *last >= hardware.cores())
+            throw Error(
+                "{} is not a range of cores from 0 to {}: write it like \"0-3\", and do not "
+                "count threads",
+                quote(range), hardware.cores() - 1);
+        sockets.insert({*first / hardware.cores_per_socket, *last / hardware.cores_per_socket});
+    }
+    if (sockets.size() != 1)
+        throw Error("{} are not cores of one socket: give those nearest to the device, or only "
+                    "its socket",
+                    quote(text));
+    return static_cast<unsigned>(*sockets.begin());
+}
+
+template <typename Device>
+void read_place(const Section& entry, const Hardware& hardware, Device& device) {
+    const auto cores = entry.find("cores");
+    if (entry.find("socket") || (hardware.sockets > 1 && !cores))
+        device.socket = entry.require("socket", "0").number(0, hardware.sockets - 1);
+    if (!cores)
+        return;
+    const unsigned socket =
+        cores->parse([&](std::string_view text) { return socket_of_cores(text, hardware); });
+    if (entry.find("socket") && socket != device.socket)
+        cores->fail(fmt::format("{} are on socket {}, not {}: correct one of the two",
+                                quote(cores->text()), socket, device.socket));
+    device.socket = socket;
+    device.cores = cores->text();
+}
+
 /// `read_own` reads the `own_keys`, which only this kind of device has.
 template <typename Device, typename ReadOwn>
-std::vector<Device> read_devices(const Field& list, unsigned sockets,
+std::vector<Device> read_devices(const Field& list, const Hardware& hardware,
                                  const std::vector<std::string>& own_keys, ReadOwn read_own) {
-    std::vector<std::string> keys{"type", "vendor", "socket", "count", "pci"};
+    std::vector<std::string> keys{"type", "vendor", "socket", "cores", "count", "pci"};
     keys.insert(keys.end(), own_keys.begin(), own_keys.end());
     std::vector<Device> devices;
     for (const Field& item : list.items()) {
@@ -43,8 +81,7 @@ std::vector<Device> read_devices(const Field& list, unsigned sockets,
         Device device{.type = entry.require("type", "\"a100\"").parse(device_type)};
         if (const auto vendor = entry.find("vendor"))
             device.vendor = static_cast<Vendor>(vendor->choice(vendor_names));
-        if (sockets > 1 || entry.find("socket"))
-            device.socket = entry.require("socket", "0").number(0, sockets - 1);
+        read_place(entry, hardware, device);
         if (const auto pci = entry.find("pci"))
             device.pci = pci->parse(pci_address);
         read_own(entry, device);
@@ -82,8 +119,8 @@ void read_card(const Section& entry, Fpga& card) {
 
 } // namespace
 
-std::vector<Gpu> read_gpus(const Field& list, unsigned sockets) {
-    auto gpus = read_devices<Gpu>(list, sockets, {"file", "index"}, read_gpu);
+std::vector<Gpu> read_gpus(const Field& list, const Hardware& hardware) {
+    auto gpus = read_devices<Gpu>(list, hardware, {"file", "index"}, read_gpu);
     if (std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.index.has_value(); }))
         for (unsigned index = 0; index < gpus.size(); ++index)
             if (std::ranges::count(gpus, std::optional(index), &Gpu::index) == 0)
@@ -93,9 +130,9 @@ std::vector<Gpu> read_gpus(const Field& list, unsigned sockets) {
     return gpus;
 }
 
-std::vector<Fpga> read_fpgas(const Field& list, unsigned sockets) {
+std::vector<Fpga> read_fpgas(const Field& list, const Hardware& hardware) {
     auto cards =
-        read_devices<Fpga>(list, sockets, {"interface_id", "platform", "files"}, read_card);
+        read_devices<Fpga>(list, hardware, {"interface_id", "platform", "files"}, read_card);
     sort_as_slurm_does(cards);
     return cards;
 }

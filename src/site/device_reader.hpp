@@ -8,8 +8,9 @@
 
 namespace mortise {
 
-std::vector<Gpu> read_gpus(const Field& list, unsigned sockets);
-std::vector<Fpga> read_fpgas(const Field& list, unsigned sockets);
+/// `hardware` has the node's processors.
+std::vector<Gpu> read_gpus(const Field& list, const Hardware& hardware);
+std::vector<Fpga> read_fpgas(const Field& list, const Hardware& hardware);
 
 /// The [fpga] table. Its relative paths start at `folder`.
 FpgaSettings read_fpga_settings(const Field& table, const std::filesystem::path& folder);

@@ -190,9 +190,9 @@ private:
                                         format_size(hardware.memory), hardware.cpus()));
         }
         if (const auto gpus = entry.find("gpus"))
-            hardware.gpus = read_gpus(*gpus, hardware.sockets);
+            hardware.gpus = read_gpus(*gpus, hardware);
         if (const auto fpgas = entry.find("fpgas"))
-            hardware.fpgas = read_fpgas(*fpgas, hardware.sockets);
+            hardware.fpgas = read_fpgas(*fpgas, hardware);
         for (const Field& item : entry.items("properties"))
             std::ranges::move(item.parse(checked_words), std::back_inserter(group.properties));
         return group;

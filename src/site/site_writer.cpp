@@ -20,8 +20,9 @@ std::string format_hosts(const std::vector<std::string>& hosts) {
 
 template <typename Device>
 std::string format_place(const Device& device) {
-    return fmt::format(R"(type = "{}", vendor = "{}", socket = {}{})", device.type,
+    return fmt::format(R"(type = "{}", vendor = "{}", socket = {}{}{})", device.type,
                        name_of(device.vendor), device.socket,
+                       device.cores.empty() ? "" : fmt::format(R"(, cores = "{}")", device.cores),
                        device.pci.empty() ? "" : fmt::format(R"(, pci = "{}")", device.pci));
 }
 

@@ -26,6 +26,10 @@ Groups groups_by_node(const Site& site) {
     return groups;
 }
 
+std::string gres_name_of(const ConfLine& line) {
+    return lower_case(value_in(line, "name"));
+}
+
 std::string file_of(const Gpu& gpu) {
     return gpu.file;
 }
@@ -89,39 +93,65 @@ Hardware numbered(Hardware declared, const Hardware& found, bool is_detected) {
 /// Gives the devices of each line in gres.conf the cores of their sockets.
 class CoreWriter {
 public:
-    CoreWriter(const RequiredSettings& required, const Site& found)
-        : required_(&required), all_nodes_(found.node_names()),
+    CoreWriter(const RequiredSettings& required, const Site& found,
+               const std::vector<ConfLine>& lines)
+        : required_(&required), lines_(&lines), autodetect_(lines), all_nodes_(found.node_names()),
           declared_(groups_by_node(required.site())), found_(groups_by_node(found)) {}
 
-    void write(const ConfLine& line, FileSet& file_set) const {
-        const std::string name = lower_case(value_in(line, "name"));
-        const Setting* files = find_either(line, "file", "multiplefiles");
-        if (find_device_kind(name) == nullptr || files == nullptr)
-            return;
-        std::vector<std::string> devices = files_in(*files);
-        if (files->key == "multiplefiles")
-            devices.resize(1);
-        if (devices.empty())
-            return;
-        const Setting* named = find_setting(line, "nodename");
-        std::map<Cores, std::vector<std::string>> nodes;
-        for (const std::string& node :
-             named != nullptr ? hosts_in(*named, named->value) : all_nodes_)
-            if (found_.contains(node) &&
-                (named != nullptr || !devices_named(found_.at(node)->hardware, name).empty()))
-                nodes[wanted_cores(node, line, devices)].push_back(node);
-        if (nodes.size() == 1 && is_uniform(nodes.begin()->first))
-            file_set.change(line, changes_for(line, nodes.begin()->first.front()));
-        else if (!nodes.empty())
-            file_set.replace(line.front().place, split_up(line, devices, nodes));
+    void write(FileSet& file_set) const {
+        // slurmd counts the lines for all nodes first, so those get a NodeName all or none.
+        std::set<std::string> split_for_all;
+        for (const ConfLine& line : *lines_)
+            if (find_setting(line, "nodename") == nullptr && must_split(nodes_by_cores(line)))
+                split_for_all.insert(gres_name_of(line));
+        for (const ConfLine& line : *lines_) {
+            const NodesByCores nodes = nodes_by_cores(line);
+            if (nodes.empty())
+                continue;
+            if (must_split(nodes) || (find_setting(line, "nodename") == nullptr &&
+                                      split_for_all.contains(gres_name_of(line))))
+                file_set.replace(line.front().place, split_up(line, devices_in(line), nodes));
+            else
+                file_set.change(line, changes_for(line, nodes.begin()->first.front()));
+        }
     }
 
 private:
     /// For each device of a line. Empty where the line may stay as it is.
     using Cores = std::vector<std::string>;
+    using NodesByCores = std::map<Cores, std::vector<std::string>>;
 
-    static bool is_uniform(const Cores& cores) {
-        return std::ranges::count(cores, cores.front()) == std::ssize(cores);
+    /// A file for each.
+    static std::vector<std::string> devices_in(const ConfLine& line) {
+        const Setting* files = find_either(line, "file", "multiplefiles");
+        if (find_device_kind(gres_name_of(line)) == nullptr || files == nullptr)
+            return {};
+        std::vector<std::string> devices = files_in(*files);
+        if (files->key == "multiplefiles")
+            devices.resize(1);
+        return devices;
+    }
+
+    [[nodiscard]] NodesByCores nodes_by_cores(const ConfLine& line) const {
+        const std::vector<std::string> devices = devices_in(line);
+        if (devices.empty())
+            return {};
+        const Setting* named = find_setting(line, "nodename");
+        NodesByCores nodes;
+        for (const std::string& node :
+             named != nullptr ? hosts_in(*named, named->value) : all_nodes_)
+            if (found_.contains(node) &&
+                (named != nullptr ||
+                 !devices_named(found_.at(node)->hardware, gres_name_of(line)).empty()))
+                nodes[wanted_cores(node, line, devices)].push_back(node);
+        return nodes;
+    }
+
+    static bool must_split(const NodesByCores& nodes) {
+        return nodes.size() > 1 || std::ranges::any_of(nodes, [](const auto& entry) {
+                   return std::ranges::count(entry.first, entry.first.front()) !=
+                          std::ssize(entry.first);
+               });
     }
 
     static Changes changes_for(const ConfLine& line, const std::string& cores) {
@@ -134,15 +164,16 @@ private:
     [[nodiscard]] Cores wanted_cores(const std::string& node, const ConfLine& line,
                                      const std::vector<std::string>& devices) const {
         Cores wanted(devices.size());
-        if (!required_->places_jobs_on(node))
+        const bool is_gpu = gres_name_of(line) == "gpu";
+        // slurmd drops a GPU whose Cores are not exactly those that its driver reports.
+        if (!required_->places_jobs_on(node) || (is_gpu && !autodetect_.method_of(node).empty()))
             return wanted;
         const Hardware& declared = declared_.at(node)->hardware;
         const Hardware& found = found_.at(node)->hardware;
         const Setting* cores = find_either(line, "cores", "cpus");
         for (std::size_t position = 0; position < devices.size(); ++position) {
-            const auto socket = lower_case(value_in(line, "name")) == "gpu"
-                                    ? socket_of(devices[position], declared.gpus, found.gpus)
-                                    : socket_of(devices[position], declared.fpgas, found.fpgas);
+            const auto socket = is_gpu ? socket_of(devices[position], declared.gpus, found.gpus)
+                                       : socket_of(devices[position], declared.fpgas, found.fpgas);
             if (socket && (cores == nullptr || sockets_in(*cores, declared) != std::set{*socket}))
                 wanted[position] = cores_of(declared, *socket);
         }
@@ -150,7 +181,7 @@ private:
     }
 
     static std::vector<ConfLine> split_up(ConfLine line, const std::vector<std::string>& devices,
-                                          const std::map<Cores, std::vector<std::string>>& nodes) {
+                                          const NodesByCores& nodes) {
         std::erase_if(line, [](const Setting& setting) {
             return setting.key == "nodename" || setting.key == "count";
         });
@@ -168,6 +199,8 @@ private:
     }
 
     const RequiredSettings* required_;
+    const std::vector<ConfLine>* lines_;
+    AutoDetect autodetect_;
     std::vector<std::string> all_nodes_;
     Groups declared_;
     Groups found_;
@@ -219,25 +252,33 @@ Site with_gpu_indices(Site site, const Site& found, const std::vector<ConfLine>&
     return site;
 }
 
+void check_gres_conf(const RequiredSettings& required, const std::vector<ConfLine>& lines,
+                     Findings& findings) {
+    for (const ConfLine& line : lines) {
+        const Setting* cores = find_either(line, "cores", "cpus");
+        if (cores == nullptr || find_device_kind(gres_name_of(line)) == nullptr)
+            continue;
+        const Setting* named = find_setting(line, "nodename");
+        for (const std::string& node :
+             named != nullptr ? hosts_in(*named, named->value) : required.site().node_names()) {
+            if (!required.places_jobs_on(node))
+                continue;
+            const Hardware& hardware = required.index().shape_of(node)->hardware;
+            if (const std::string threads = thread_ids_in(*cores, hardware);
+                !threads.empty() && !devices_named(hardware, gres_name_of(line)).empty())
+                findings.add(node,
+                             {Severity::fault, fmt::format("{}: {}", cores->place.text(), threads),
+                              name_cores_instead});
+        }
+    }
+}
+
 void render_devices(const RequiredSettings& required, const Site& found,
                     const std::filesystem::path& gres_conf, FileSet& file_set, Findings& findings) {
-    const CoreWriter writer(required, found);
     const std::vector<ConfLine> lines = file_set.read(gres_conf);
-    // slurmd drops a GPU whose Cores are not exactly those that its driver reports.
-    const auto detects = [](const ConfLine& line) {
-        return !value_in(line, "autodetect").empty() &&
-               lower_case(value_in(line, "autodetect")) != "off";
-    };
-    const bool detects_by_default = std::ranges::any_of(lines, [&](const ConfLine& line) {
-        return detects(line) && value_in(line, "name").empty();
-    });
-    for (const ConfLine& line : lines) {
-        const bool is_detected =
-            value_in(line, "autodetect").empty() ? detects_by_default : detects(line);
-        if (!required.site().dry_run &&
-            !(is_detected && lower_case(value_in(line, "name")) == "gpu"))
-            writer.write(line, file_set);
-    }
+    check_gres_conf(required, lines, findings);
+    if (!required.site().dry_run)
+        CoreWriter(required, found, lines).write(file_set);
     const Groups slurms = groups_by_node(found);
     for (const NodeGroup& group : required.site().groups)
         add_cards(group, slurms, gres_conf, file_set, findings);

@@ -17,6 +17,7 @@ struct Found {
     std::string type;
     std::vector<std::string> files;
     std::set<unsigned> sockets; ///< that it may be on
+    std::string cores;          ///< if they are only some of one socket's
     std::string flags;
 };
 
@@ -34,7 +35,6 @@ std::set<unsigned> numbers_in(const Setting& setting, std::string_view ranges, u
         const auto last = ends.empty() ? std::nullopt : parse_count(ends.back());
         if (!first || !last || *first > *last)
             setting.fail(fmt::format("{} is not a range of numbers, such as 0-9", quote(range)));
-        // Numbers past the last core are those of threads, which Slurm once wanted here.
         for (auto number = *first / each; number <= *last / each && number < end; ++number)
             found.insert(static_cast<unsigned>(number));
     }
@@ -86,14 +86,31 @@ Declared parse_declared(const Setting& gres, std::string_view entry, unsigned so
     return declared;
 }
 
-void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& hardware) {
+std::string as_ranges(const std::set<unsigned>& numbers) {
+    std::string text;
+    for (const unsigned number : numbers)
+        if (!numbers.contains(number - 1))
+            text += fmt::format("{}{}", text.empty() ? "" : ",", number);
+        else if (!numbers.contains(number + 1))
+            text += fmt::format("-{}", number);
+    return text;
+}
+
+void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& hardware,
+               ImportNotes& notes) {
     Found device;
     if (const Setting* type = find_setting(line, "type"))
         device.type = type->value;
     if (const Setting* flags = find_setting(line, "flags"))
         device.flags = lower_case(flags->value);
-    if (const Setting* cores = find_either(line, "cpus", "cores"))
+    if (const Setting* cores = find_either(line, "cpus", "cores")) {
         device.sockets = sockets_in(*cores, hardware);
+        const auto numbers = numbers_in(*cores, cores->value, 1, hardware.cores());
+        if (const std::string threads = thread_ids_in(*cores, hardware); !threads.empty())
+            notes.warn(cores->place, fmt::format("{}: {}", threads, name_cores_instead));
+        else if (device.sockets.size() == 1 && numbers.size() < hardware.cores_per_socket)
+            device.cores = as_ranges(numbers);
+    }
     if (const Setting* several = find_setting(line, "multiplefiles")) {
         device.files = files_in(*several);
         found.push_back(device);
@@ -128,12 +145,14 @@ void add_device(Hardware& hardware, const std::string& name, const Found& device
         hardware.gpus.push_back({.type = type,
                                  .vendor = vendor_of(device),
                                  .socket = socket,
-                                 .file = device.files.empty() ? "" : device.files.front()});
+                                 .file = device.files.empty() ? "" : device.files.front(),
+                                 .cores = device.cores});
     else
         hardware.fpgas.push_back({.type = type,
                                   .vendor = usual_card_vendor(type),
                                   .socket = socket,
-                                  .files = device.files});
+                                  .files = device.files,
+                                  .cores = device.cores});
 }
 
 /// Puts GPUs that are in Slurm's order into the likeliest order of the runtime. slurmd has gathered
@@ -215,6 +234,14 @@ std::set<unsigned> sockets_in(const Setting& cores, const Hardware& hardware) {
     return numbers_in(cores, cores.value, hardware.cores_per_socket, hardware.sockets);
 }
 
+std::string thread_ids_in(const Setting& cores, const Hardware& hardware) {
+    for (const std::string_view number : split(cores.value, ",[]-"))
+        if (parse_count(number) >= hardware.cores())
+            return fmt::format("{}={} counts threads, as the last core is {}", cores.spelling,
+                               printable(cores.value), hardware.cores() - 1);
+    return "";
+}
+
 std::vector<Declared> declared_in(const ConfLine& node, unsigned sockets) {
     std::vector<Declared> all;
     if (const Setting* gres = find_setting(node, "gres"))
@@ -247,7 +274,7 @@ void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Set
         lines.insert(lines.end(), own->second.begin(), own->second.end());
     std::map<std::string, std::vector<Found>> found;
     for (const ConfLine* line : lines)
-        add_found(found[lower_case(find_setting(*line, "name")->value)], *line, hardware);
+        add_found(found[lower_case(find_setting(*line, "name")->value)], *line, hardware, *notes_);
 
     for (const Declared& declared : declared_in({gres}, hardware.sockets)) {
         if (!is_device(declared.name)) {

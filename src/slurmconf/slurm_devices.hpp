@@ -22,6 +22,10 @@ std::vector<Declared> declared_in(const ConfLine& node, unsigned sockets);
 std::vector<std::string> files_in(const Setting& setting);
 /// Those that a Cores= in gres.conf touches.
 std::set<unsigned> sockets_in(const Setting& cores, const Hardware& hardware);
+/// What is wrong with one that goes past the last core, as Slurm once wanted. Otherwise empty.
+std::string thread_ids_in(const Setting& cores, const Hardware& hardware);
+inline constexpr const char* name_cores_instead =
+    "write Cores= with the logical numbers of cores that `lstopo -l` shows";
 
 class SlurmDevices {
 public:

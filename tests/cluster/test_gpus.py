@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from harness import BUILD, running_cluster, wait_until
+from stock import slurm_release
 
 pytestmark = pytest.mark.by_release
 SHOW = "sh -c 'env | grep -E \"^(CUDA_VISIBLE|ROCR_|HIP_|ZE_|GPU_DEVICE)\" | sort | xargs'"
@@ -86,7 +87,7 @@ def test_a_block_gets_its_own_gpus_where_files_are_not_in_pci_order():
         restart(cluster, gres="Name=gpu Type=k40 File=/dev/nvidia[0-1] Cores=8-15\n"
                               "Name=gpu Type=k40 File=/dev/nvidia[2-3] Cores=0-7\n")
         seen = {}
-        for job in [cluster.allocate("--gpus=2") for _ in range(2)]:
+        for job in [cluster.start("--gpus=2") for _ in range(2)]:
             seen[min(job.holdings["n"].cpus) // 8] = cluster.lines(
                 f"srun --jobid={job.id} -n1 --gpus=2 {CUDA}")
         assert seen == {0: ["0,1"], 1: ["2,3"]}
@@ -121,7 +122,7 @@ def test_tasks_that_are_not_bound_see_all_of_their_jobs_gpus(queue):
     with running_cluster(site([("k40", 0), ("k40", 0), ("k40", 1), ("k40", 1)], queue)) as cluster:
         launch = "srun -n{} --gpus-per-task=1 --gpu-bind=none "
         assert cluster.lines(launch.format(4) + CUDA) == 4 * ["0,1,2,3"]
-        other = cluster.allocate("--gpus=2").holdings["n"].gpus
+        other = cluster.start("--gpus=2").holdings["n"].gpus
         assert cluster.lines(launch.format(2) + CUDA) == 2 * [
             ",".join(str(index) for index in range(4) if index not in other)]
 
@@ -131,6 +132,19 @@ def test_a_job_keeps_its_gpus_where_slurm_sets_no_variable():
         restart(cluster, gres="Name=gpu Type=k40 File=/dev/nvidia0 Cores=0-7 Flags=no_gpu_env\n")
         assert cluster.lines(f"srun --gpus=1 {CUDA}") == ["unset"]
         assert cluster.lines(f"srun {CUDA}") == [""]
+
+
+@pytest.mark.skipif(slurm_release() >= (24, 11), reason="Slurm refuses such cores from 24.11")
+def test_a_block_is_whole_where_its_gpus_have_only_some_of_its_cores():
+    with node(site([("k40", 0), ("k40", 0), ("k40", 1), ("k40", 1)])) as cluster:
+        restart(cluster, gres="".join(
+            f"Name=gpu Type=k40 File=/dev/nvidia{minor} Cores={4 * minor}-{4 * minor + 3}\n"
+            for minor in range(4)))
+        assert len(cluster.lines(f"srun --gpus=1 -n8 {CUDA}")) == 8
+        for job in [cluster.start(options) for options in ("--gpus=1", "--gpus=2 -c8")]:
+            holding = job.holdings["n"]
+            (socket,) = {gpu // 2 for gpu in holding.gpus}
+            assert holding.cpus == set(range(8 * socket, 8 * socket + 8))
 
 
 @pytest.mark.parametrize("argument, confined, expected", [("", "yes", "0,1"),

@@ -3,6 +3,8 @@
 import re
 import tomllib
 
+import pytest
+
 from harness import mortise
 from test_render import BLOCKS, Files, active
 
@@ -68,3 +70,44 @@ def test_import_keeps_an_order_that_gres_conf_chose(folder):
     assert column(files.site.read_text(), "socket") == {"a[1-2]": [0, 0, 1, 1]}
     assert "not list the GPUs in the order of their files" in mortise(
         "import", files.etc / "slurm.conf").stderr
+
+
+def test_thread_ids_are_named_with_their_line(folder):
+    files = in_blocks(folder, "Name=gpu Type=k40 File=/dev/nvidia[0-1] Cores=0-7\n"
+                              "Name=gpu Type=k40 File=/dev/nvidia[2-3] CPUs=8-15,24-31\n")
+    named = "gres.conf:2: CPUs=8-15,24-31 counts threads, as the last core is 15"
+    assert named in mortise("import", files.etc / "slurm.conf").stderr
+    assert named in files.refusal()
+    files.edit(*reversed(BLOCKS))
+    assert "counts threads" not in files.render().stderr
+
+
+def test_cores_finer_than_a_socket_are_kept(folder):
+    lines = [f"Name=gpu Type=k40 File=/dev/nvidia{minor} Cores={cores}"
+             for minor, cores in enumerate(["4-7", "0,1,3", "8-15", "12"])]
+    files = in_blocks(folder, "\n".join(lines) + "\n")
+    assert column(files.site.read_text(), "cores") == {"a[1-2]": ["4-7", "0-1,3", None, "12"]}
+    texts = files.apply()
+    assert active(texts["gres.conf"]) == lines
+    assert column(in_force(texts), "cores") == column(files.site.read_text(), "cores")
+
+
+@pytest.mark.parametrize("detection", ["NodeName=a1 AutoDetect=nvml",
+                                       "AutoDetect=nvml\nNodeName=a2 AutoDetect=off"])
+def test_autodetect_on_one_node_leaves_the_other_its_cores(folder, detection):
+    files = in_blocks(folder, f"{detection}\n"
+                              "NodeName=a[1-2] Name=gpu Type=k40 File=/dev/nvidia[0-1]\n",
+                      "gpu:k40:2")
+    assert sorted(line for line in active(files.apply()["gres.conf"]) if "File" in line) == [
+        "NodeName=a1 Name=gpu Type=k40 File=/dev/nvidia0",
+        "NodeName=a1 Name=gpu Type=k40 File=/dev/nvidia1",
+        "NodeName=a2 Name=gpu Type=k40 File=/dev/nvidia0 Cores=0-7",
+        "NodeName=a2 Name=gpu Type=k40 File=/dev/nvidia1 Cores=8-15"]
+
+
+def test_render_does_not_change_the_order_in_which_slurmd_reads_gpus(folder):
+    files = in_blocks(folder, "Name=gpu Type=k40 File=/dev/nvidia[0-2]\n"
+                              "Name=gpu Type=k40 File=/dev/nvidia3\n")
+    assert active(files.apply()["gres.conf"]) == [
+        f"NodeName=a[1-2] Name=gpu Type=k40 File=/dev/nvidia{minor} Cores={cores}"
+        for minor, cores in enumerate(["0-7", "0-7", "8-15", "8-15"])]

@@ -37,4 +37,22 @@ TEST(GpuNumbering, EveryIndexMustBeThere) {
         EXPECT_THAT(error_of([&] { site_of_gpus(gpus); }), HasSubstr("no GPU has index = 1"));
 }
 
+TEST(DeviceCores, TheyImplyTheSocket) {
+    const Site site = site_of_gpus("{ type = 'k40', cores = '8-9,12' }");
+    EXPECT_EQ(site.groups.front().hardware.gpus.front().socket, 1);
+    EXPECT_THAT(format_site(site), HasSubstr(R"(socket = 1, cores = "8-9,12")"));
+}
+
+TEST(DeviceCores, WrongOnesAreNamed) {
+    for (const auto& [keys, message] :
+         {std::pair("cores = '0-7,16-23'", R"("16-23" is not a range of cores from 0 to 15)"),
+          std::pair("cores = '3-1'", "not a range"), std::pair("cores = '1-2-3'", "not a range"),
+          std::pair("cores = ','", "not cores of one socket"),
+          std::pair("cores = '6-9'", R"("6-9" are not cores of one socket)"),
+          std::pair("cores = '8-9', socket = 0", "are on socket 1, not 0")}) {
+        const std::string gpu = fmt::format("{{ type = 'k40', {} }}", keys);
+        EXPECT_THAT(error_of([&] { site_of_gpus(gpu); }), HasSubstr(message));
+    }
+}
+
 } // namespace mortise
