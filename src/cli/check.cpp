@@ -1,3 +1,4 @@
+#include "cli/audit.hpp"
 #include "cli/conf_commands.hpp"
 #include "cli/daemon_client.hpp"
 #include "cli/json.hpp"
@@ -14,6 +15,7 @@
 #include "slurmconf/plugin_names.hpp"
 #include "slurmconf/plugstack.hpp"
 #include "slurmconf/render.hpp"
+#include "slurmconf/render_devices.hpp"
 #include "submit/heartbeat.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
@@ -189,6 +191,7 @@ void check_controller(const RequiredSettings& required, Findings& findings) {
         return;
     }
     check_live(required, slurm::live_conf(controller()), findings);
+    audit_jobs(findings);
     if (required.site().needs_daemon())
         check_daemon(required.site(), findings);
 }
@@ -223,6 +226,8 @@ int check_command(const CheckOptions& options) {
     if (!conf.empty())
         check_plugins(required, conf, settings, findings);
     check_repeats(settings, findings);
+    if (const fs::path gres = conf.parent_path() / "gres.conf"; !conf.empty() && fs::exists(gres))
+        check_gres_conf(required, slurmconf::read_conf(gres), findings);
     check_hardware(required, options, lines, findings);
     if (has_plugin_folders(settings))
         check_controller(required, findings);
