@@ -42,9 +42,11 @@ Step read_step(const slurm::TaskEnvironment& environment) {
         const auto own = split(line, ",");
         step.gpus.files.emplace_back(own.begin(), own.end());
     }
+    if (files.empty())
+        return step;
     step.gpus.confined = compat_gres_is_confined();
     // slurmd does not tell every step how it came by its GPUs.
-    if (!files.empty() && !step.gpus.confined && !step.site.dry_run)
+    if (detection_matters(step.site, step.gpus))
         step.autodetect =
             slurmconf::read_autodetect(slurm::take_text(compat_conf_path("gres.conf")));
     return step;

@@ -120,6 +120,15 @@ bool has_policy(const Site& site, std::string_view node) {
 
 } // namespace
 
+bool detection_matters(const Site& site, SlurmGpus slurm) {
+    slurm.detected = false;
+    return !site.dry_run && !slurm.confined &&
+           std::ranges::any_of(site.groups, [&](const NodeGroup& group) {
+               return real_order(group.hardware, slurm) !=
+                      first_indices(group.hardware.gpus.size());
+           });
+}
+
 EnvironmentEdits select_gpus(const Site& site, std::string_view node, const SlurmGpus& slurm,
                              const GpuVariables& step, const GpuVariables& task) {
     const NodeGroup* group = site.find_group(node);

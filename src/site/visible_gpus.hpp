@@ -20,6 +20,9 @@ inline constexpr std::array gpu_variable_names{"CUDA_VISIBLE_DEVICES", "ROCR_VIS
 /// Those of them that are set.
 using GpuVariables = std::map<std::string, std::string>;
 
+/// Whether `slurm.detected` makes a difference on any node. On most sites it does not.
+bool detection_matters(const Site& site, SlurmGpus slurm);
+
 /// For a task on `node`. `step` is what Slurm had set before it bound the task to GPUs.
 EnvironmentEdits select_gpus(const Site& site, std::string_view node, const SlurmGpus& slurm,
                              const GpuVariables& step, const GpuVariables& task);

@@ -108,6 +108,14 @@ TEST_F(VisibleGpus, TheDriversOrderGoesBeforeTheSites) {
         EXPECT_EQ(shown(index).at(cuda), index);
 }
 
+TEST_F(VisibleGpus, DetectionMattersOnlyWhereTheOrdersDiffer) {
+    have({{.type = "k40", .file = "/dev/nvidia0"}, {.type = "k40", .file = "/dev/nvidia1"}});
+    EXPECT_FALSE(detection_matters(site, {.files = {{"/dev/nvidia0"}, {"/dev/nvidia1"}}}));
+    EXPECT_TRUE(detection_matters(site, {.files = {{"/dev/nvidia1"}, {"/dev/nvidia0"}}}));
+    have(medley);
+    EXPECT_TRUE(detection_matters(site, {}));
+}
+
 TEST_F(VisibleGpus, HipDoesNotChooseAgain) {
     have({instinct, instinct});
     EXPECT_EQ(shown("1"),
