@@ -2,6 +2,7 @@
 
 #include "slurmconf/gres_conf.hpp"
 #include "slurmconf/grouping.hpp"
+#include "slurmconf/node_line.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
@@ -42,16 +43,13 @@ bool has_same_devices(const Hardware& left, const Hardware& right, const char* n
 /// Planning takes every core and all the memory to be for jobs.
 void compare_usable(const std::string& node, const Shape& shape, const ConfLine& line,
                     Findings& findings) {
-    const auto number = [&](const char* key) {
-        return parse_count(value_in(line, key)).value_or(0);
-    };
-    if (number("corespeccount") > 0 || !value_in(line, "cpuspeclist").empty())
+    const Setting* count = find_setting(line, "corespeccount");
+    if ((count != nullptr && number_in(*count) != 0U) || !value_in(line, "cpuspeclist").empty())
         findings.add(node, {Severity::fault,
                             "cores are set aside by CoreSpecCount or CpuSpecList, which blocks and "
                             "kept cores cannot allow for",
                             "remove that setting, or share these nodes by cores"});
-    const Mebibytes usable =
-        number("realmemory") - std::min(number("realmemory"), number("memspeclimit"));
+    const Mebibytes usable = memory_for_jobs(line);
     if (shape.hardware.memory > usable)
         findings.add(node,
                      {Severity::fault,
@@ -68,7 +66,12 @@ void compare_node(const RequiredSettings& required, const std::string& node, con
                             fmt::format("the site has {}, but Slurm has {}", declared, slurms),
                             make_them_agree});
     };
-    if (processors_of(shape.hardware) != processors_of(found.hardware))
+    // Where no policy looks at sockets, one socket may stand for Slurm's of one core each.
+    Hardware folded = found.hardware;
+    if (folded.cores_per_socket == 1 && !required.places_jobs_on(node))
+        std::swap(folded.sockets, folded.cores_per_socket);
+    if (processors_of(shape.hardware) != processors_of(found.hardware) &&
+        processors_of(shape.hardware) != processors_of(folded))
         differs(processors_of(shape.hardware), processors_of(found.hardware));
     if (!has_same_devices(shape.hardware, found.hardware, "gpu"))
         differs(devices_of(shape.hardware, "gpu"), devices_of(found.hardware, "gpu"));

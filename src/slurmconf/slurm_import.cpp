@@ -2,6 +2,7 @@
 #include "site/limits.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/import.hpp"
+#include "slurmconf/node_line.hpp"
 #include "slurmconf/slurm_devices.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
@@ -11,58 +12,14 @@
 namespace mortise::slurmconf {
 namespace {
 
-/// What Slurm makes of the counts that a line gives.
-Hardware processors_of(const ConfLine& line, ImportNotes& notes) {
-    const auto count = [&](const Setting* setting, unsigned usual) {
-        return setting != nullptr ? static_cast<unsigned>(setting->count(limits::cpus)) : usual;
-    };
-    Hardware hardware{.cores_per_socket = count(find_setting(line, "corespersocket"), 1),
-                      .threads_per_core = count(find_setting(line, "threadspercore"), 1)};
-    const unsigned boards = count(find_setting(line, "boards"), 1);
-    const unsigned cpus = count(find_either(line, "cpus", "procs"), 0);
-    const unsigned on_socket = hardware.cpus();
-    if (const Setting* each = find_setting(line, "socketsperboard"))
-        hardware.sockets = boards * count(each, 1);
-    else
-        hardware.sockets = count(find_setting(line, "sockets"),
-                                 cpus > 0 && cpus % on_socket == 0 ? cpus / on_socket : boards);
-
-    const Place& place = line.front().place;
-    if (on_socket == 1 && hardware.sockets > 2) {
-        notes.warn(place,
-                   "each CPU is a socket to Slurm, and a core of one socket here: for blocks, give "
-                   "both files the counts that `slurmd -C` prints");
-        std::swap(hardware.sockets, hardware.cores_per_socket);
-    } else if (hardware.threads_per_core > 1 && cpus == hardware.cores()) {
-        notes.warn(place, "CPUs counts cores, so threads_per_core is 1 here");
-        hardware.threads_per_core = 1;
-    }
-    if (hardware.sockets > limits::sockets ||
-        std::uint64_t{hardware.sockets} * on_socket > limits::cpus)
-        line.front().fail(fmt::format("more than the limit of {} sockets or {} CPUs in a node",
-                                      limits::sockets, limits::cpus));
-    return hardware;
-}
-
-Mebibytes memory_of(const ConfLine& line, unsigned cpus, ImportNotes& notes) {
-    const Setting* memory = find_setting(line, "realmemory");
-    if (memory != nullptr && memory->count(limits::memory) >= cpus)
-        return memory->count(limits::memory);
-    notes.warn(
-        line.front().place,
-        "RealMemory is not set, so memory is a guess: give both files what `slurmd -C` prints");
-    return Mebibytes{cpus} * 1024;
-}
-
 std::vector<NodeGroup> read_nodes(const std::vector<ConfLine>& lines, const SlurmDevices& devices,
                                   ImportNotes& notes) {
     Grouping grouping;
     for (const ConfLine& line : lines) {
         notes.leave_out_others(
             line, "nodename boards socketsperboard sockets corespersocket threadspercore "
-                  "cpus procs realmemory feature features gres");
-        Hardware bare = processors_of(line, notes);
-        bare.memory = memory_of(line, bare.cpus(), notes);
+                  "cpus procs realmemory memspeclimit feature features gres");
+        const Hardware bare = hardware_in(line, notes);
         std::vector<std::string> properties;
         if (const Setting* features = find_either(line, "feature", "features"))
             properties = plain_properties(split(features->value, ","), features->place, notes);

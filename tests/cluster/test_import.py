@@ -28,7 +28,7 @@ def test_nodes_with_includes_defaults_and_any_letter_case():
                    "memory", "properties") == [
         ("cn[01-03,07]", 2, 8, 1, "64000MiB", ["ib", "skylake"]),
         ("big1", 2, 8, 2, "1TiB", ["bigmem"]), ("gpu[1-2]", 2, 8, 1, "64000MiB", None),
-        ("amd1", 2, 8, 1, "64000MiB", None), ("old[1-2]", 1, 4, 1, "4GiB", None)]
+        ("amd1", 2, 8, 1, "64000MiB", None), ("old[1-2]", 4, 1, 1, "4GiB", None)]
     assert columns(site["nodes"][2]["gpus"], "type", "socket", "file") == [
         ("v100", 0, "/dev/nvidia0"), ("v100", 0, "/dev/nvidia1"), ("v100", 1, "/dev/nvidia2"),
         ("a100", 1, "/dev/nvidia10")]
@@ -54,7 +54,7 @@ def test_what_it_cannot_express_is_listed_with_its_file_and_line():
         assert remark in left_out
     assert "secret" not in remarks
     assert [line.split(": ")[0].strip() for line in doubts.splitlines()[1:]] == [
-        "Orion-nodes.conf:6", "Orion-nodes.conf:8", "Orion-nodes.conf:8"]
+        "Orion-nodes.conf:6", "Orion-nodes.conf:8"]
 
 
 def test_files_from_windows_read_the_same(folder):

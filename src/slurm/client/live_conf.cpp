@@ -32,12 +32,12 @@ slurmconf::ConfLine node_line(const node_info_t& node, bool whole) {
                {"CoresPerSocket", std::to_string(node.cores)},
                {"ThreadsPerCore", std::to_string(node.threads)},
                {"RealMemory", std::to_string(node.real_memory)},
+               {"MemSpecLimit", std::to_string(node.mem_spec_limit)},
                {"Features", text_of(node.features)},
                {"Gres", text_of(node.gres)}});
     if (whole)
         add(line, {{"CoreSpecCount", std::to_string(node.core_spec_cnt)},
                    {"CpuSpecList", text_of(node.cpu_spec_list)},
-                   {"MemSpecLimit", std::to_string(node.mem_spec_limit)},
                    {"RestrictedCoresPerGPU", std::to_string(restricted_cores_of(node))},
                    {"State", node.slurmd_start_time == 0 ? "UNKNOWN" : ""},
                    {"Reason", text_of(node.reason)}});

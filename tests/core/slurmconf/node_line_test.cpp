@@ -1,0 +1,28 @@
+#include "slurmconf/conf_support.hpp"
+
+namespace mortise::slurmconf {
+namespace {
+
+using NodeLines = ImportedCluster;
+
+TEST_F(NodeLines, RenderAcceptsTheMemoryThatImportLeavesForJobs) {
+    write("slurm.conf", "NodeName=n1 Sockets=2 CoresPerSocket=4 RealMemory=8k MemSpecLimit=512");
+    EXPECT_EQ(imported().groups.at(0).hardware.memory, 7680U);
+    EXPECT_THAT(found(Severity::fault, in_blocks(imported())), IsEmpty());
+}
+
+TEST_F(NodeLines, MoreSocketsThanASiteCanHoldBecomeCores) {
+    write("slurm.conf", "NodeName=n1 CPUs=192 ThreadsPerCore=2 RealMemory=8000");
+    EXPECT_EQ(imported().groups.at(0).hardware, (Hardware{1, 96, 2, 8000}));
+}
+
+TEST_F(NodeLines, OneSocketStandsForSlurmsOnlyWhereNoPolicyLooksAtSockets) {
+    write("slurm.conf", "NodeName=n1 Sockets=16 RealMemory=8000");
+    const Site site = plain_site({{.names = {"n1"}, .hardware = {1, 16, 1, 8000}}});
+    EXPECT_THAT(found(Severity::fault, site), IsEmpty());
+    EXPECT_THAT(found(Severity::fault, in_blocks(site)),
+                ElementsAre(HasSubstr("but Slurm has 16 sockets of 1 core")));
+}
+
+} // namespace
+} // namespace mortise::slurmconf
