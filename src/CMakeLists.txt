@@ -42,7 +42,7 @@ add_folder(budget/admission USES budget/ledger budget/protocol LINKS ${json} APA
 add_folder(submit USES blocks budget/protocol fpga/placement keep)
 add_folder(status USES budget/admission submit)
 add_folder(why COLD USES status LINKS ${json})
-add_folder(slurmconf COLD USES keep fpga/placement)
+add_folder(slurmconf COLD USES priority fpga/placement)
 
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_subdirectory(slurm/compat)

@@ -16,6 +16,7 @@
 #include "slurmconf/plugstack.hpp"
 #include "slurmconf/render.hpp"
 #include "slurmconf/render_devices.hpp"
+#include "slurmconf/setting_check.hpp"
 #include "submit/heartbeat.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
@@ -185,12 +186,15 @@ void check_daemon(const Site& site, Findings& findings) {
     }
 }
 
-void check_controller(const RequiredSettings& required, Findings& findings) {
+void check_controller(const RequiredSettings& required, slurmconf::SettingCheck& setting_check,
+                      Findings& findings) {
     if (!controller().answers()) {
         findings.add({Severity::fault, "slurmctld does not answer", "start it, and see its log"});
         return;
     }
-    check_live(required, slurm::live_conf(controller()), findings);
+    const std::vector<ConfLine> live = slurm::live_conf(controller());
+    check_live(required, live, findings);
+    setting_check.of_lines(live);
     audit_jobs(findings);
     if (required.site().needs_daemon())
         check_daemon(required.site(), findings);
@@ -223,14 +227,17 @@ int check_command(const CheckOptions& options) {
         check_site_in_force(required.site(), options.site, findings);
     const auto lines = conf.empty() ? std::vector<ConfLine>{} : slurmconf::read_conf(conf);
     const ConfLine settings = slurmconf::cluster_settings(lines);
-    if (!conf.empty())
+    slurmconf::SettingCheck setting_check(required, findings);
+    if (!conf.empty()) {
         check_plugins(required, conf, settings, findings);
+        setting_check.of_files(conf, lines);
+    }
     check_repeats(settings, findings);
     if (const fs::path gres = conf.parent_path() / "gres.conf"; !conf.empty() && fs::exists(gres))
         check_gres_conf(required, slurmconf::read_conf(gres), findings);
     check_hardware(required, options, lines, findings);
     if (has_plugin_folders(settings))
-        check_controller(required, findings);
+        check_controller(required, setting_check, findings);
     else
         findings.add({Severity::fault,
                       "a folder of PluginDir is missing, so no Slurm command runs on this host",

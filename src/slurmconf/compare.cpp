@@ -140,8 +140,9 @@ void compare_queues(const RequiredSettings& required, const Site& found, Finding
     const Site& site = required.site();
     for (const Queue& queue : site.queues) {
         const Queue* slurms = found.find_queue(queue.name);
-        const auto differs = [&](const std::string& declared, const std::string& other) {
-            findings.add({Severity::fault,
+        const auto differs = [&](const std::string& declared, const std::string& other,
+                                 Severity severity = Severity::fault) {
+            findings.add({severity,
                           fmt::format("queue {} has {} in the site, but {} in Slurm", queue.name,
                                       declared, other),
                           make_them_agree});
@@ -151,7 +152,7 @@ void compare_queues(const RequiredSettings& required, const Site& found, Finding
         else if (hosts_of(queue) != hosts_of(*slurms))
             differs(hosts_of(queue), hosts_of(*slurms));
         else if (site.has_budgets() && times_of(queue) != times_of(*slurms))
-            differs(times_of(queue), times_of(*slurms));
+            differs(times_of(queue), times_of(*slurms), Severity::warning); // prices follow Slurm
     }
     for (const Queue& queue : found.queues)
         if (site.find_queue(queue.name) == nullptr)

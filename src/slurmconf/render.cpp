@@ -8,6 +8,7 @@
 #include "slurmconf/import.hpp"
 #include "slurmconf/plugstack.hpp"
 #include "slurmconf/render_devices.hpp"
+#include "slurmconf/setting_check.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
@@ -85,6 +86,7 @@ public:
     Rendering take() {
         const Site found = import_slurm(lines_, file_set_.read(folder_ / "gres.conf")).site;
         compare(required_, found, lines_, result_.findings);
+        SettingCheck(required_, result_.findings).of_files(places_.slurm_conf, lines_);
         if (!result_.findings.has_fault())
             render_devices(required_, found, folder_ / "gres.conf", file_set_, result_.findings);
         if (result_.findings.has_fault())

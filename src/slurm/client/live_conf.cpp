@@ -1,5 +1,6 @@
 #include "slurm/client/live_conf.hpp"
 
+#include "slurm/client/job_list.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
 #include "util/strings.hpp"
@@ -8,6 +9,9 @@ namespace mortise::slurm {
 namespace {
 
 using Settings = std::vector<std::pair<const char*, std::string>>;
+
+/// ACCOUNTING_ENFORCE_NO_JOBS, which is in a private header and the same in every release.
+constexpr unsigned enforces_no_jobs = 1U << 5U;
 
 /// One without a value is left out.
 void add(slurmconf::ConfLine& line, const Settings& settings) {
@@ -22,6 +26,39 @@ std::string selection_of(std::uint16_t bits) {
                        : (bits & by_cpu) != 0  ? "CR_CPU"
                                                : "";
     return *unit == '\0' ? "" : fmt::format("{}{}", unit, (bits & by_memory) != 0 ? "_Memory" : "");
+}
+
+const char* word_if(bool holds, const char* word) {
+    return holds ? word : "";
+}
+
+const char* state_of(const partition_info_t& queue) {
+    switch (queue.state_up) {
+    case PARTITION_UP:
+        return "UP";
+    case PARTITION_DOWN:
+        return "DOWN";
+    case PARTITION_DRAIN:
+        return "DRAIN";
+    default:
+        return "INACTIVE";
+    }
+}
+
+template <typename Partition>
+std::uint64_t most_cpus_per_socket(const Partition& queue) {
+    if constexpr (requires { queue.max_cpus_per_socket; })
+        return given(queue.max_cpus_per_socket);
+    else
+        return 0;
+}
+
+template <typename Conf>
+std::string preempt_parameters(const Conf& settings) {
+    if constexpr (requires { settings.preempt_params; })
+        return text_of(settings.preempt_params);
+    else
+        return "";
 }
 
 slurmconf::ConfLine node_line(const node_info_t& node, bool whole) {
@@ -40,6 +77,7 @@ slurmconf::ConfLine node_line(const node_info_t& node, bool whole) {
                    {"CpuSpecList", text_of(node.cpu_spec_list)},
                    {"RestrictedCoresPerGPU", std::to_string(restricted_cores_of(node))},
                    {"State", node.slurmd_start_time == 0 ? "UNKNOWN" : ""},
+                   {"Extra", text_of(node.extra)},
                    {"Reason", text_of(node.reason)}});
     return line;
 }
@@ -56,7 +94,11 @@ slurmconf::ConfLine queue_line(const partition_info_t& queue, bool whole) {
                                  : is_shared          ? "YES"
                                                       : "NO"}});
     if (whole)
-        add(line, {{"SelectTypeParameters", selection_of(queue.cr_type)}});
+        add(line, {{"SelectTypeParameters", selection_of(queue.cr_type)},
+                   {"Alternate", text_of(queue.alternate)},
+                   {"State", state_of(queue)},
+                   {"MaxCPUsPerNode", std::to_string(given(queue.max_cpus_per_node))},
+                   {"MaxCPUsPerSocket", std::to_string(most_cpus_per_socket(queue))}});
     return line;
 }
 
@@ -64,6 +106,47 @@ Owned<slurm_conf_t, free_settings> load_settings() {
     slurm_conf_t* raw = nullptr;
     check(slurm_load_ctl_conf(0, &raw), "report its settings");
     return Owned<slurm_conf_t, free_settings>(raw);
+}
+
+/// Those that setting_table.cpp refuses with some feature.
+Settings limited_settings(const slurm_conf_t& conf) {
+    return {{"AccountingStorageEnforce",
+             word_if((conf.accounting_storage_enforce & enforces_no_jobs) != 0, "nojobs")},
+            {"AuthType", text_of(conf.authtype)},
+            {"FederationParameters", text_of(conf.fed_params)},
+            {"NodeFeaturesPlugins", text_of(conf.node_features_plugins)},
+            {"PreemptParameters", preempt_parameters(conf)},
+            {"PrioritySiteFactorPlugin", text_of(conf.site_factor_plugin)},
+            {"PriorityWeightAge", std::to_string(conf.priority_weight_age)},
+            {"PriorityWeightAssoc", std::to_string(conf.priority_weight_assoc)},
+            {"PriorityWeightFairshare", std::to_string(conf.priority_weight_fs)},
+            {"PriorityWeightJobSize", std::to_string(conf.priority_weight_js)},
+            {"PriorityWeightPartition", std::to_string(conf.priority_weight_part)},
+            {"PriorityWeightQOS", std::to_string(conf.priority_weight_qos)},
+            {"PriorityWeightTRES", text_of(conf.priority_weight_tres)},
+            {"PrivateData", word_if((conf.private_data & PRIVATE_DATA_NODES) != 0, "nodes")},
+            {"SchedulerParameters", text_of(conf.sched_params)}};
+}
+
+/// Empty if the cluster is in none.
+std::string federation_name() {
+    void* raw = nullptr;
+    check(slurm_load_federation(&raw), "report its federation");
+    const Owned<slurmdb_federation_rec_t, slurm_destroy_federation_rec> federation(
+        static_cast<slurmdb_federation_rec_t*>(raw));
+    return federation ? text_of(federation->name) : "";
+}
+
+/// No setting says that a site keeps JSON in AdminComment, but its jobs show it.
+void add_json_comment(slurmconf::ConfLine& line) {
+    JobList list({.only_this_cluster = true});
+    list.fetch_news();
+    for (std::size_t position = 0; position < list.size(); ++position)
+        if (const status::Job job = list.read(position); job.admin_comment.starts_with('{')) {
+            line.push_back(
+                {"admincomment", "AdminComment", "JSON", {fmt::format("job {}", job.id)}});
+            return;
+        }
 }
 
 std::vector<slurmconf::ConfLine> load_lines(bool whole) {
@@ -102,6 +185,9 @@ std::vector<slurmconf::ConfLine> live_conf(const Controller& /*controller*/) {
                         {"PriorityType", text_of(settings->priority_type)},
                         {"SelectType", text_of(settings->select_type)},
                         {"SelectTypeParameters", selection_of(settings->select_type_param)}});
+    add(lines.front(), limited_settings(*settings));
+    add(lines.front(), {{"Federation", federation_name()}});
+    add_json_comment(lines.front());
     return lines;
 }
 

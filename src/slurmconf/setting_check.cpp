@@ -1,0 +1,241 @@
+#include "slurmconf/setting_check.hpp"
+
+#include "priority/ranker.hpp"
+#include "slurmconf/grouping.hpp"
+#include "slurmconf/node_line.hpp"
+#include "util/strings.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace mortise::slurmconf {
+namespace {
+
+namespace fs = std::filesystem;
+
+unsigned bit_if(bool has, Feature feature) {
+    return has ? unsigned{feature} : 0U;
+}
+
+unsigned features_of(const Site& site) {
+    return bit_if(site.has_blocks(), uses_blocks) | bit_if(site.has_keep(), uses_keep) |
+           bit_if(site.has_fpgas(), uses_cards) | bit_if(site.has_budgets(), uses_budgets);
+}
+
+unsigned features_of(const Shape& shape) {
+    return bit_if(shape.share == Share::blocks, uses_blocks) |
+           bit_if(shape.keep.has_value(), uses_keep) |
+           bit_if(!shape.hardware.fpgas.empty(), uses_cards);
+}
+
+unsigned features_of(const Queue* queue) {
+    return queue == nullptr ? 0
+                            : bit_if(queue->share == Share::blocks, uses_blocks) |
+                                  bit_if(queue->keep.has_value(), uses_keep);
+}
+
+std::string feature_names(unsigned features) {
+    std::vector<std::string_view> names;
+    for (const auto& [feature, name] : {std::pair(uses_blocks, "blocks"),
+                                        {uses_keep, "kept cores"},
+                                        {uses_cards, "FPGA cards"},
+                                        {uses_budgets, "budgets"}})
+        if ((features & feature) != 0)
+            names.emplace_back(name);
+    return joined(names, " or ");
+}
+
+bool is_past(const Limit& limit, const Setting& setting) {
+    if (setting.value.empty() || setting.value == "0")
+        return false;
+    const bool has_word = lower_case(setting.value).find(limit.word) != std::string::npos;
+    return limit.match == Match::any_value || has_word == (limit.match == Match::with_word);
+}
+
+/// For a limit whose test is in the code that uses it.
+Limit limit_for(unsigned features, const char* reason, const char* remedy) {
+    return {.features = features, .reason = reason, .remedy = remedy};
+}
+
+/// PriorityWeightTRES is a list, such as "CPU=1000,GRES/gpu=3000".
+double weight_in(const Setting& setting) {
+    if (setting.key != "priorityweighttres")
+        return static_cast<double>(number_in(setting).value_or(0));
+    double sum = 0;
+    for (const std::string_view item : split(setting.value, ","))
+        sum +=
+            std::abs(std::strtod(std::string(item.substr(item.rfind('=') + 1)).c_str(), nullptr));
+    return sum;
+}
+
+std::vector<ConfLine> lines_if_any(const fs::path& file) {
+    return access(file.c_str(), R_OK) == 0 ? read_conf(file) : std::vector<ConfLine>{};
+}
+
+} // namespace
+
+void SettingCheck::refuse(const Subject& subject, const Setting& setting, const Limit& limit) {
+    const unsigned hurt = subject.features & limit.features;
+    if (hurt == 0 || !found_.emplace(subject.name, limit.reason, limit.remedy).second)
+        return;
+    constexpr std::size_t longest_value = 200;
+    const Finding finding{
+        limit.severity,
+        fmt::format("{}: {}={}{} does not go with {}: {}", setting.place.text(), setting.spelling,
+                    setting.value.size() > longest_value ? quote(setting.value) : setting.value,
+                    subject.scope == Scope::partition ? " of partition " + subject.name : "",
+                    feature_names(hurt), limit.reason),
+        limit.remedy};
+    if (subject.scope == Scope::node)
+        findings_->add(subject.name, finding);
+    else
+        findings_->add(finding);
+}
+
+void SettingCheck::apply_limits(const Subject& subject, const ConfLine& line) {
+    for (const Limit& limit : setting_limits())
+        if (const Setting* setting =
+                limit.scope == subject.scope ? find_setting(line, limit.key) : nullptr;
+            setting != nullptr && is_past(limit, *setting))
+            refuse(subject, *setting, limit);
+}
+
+void SettingCheck::name_unknown(Scope scope, const ConfLine& line) {
+    for (const Setting& setting : line) {
+        if (find_known(scope, setting.key) != nullptr)
+            continue;
+        std::vector<std::string> names;
+        for (const KnownSetting& known : known_settings())
+            if (known.scope == scope)
+                names.emplace_back(known.name);
+        // Not its value, which may be a password.
+        findings_->add({Severity::warning,
+                        fmt::format("{}: Mortise does not know the setting {}",
+                                    setting.place.text(), quote(setting.spelling)),
+                        fmt::format("if it is no slip for {}, see that it does not change what a "
+                                    "job gets, or where",
+                                    nearest(setting.spelling, names))});
+    }
+}
+
+void SettingCheck::check_weights(const Subject& cluster, const ConfLine& settings) {
+    double sum = 0;
+    for (const Pool& pool : required_->site().pools)
+        sum = std::max<double>(sum, pool.fairshare_weight);
+    const Setting* heaviest = nullptr;
+    for (const Setting& setting : settings) {
+        if (!setting.key.starts_with("priorityweight") ||
+            find_setting(settings, setting.key) != &setting)
+            continue;
+        sum += weight_in(setting);
+        if (heaviest == nullptr || weight_in(setting) > weight_in(*heaviest))
+            heaviest = &setting;
+    }
+    if (heaviest != nullptr && sum >= tier_step)
+        refuse(cluster, *heaviest,
+               limit_for(uses_keep | uses_budgets,
+                         "the weights and fairshare_weight add up to 100,000,000 or more, which "
+                         "outweighs mortised's order",
+                         "divide them all by the same number, which keeps your own order"));
+}
+
+void SettingCheck::check_lua(const fs::path& script) {
+    if (access(script.c_str(), R_OK) != 0)
+        return;
+    const auto limit = std::ranges::find(setting_limits(), "admincomment", &Limit::key);
+    unsigned number = 0;
+    for (const std::string& text : read_lines(script)) {
+        ++number;
+        const std::string code = lower_case(text.substr(0, text.find("--")));
+        const auto field = code.find("admin_comment");
+        if (field == std::string::npos)
+            continue;
+        const auto equals = code.find('=', field);
+        if (equals != std::string::npos &&
+            std::ranges::any_of(std::array{"json", "'{", "\"{", "[[{"}, [&](const char* sign) {
+                return code.find(sign, equals) != std::string::npos;
+            }))
+            refuse({Scope::cluster, "", features_of(required_->site())},
+                   {.spelling = "AdminComment", .value = "JSON", .place = {script, number}},
+                   *limit);
+    }
+}
+
+void SettingCheck::check_node(const std::string& node, const ConfLine& line) {
+    const Shape* shape = required_->index().shape_of(node);
+    if (shape == nullptr)
+        return;
+    const Subject subject{Scope::node, node, features_of(*shape)};
+    apply_limits(subject, line);
+    // A card is given the cores of its socket, which is harmless if the site has only one.
+    const unsigned hurt = uses_blocks | uses_keep | bit_if(shape->hardware.sockets > 1, uses_cards);
+    if (const Setting* count = (subject.features & hurt) != 0 ? sockets_in_doubt(line) : nullptr)
+        refuse(subject, *count,
+               limit_for(hurt, "Slurm takes each core for a socket",
+                         "give the node the Sockets, CoresPerSocket and ThreadsPerCore that "
+                         "`slurmd -C` prints"));
+}
+
+void SettingCheck::check_partition(const ConfLine& line) {
+    const Site& site = required_->site();
+    const Queue* queue = site.find_queue(line.front().value);
+    const Subject subject{Scope::partition, line.front().value, features_of(queue)};
+    apply_limits(subject, line);
+
+    const std::string state = lower_case(value_in(line, "state"));
+    if (const Setting* other = find_setting(line, "alternate");
+        other != nullptr && !other->value.empty() &&
+        (state.starts_with("drain") || state.starts_with("inactive")))
+        refuse({subject.scope, subject.name,
+                subject.features | features_of(site.find_queue(other->value)) |
+                    bit_if(site.has_budgets(), uses_budgets)},
+               *other,
+               limit_for(uses_blocks | uses_keep | uses_budgets,
+                         "Slurm moves jobs there after they are planned and priced for this one",
+                         "remove Alternate while the partition takes no jobs"));
+
+    if ((subject.features & uses_blocks) == 0)
+        return;
+    std::uint64_t block = 0;
+    for (const NodeGroup* group : site.groups_of(*queue))
+        block = std::max<std::uint64_t>(block, group->hardware.cpus() / group->hardware.sockets);
+    for (const char* key : {"maxcpuspernode", "maxcpuspersocket"})
+        if (const Setting* most = find_setting(line, key);
+            most != nullptr && most->value != "0" && number_in(*most).value_or(block) < block)
+            refuse(subject, *most,
+                   limit_for(uses_blocks, "it is less than a block of some of its nodes",
+                             "raise it to the CPUs of a socket, or remove it"));
+}
+
+void SettingCheck::of_lines(const std::vector<ConfLine>& lines) {
+    const Subject cluster{Scope::cluster, "", features_of(required_->site())};
+    const ConfLine settings = cluster_settings(lines);
+    apply_limits(cluster, settings);
+    apply_limits({Scope::front_end, "", cluster.features}, settings);
+    check_weights(cluster, settings);
+    for (const ConfLine& line : with_defaults(lines, "nodename"))
+        for (const std::string& node : hosts_in(line.front(), line.front().value))
+            check_node(node, line);
+    for (const ConfLine& line : with_defaults(lines, "partitionname"))
+        check_partition(line);
+}
+
+void SettingCheck::of_files(const fs::path& slurm_conf, const std::vector<ConfLine>& lines) {
+    const fs::path folder = slurm_conf.parent_path();
+    for (const ConfLine& line : lines)
+        name_unknown(scope_of(line), line);
+    for (const ConfLine& line : lines_if_any(folder / "gres.conf")) {
+        name_unknown(Scope::gres, line);
+        apply_limits({Scope::gres, line.front().place.text(), features_of(required_->site())},
+                     line);
+    }
+    for (const ConfLine& line : lines_if_any(folder / "cgroup.conf"))
+        name_unknown(Scope::cgroup, line);
+    of_lines(lines);
+    if (value_in(cluster_settings(lines), "jobsubmitplugins").find("lua") != std::string::npos)
+        check_lua(folder / "job_submit.lua");
+}
+
+} // namespace mortise::slurmconf
