@@ -4,6 +4,7 @@
 #include "cli/locate.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/controller.hpp"
+#include "slurm/client/installation.hpp"
 #include "slurm/client/live_conf.hpp"
 #include "util/error.hpp"
 
@@ -23,7 +24,8 @@ slurmconf::Import imported(const ImportOptions& options) {
     const bool has_gres = !options.gres_conf.empty() || fs::exists(gres);
     return slurmconf::import_slurm(slurmconf::read_conf(conf),
                                    has_gres ? slurmconf::read_conf(gres)
-                                            : std::vector<slurmconf::ConfLine>{});
+                                            : std::vector<slurmconf::ConfLine>{},
+                                   slurm::release().shares_nodes_by_default);
 }
 
 void print_list(std::string_view heading, const std::vector<std::string>& lines) {

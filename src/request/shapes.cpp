@@ -33,6 +33,9 @@ Shape new_shape(const Site& site, const Hardware& hardware, const NodeGroup& gro
         shape.keep = hardware.devices() > 0 ? queue.keep : std::nullopt;
         shape.share = queue.share;
     }
+    for (std::size_t queue = 0; queue < in_queue.size(); ++queue) // beside an exclusive one
+        if (in_queue[queue] && site.queues[queue].share == Share::cores)
+            shape.share = Share::cores;
     return shape;
 }
 

@@ -222,7 +222,8 @@ private:
                 known->second = site.queues.size();
             } else if (*known->second < site.queues.size()) {
                 const Queue& other = site.queues[*known->second];
-                if (other.share != queue.share)
+                // Whole nodes can be handed out beside cores, as Slurm's exclusive partitions do.
+                if ((other.share == Share::blocks) != (queue.share == Share::blocks))
                     share.value_or(name).fail(fmt::format(
                         "queue {} shares {} by {}, but queue {} shares it by {}: give both the "
                         "same share, or separate nodes",

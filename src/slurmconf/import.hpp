@@ -11,8 +11,9 @@ struct Import {
     ImportNotes notes;
 };
 
-Import import_slurm(const std::vector<ConfLine>& slurm_conf,
-                    const std::vector<ConfLine>& gres_conf);
+/// `shares_nodes_by_default` is the release's, for a cluster that sets no SelectType.
+Import import_slurm(const std::vector<ConfLine>& slurm_conf, const std::vector<ConfLine>& gres_conf,
+                    bool shares_nodes_by_default = true);
 
 /// From TORQUE's server_priv/nodes.
 Import import_torque(const std::filesystem::path& file);

@@ -9,6 +9,7 @@
 #include "slurmconf/plugstack.hpp"
 #include "slurmconf/render_devices.hpp"
 #include "slurmconf/setting_check.hpp"
+#include "slurmconf/sharing.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
@@ -24,20 +25,9 @@ bool mentions(const ConfLine& settings, const char* key, const char* word) {
     return lower_case(value_in(settings, key)).find(word) != std::string::npos;
 }
 
-/// The plugins that SelectType can name.
-enum class Selector { linear, cons_res, cons_tres };
-
-Selector selector_of(const ConfLine& settings, const Release& release) {
-    if (value_in(settings, "selecttype").empty())
-        return release.shares_nodes_by_default ? Selector::cons_tres : Selector::linear;
-    if (mentions(settings, "selecttype", "cons_tres"))
-        return Selector::cons_tres;
-    return mentions(settings, "selecttype", "cons_res") ? Selector::cons_res : Selector::linear;
-}
-
 std::string restart_note(const ConfLine& before, const ConfLine& after, const Release& release) {
-    const Selector from = selector_of(before, release);
-    const Selector to = selector_of(after, release);
+    const Selector from = selector_of(before, release.shares_nodes_by_default);
+    const Selector to = selector_of(after, release.shares_nodes_by_default);
     return from == to || (from == Selector::cons_res && to == Selector::cons_tres)
                ? "Restart slurmctld and every slurmd. Running and waiting jobs are kept."
                : "Empty the queue first, as SelectType changes and Slurm would lose the jobs. Then "
@@ -166,8 +156,9 @@ private:
                       required_.release().plugin_folder);
         if (required_.site().has_fpgas())
             want_health_check(edits);
-        if (required_.site().dry_run && selector_of(in_force_, required_.release()) !=
-                                            selector_of(settings_, required_.release()))
+        const bool shares = required_.release().shares_nodes_by_default;
+        if (required_.site().dry_run &&
+            selector_of(in_force_, shares) != selector_of(settings_, shares))
             required_.want_selection(edits, settings_); // going back now would cost the jobs
         Changes changes = edits.changes();
         std::ranges::move(required_.of_cluster(settings_), std::back_inserter(changes));

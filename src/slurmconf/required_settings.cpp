@@ -2,6 +2,7 @@
 
 #include "fpga/placement/node_feature.hpp"
 #include "slurmconf/gres_conf.hpp"
+#include "slurmconf/sharing.hpp"
 #include "slurmconf/slurm_devices.hpp"
 #include "util/strings.hpp"
 
@@ -131,13 +132,19 @@ Changes RequiredSettings::of_queue(const ConfLine& line, const ConfLine& setting
         return {};
     SettingEdits edits(line);
     const std::string sharing = edits.either("OverSubscribe", "Shared");
-    if (queue->share == Share::nodes)
-        edits.set(sharing, "EXCLUSIVE", "whole nodes");
+    const bool has_unit = find_setting(line, "exclusive") != nullptr;
+    const bool stays_linear =
+        !places_jobs() &&
+        selector_of(settings, release_.shares_nodes_by_default) == Selector::linear;
+    if (queue->share == Share::nodes && !gives_whole_nodes(line) && !stays_linear)
+        edits.set(has_unit ? "Exclusive" : sharing, has_unit ? "NODE" : "EXCLUSIVE", "whole nodes");
     if (site().dry_run || (queue->share != Share::blocks && !queue->keep))
         return edits.changes();
     const char* reason = queue->keep ? "kept cores" : "blocks";
     if (find_setting(line, lower_case(sharing)) != nullptr)
         edits.set(sharing, "NO", reason);
+    if (has_unit && gives_whole_nodes(line))
+        edits.set("Exclusive", "NO", reason);
     if (!queue->keep)
         edits.set("SelectTypeParameters", "CR_Socket_Memory", reason);
     else if (unit_in(unit_in(line).empty() ? settings : line).starts_with("cr_socket"))

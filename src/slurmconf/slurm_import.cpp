@@ -3,6 +3,7 @@
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/import.hpp"
 #include "slurmconf/node_line.hpp"
+#include "slurmconf/sharing.hpp"
 #include "slurmconf/slurm_devices.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
@@ -80,22 +81,15 @@ public:
             if (queues.size() == limits::queues)
                 line.front().fail(
                     fmt::format("more partitions than the limit of {}", limits::queues));
-            places_[queue.name] = line.front().place;
             queues.push_back(std::move(queue));
         }
         if (usual)
             std::rotate(queues.begin(), queues.begin() + static_cast<long>(*usual),
                         queues.begin() + static_cast<long>(*usual) + 1);
-        while (settle_sharing(queues)) {
-        }
         return queues;
     }
 
 private:
-    static bool is_yes(std::string_view text) {
-        return std::ranges::count(split("yes up true 1", " "), lower_case(text)) > 0;
-    }
-
     void count_nodes(const ConfLine& line, const std::vector<std::string>& nodes) {
         if ((listed_nodes_ += nodes.size()) > limits::nodes_of_queues)
             line.front().fail(fmt::format(
@@ -143,7 +137,7 @@ private:
         if (queue.max_walltime && queue.default_walltime > queue.max_walltime)
             queue.default_walltime = queue.max_walltime;
         const Setting* sharing = find_either(line, "oversubscribe", "shared");
-        if (sharing != nullptr && lower_case(sharing->value) == "exclusive")
+        if (gives_whole_nodes(line))
             queue.share = Share::nodes;
         else if (sharing != nullptr && lower_case(sharing->value) != "no")
             notes_->leave_out(sharing->place, sharing->spelling);
@@ -152,38 +146,17 @@ private:
         return queue;
     }
 
-    /// All queues that hold a node must share it alike. True if that took a change.
-    bool settle_sharing(std::vector<Queue>& queues) {
-        std::set<std::string_view> by_cores;
-        for (const Queue& queue : queues)
-            if (queue.share == Share::cores)
-                by_cores.insert(queue.nodes.begin(), queue.nodes.end());
-        bool changed = false;
-        for (Queue& queue : queues)
-            if (queue.share == Share::nodes &&
-                std::ranges::any_of(queue.nodes, [&](const std::string& node) {
-                    return by_cores.contains(node);
-                })) {
-                queue.share = Share::cores;
-                notes_->leave_out(places_.at(queue.name),
-                                  "EXCLUSIVE, as another partition shares these nodes");
-                changed = true;
-            }
-        return changed;
-    }
-
     ImportNotes* notes_;
     std::vector<std::string> all_;
     std::set<std::string> known_;
     std::map<std::string, std::vector<std::string>> sets_;
-    std::map<std::string, Place> places_;
     std::size_t listed_nodes_ = 0;
 };
 
 } // namespace
 
-Import import_slurm(const std::vector<ConfLine>& slurm_conf,
-                    const std::vector<ConfLine>& gres_conf) {
+Import import_slurm(const std::vector<ConfLine>& slurm_conf, const std::vector<ConfLine>& gres_conf,
+                    bool shares_nodes_by_default) {
     ImportNotes notes;
     const std::vector<NodeGroup> groups =
         read_nodes(with_defaults(slurm_conf, "nodename"), SlurmDevices(gres_conf, notes), notes);
@@ -196,6 +169,9 @@ Import import_slurm(const std::vector<ConfLine>& slurm_conf,
     if (!queues.empty())
         site.queues = std::move(queues);
     const ConfLine settings = cluster_settings(slurm_conf);
+    if (selector_of(settings, shares_nodes_by_default) == Selector::linear)
+        for (Queue& queue : site.queues)
+            queue.share = Share::nodes;
     if (const Setting* name = find_setting(settings, "clustername"))
         site.name = lower_case(name->value);
     notes.leave_out_others(settings, "clustername");

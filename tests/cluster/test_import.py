@@ -40,14 +40,14 @@ def test_queues_with_node_sets_and_the_default_first():
                    "default_walltime", "max_walltime") == [
         ("Batch", "cn[01-03,07],big1", "cores", None, "2-00:00:00"),
         ("gpu", "gpu[1-2],amd1", "cores", "0:30:00", "12:00:00"),
-        ("whole", "old[1-2]", "nodes", None, None), ("debug", "cn01", "cores", None, "0:15:00")]
+        ("whole", "old[1-2]", "nodes", None, None), ("debug", "cn01", "nodes", None, "0:15:00")]
 
 
 def test_what_it_cannot_express_is_listed_with_its_file_and_line():
     remarks = mortise("import", "slurm.conf", cwd=EXISTING).stderr
     left_out, doubts = remarks.split("please check")
     for remark in ("slurm.conf:4: SelectType", "slurm.conf:12: State", "slurm.conf:13: AllowGroups",
-                   "slurm.conf:17: EXCLUSIVE", "slurm.conf:18: the partition retired",
+                   "slurm.conf:18: the partition retired",
                    "Orion-nodes.conf:2: Weight", 'Orion-nodes.conf:4: the property "c++"',
                    'Orion-nodes.conf:5: the GRES "mps"', "gres.conf:3: Links",
                    "gres.conf:5: AutoDetect"):

@@ -150,7 +150,7 @@ def test_an_include_by_hand_is_not_mistaken_for_the_sites_own_settings(folder):
 
 def test_a_dry_run_leaves_selection_alone(folder):
     files = Files(folder, PLAIN.replace("cons_tres", "linear"))
-    files.edit(*BLOCKS)
+    files.edit('share = "nodes"', 'share = "blocks"')
     assert "Empty the queue first" in files.render().stderr
     files.edit('name = "lab"', "dry_run = true")
     assert "Select" not in "".join(line for line in files.render().stdout.splitlines()
@@ -188,7 +188,7 @@ def test_it_overwrites_no_file_but_its_own(folder):
 
 def test_going_back_to_a_dry_run_keeps_the_selector_and_removal_warns(folder):
     files = Files(folder, PLAIN.replace("cons_tres", "linear"))
-    files.edit(*BLOCKS)
+    files.edit('share = "nodes"', 'share = "blocks"')
     files.apply()
     files.edit('name = "lab"', "dry_run = true")
     assert "jobs are kept" in files.render().stderr

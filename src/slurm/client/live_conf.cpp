@@ -170,7 +170,10 @@ std::vector<slurmconf::ConfLine> load_lines(bool whole) {
 } // namespace
 
 std::vector<slurmconf::ConfLine> live_nodes_and_queues(const Controller& /*controller*/) {
-    return load_lines(false);
+    std::vector<slurmconf::ConfLine> lines = load_lines(false);
+    if (const std::string type = text_of(load_settings()->select_type); type.ends_with("linear"))
+        add(lines.front(), {{"SelectType", type}});
+    return lines;
 }
 
 std::vector<slurmconf::ConfLine> live_conf(const Controller& /*controller*/) {
