@@ -36,7 +36,7 @@ void print_list(std::string_view heading, const std::vector<std::string>& lines)
 } // namespace
 
 void import_command(const ImportOptions& options) {
-    const auto [site, notes] = imported(options);
+    const auto [site, notes, maintenance] = without_maintenance(imported(options));
     const std::string text = format_site(site);
     parse_site(text, "the imported site"); // whose limits on names are narrower than Slurm's
     fmt::print("{}", text);

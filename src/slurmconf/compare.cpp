@@ -3,6 +3,7 @@
 #include "slurmconf/gres_conf.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
+#include "slurmconf/sharing.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
@@ -117,18 +118,24 @@ std::string times_of(const Queue& queue) {
                        text(queue.max_walltime));
 }
 
-void compare_foreign_queue(const RequiredSettings& required, const Queue& queue,
+void compare_foreign_queue(const RequiredSettings& required, const Queue& queue, bool is_closed,
                            Findings& findings) {
     Queue placed;
     std::ranges::copy_if(queue.nodes, std::back_inserter(placed.nodes),
                          [&](const std::string& node) { return required.places_jobs_on(node); });
-    if (!placed.nodes.empty())
+    if (is_closed && (!placed.nodes.empty() || required.site().has_budgets()))
+        findings.add({Severity::warning,
+                      fmt::format("partition {} is for maintenance and not in the site, so no "
+                                  "policy places or prices its jobs",
+                                  queue.name),
+                      "use it only on nodes that are out of service"});
+    else if (!placed.nodes.empty())
         findings.add({Severity::fault,
                       fmt::format("partition {} is not in the site, so its jobs would break the "
                                   "blocks or kept cores of {}",
                                   queue.name, hosts_of(placed)),
                       "add it to the site as a queue with the same share and keep, or take those "
-                      "nodes out of it"});
+                      "nodes out of it; if it is for maintenance, give it RootOnly=YES"});
     else if (required.site().has_budgets())
         findings.add({Severity::fault,
                       fmt::format("partition {} is not in the site, so its jobs cannot be priced",
@@ -136,7 +143,8 @@ void compare_foreign_queue(const RequiredSettings& required, const Queue& queue,
                       "add it to the site as a queue"});
 }
 
-void compare_queues(const RequiredSettings& required, const Site& found, Findings& findings) {
+void compare_queues(const RequiredSettings& required, const Site& found,
+                    const std::vector<ConfLine>& lines, Findings& findings) {
     const Site& site = required.site();
     for (const Queue& queue : site.queues) {
         const Queue* slurms = found.find_queue(queue.name);
@@ -154,9 +162,13 @@ void compare_queues(const RequiredSettings& required, const Site& found, Finding
         else if (site.has_budgets() && times_of(queue) != times_of(*slurms))
             differs(times_of(queue), times_of(*slurms), Severity::warning); // prices follow Slurm
     }
+    std::set<std::string> closed;
+    for (const ConfLine& line : with_defaults(lines, "partitionname"))
+        if (is_for_maintenance(line))
+            closed.insert(line.front().value);
     for (const Queue& queue : found.queues)
         if (site.find_queue(queue.name) == nullptr)
-            compare_foreign_queue(required, queue, findings);
+            compare_foreign_queue(required, queue, closed.contains(queue.name), findings);
     if (const std::string& usual = found.queues.front().name;
         usual != site.queues.front().name && site.find_queue(usual) != nullptr)
         findings.add({Severity::fault,
@@ -198,7 +210,7 @@ void compare_places(const std::string& node, const std::vector<Device>& declared
 void compare(const RequiredSettings& required, const Site& found,
              const std::vector<ConfLine>& lines, Findings& findings) {
     compare_nodes(required, found, lines, findings);
-    compare_queues(required, found, findings);
+    compare_queues(required, found, lines, findings);
     if (required.site().has_budgets() &&
         !value_in(cluster_settings(lines), "accountingstoragetype").ends_with("slurmdbd"))
         findings.add({Severity::fault, "budgets need slurmdbd, which the cluster does not use",

@@ -9,7 +9,11 @@ namespace mortise::slurmconf {
 struct Import {
     Site site;
     ImportNotes notes;
+    std::map<std::string, Place> maintenance; ///< the queues that are for it, and over all nodes
 };
+
+/// As queues of a site, they would tie every node to the same share and keep.
+Import without_maintenance(Import whole);
 
 /// `shares_nodes_by_default` is the release's, for a cluster that sets no SelectType.
 Import import_slurm(const std::vector<ConfLine>& slurm_conf, const std::vector<ConfLine>& gres_conf,

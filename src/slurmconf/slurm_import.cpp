@@ -153,6 +153,22 @@ private:
     std::size_t listed_nodes_ = 0;
 };
 
+/// Never the default one, nor the last that a site would have.
+std::map<std::string, Place> maintenance_in(const Site& site,
+                                            const std::vector<ConfLine>& partitions) {
+    const std::size_t nodes = site.node_names().size();
+    std::map<std::string, Place> found;
+    for (const ConfLine& line : partitions)
+        if (const Queue* queue = site.find_queue(line.front().value);
+            queue != nullptr && queue->nodes.size() == nodes && is_for_maintenance(line) &&
+            !is_yes(value_in(line, "default")))
+            found.emplace(queue->name, line.front().place);
+    if (std::ranges::all_of(site.queues,
+                            [&](const Queue& queue) { return found.contains(queue.name); }))
+        found.clear();
+    return found;
+}
+
 } // namespace
 
 Import import_slurm(const std::vector<ConfLine>& slurm_conf, const std::vector<ConfLine>& gres_conf,
@@ -164,8 +180,8 @@ Import import_slurm(const std::vector<ConfLine>& slurm_conf, const std::vector<C
         throw Error("the configuration has no NodeName line: give the cluster's slurm.conf, or a "
                     "TORQUE nodes file with --torque");
     Site site = plain_site(groups);
-    std::vector<Queue> queues =
-        QueueReader(site, slurm_conf, notes).read(with_defaults(slurm_conf, "partitionname"));
+    const std::vector<ConfLine> partitions = with_defaults(slurm_conf, "partitionname");
+    std::vector<Queue> queues = QueueReader(site, slurm_conf, notes).read(partitions);
     if (!queues.empty())
         site.queues = std::move(queues);
     const ConfLine settings = cluster_settings(slurm_conf);
@@ -175,7 +191,17 @@ Import import_slurm(const std::vector<ConfLine>& slurm_conf, const std::vector<C
     if (const Setting* name = find_setting(settings, "clustername"))
         site.name = lower_case(name->value);
     notes.leave_out_others(settings, "clustername");
-    return {std::move(site), std::move(notes)};
+    std::map<std::string, Place> maintenance = maintenance_in(site, partitions);
+    return {std::move(site), std::move(notes), std::move(maintenance)};
+}
+
+Import without_maintenance(Import whole) {
+    std::erase_if(whole.site.queues,
+                  [&](const Queue& queue) { return whole.maintenance.contains(queue.name); });
+    for (const auto& [name, place] : whole.maintenance)
+        whole.notes.leave_out(place,
+                              fmt::format("the partition {}, which is for maintenance", name));
+    return whole;
 }
 
 } // namespace mortise::slurmconf

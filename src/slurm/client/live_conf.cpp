@@ -32,10 +32,11 @@ const char* word_if(bool holds, const char* word) {
     return holds ? word : "";
 }
 
+/// Empty if it is up.
 const char* state_of(const partition_info_t& queue) {
     switch (queue.state_up) {
     case PARTITION_UP:
-        return "UP";
+        return "";
     case PARTITION_DOWN:
         return "DOWN";
     case PARTITION_DRAIN:
@@ -92,11 +93,15 @@ slurmconf::ConfLine queue_line(const partition_info_t& queue, bool whole) {
                {"MaxTime", std::to_string(given(queue.max_time))},
                {"OverSubscribe", queue.max_share == 0 ? "EXCLUSIVE"
                                  : is_shared          ? "YES"
-                                                      : "NO"}});
+                                                      : "NO"},
+               {"State", state_of(queue)},
+               {"RootOnly", word_if((queue.flags & PART_FLAG_ROOT_ONLY) != 0, "YES")},
+               {"Hidden", word_if((queue.flags & PART_FLAG_HIDDEN) != 0, "YES")},
+               {"AllowGroups", text_of(queue.allow_groups)},
+               {"AllowAccounts", text_of(queue.allow_accounts)}});
     if (whole)
         add(line, {{"SelectTypeParameters", selection_of(queue.cr_type)},
                    {"Alternate", text_of(queue.alternate)},
-                   {"State", state_of(queue)},
                    {"MaxCPUsPerNode", std::to_string(given(queue.max_cpus_per_node))},
                    {"MaxCPUsPerSocket", std::to_string(most_cpus_per_socket(queue))}});
     return line;

@@ -25,7 +25,7 @@ protected:
     void write(const char* name, std::string_view text) const { write_file(root / name, text); }
 
     [[nodiscard]] Site imported() const {
-        return import_slurm(read_conf(root / "slurm.conf"), {}).site;
+        return without_maintenance(import_slurm(read_conf(root / "slurm.conf"), {})).site;
     }
 
     [[nodiscard]] Rendering rendering_of(const Site& site) const {

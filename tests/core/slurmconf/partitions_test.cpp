@@ -51,5 +51,34 @@ TEST_F(Partitions, BlocksEndTheNewerFormOfExclusiveToo) {
     EXPECT_THAT(conf_for(in_blocks(imported())), HasSubstr("Nodes=ALL Exclusive=NO "));
 }
 
+TEST_F(Partitions, OneForMaintenanceOverAllNodesForcesBlocksOnNone) {
+    for (const char* closed : {"RootOnly=YES", "State=INACTIVE", "AllowGroups=hpcadmins,root",
+                               "Hidden=YES AllowAccounts=ops"}) {
+        configure(fmt::format("PartitionName=maint Nodes=ALL {}\nPartitionName=a Nodes=n1\n"
+                              "PartitionName=b Nodes=n2",
+                              closed));
+        const Site site = parse_site(format_site(in_blocks(imported())), "site.toml");
+        EXPECT_EQ(site.share_of("n2"), Share::cores);
+        EXPECT_THAT(found(Severity::warning, site), ElementsAre(HasSubstr("maint is for maint")));
+        EXPECT_THAT(conf_for(site), HasSubstr(fmt::format("Nodes=ALL {}\n", closed)));
+    }
+}
+
+TEST_F(Partitions, OneThatUsersCanReachIsNotForMaintenance) {
+    for (const char* open : {"Hidden=YES", "AllowGroups=physics,admins", "State=UP"}) {
+        configure(fmt::format("PartitionName=a Nodes=n1\nPartitionName=wide Nodes=ALL {}", open));
+        Site site = in_blocks(imported());
+        ASSERT_EQ(site.queues.size(), 2U);
+        site.queues.pop_back();
+        EXPECT_THAT(found(Severity::fault, site),
+                    ElementsAre(HasSubstr("wide is not in the site")));
+    }
+}
+
+TEST_F(Partitions, TheOnlyOneIsImportedEvenIfItIsDown) {
+    configure("PartitionName=a Nodes=ALL State=DOWN");
+    EXPECT_EQ(imported().queues.at(0).name, "a");
+}
+
 } // namespace
 } // namespace mortise::slurmconf
