@@ -89,10 +89,19 @@ void compare_node(const RequiredSettings& required, const std::string& node, con
 void compare_nodes(const RequiredSettings& required, const Site& found,
                    const std::vector<ConfLine>& lines, Findings& findings) {
     const ShapeIndex slurms(found);
-    for (const std::string& node : required.site().node_names())
-        if (slurms.shape_of(node) == nullptr)
-            findings.add(node,
-                         {Severity::fault, "in the site, but no node of Slurm's", make_them_agree});
+    const std::vector<std::string> nodes = required.site().node_names();
+    const auto is_absent = [&](const std::string& node) {
+        return slurms.shape_of(node) == nullptr;
+    };
+    // Nodes come and go, but a site with none of Slurm's is another cluster's.
+    const Finding absent =
+        std::ranges::all_of(nodes, is_absent)
+            ? Finding{Severity::fault, "in the site, but no node of Slurm's", make_them_agree}
+            : Finding{Severity::warning, "in the site, but no node of Slurm's just now",
+                      "if it is no dynamic node, take it out of the site file"};
+    for (const std::string& node : nodes)
+        if (is_absent(node))
+            findings.add(node, absent);
     for (const ConfLine& line : with_defaults(lines, "nodename"))
         for (const std::string& node : hosts_in(line.front(), line.front().value)) {
             const Shape* shape = required.index().shape_of(node);
@@ -107,7 +116,7 @@ void compare_nodes(const RequiredSettings& required, const Site& found,
 std::string hosts_of(const Queue& queue) {
     std::vector<std::string> nodes = queue.nodes;
     std::ranges::sort(nodes, host_order);
-    return compress_hosts(nodes);
+    return nodes.empty() ? "no node" : compress_hosts(nodes);
 }
 
 std::string times_of(const Queue& queue) {
@@ -143,25 +152,59 @@ void compare_foreign_queue(const RequiredSettings& required, const Queue& queue,
                       "add it to the site as a queue"});
 }
 
-void compare_queues(const RequiredSettings& required, const Site& found,
-                    const std::vector<ConfLine>& lines, Findings& findings) {
-    const Site& site = required.site();
-    for (const Queue& queue : site.queues) {
-        const Queue* slurms = found.find_queue(queue.name);
+/// Takes the dynamic nodes that the site lacks out of Slurm's queue.
+void compare_dynamic_nodes(const RequiredSettings& required, const Queue& queue,
+                           const std::set<std::string>& dynamic, Queue& slurms,
+                           Findings& findings) {
+    const bool has_policy =
+        queue.share == Share::blocks || queue.keep || required.site().has_budgets();
+    std::erase_if(slurms.nodes, [&](const std::string& node) {
+        if (!dynamic.contains(node) || required.index().shape_of(node) != nullptr)
+            return false;
+        findings.add(
+            node, {has_policy ? Severity::fault : Severity::warning,
+                   fmt::format("a dynamic node in partition {}, but not in the site", queue.name),
+                   "add it to the site's nodes and to that queue, and render again"});
+        return true;
+    });
+}
+
+void compare_own_queues(const RequiredSettings& required, const Site& found,
+                        const std::vector<ConfLine>& lines, Findings& findings) {
+    const std::vector<std::string> all = found.node_names();
+    const std::set<std::string> present(all.begin(), all.end());
+    std::set<std::string> dynamic;
+    for (const ConfLine& line : lines)
+        if (find_setting(line, "dynamic") != nullptr)
+            dynamic.insert(line.front().value);
+    for (Queue queue : required.site().queues) {
         const auto differs = [&](const std::string& declared, const std::string& other,
-                                 Severity severity = Severity::fault) {
+                                 Severity severity) {
             findings.add({severity,
                           fmt::format("queue {} has {} in the site, but {} in Slurm", queue.name,
                                       declared, other),
                           make_them_agree});
         };
-        if (slurms == nullptr)
-            differs(hosts_of(queue), "no partition");
-        else if (hosts_of(queue) != hosts_of(*slurms))
-            differs(hosts_of(queue), hosts_of(*slurms));
-        else if (site.has_budgets() && times_of(queue) != times_of(*slurms))
-            differs(times_of(queue), times_of(*slurms), Severity::warning); // prices follow Slurm
+        std::erase_if(queue.nodes,
+                      [&](const std::string& node) { return !present.contains(node); });
+        if (found.find_queue(queue.name) == nullptr) {
+            if (!queue.nodes.empty())
+                differs(hosts_of(queue), "no partition", Severity::fault);
+            continue;
+        }
+        Queue slurms = *found.find_queue(queue.name);
+        compare_dynamic_nodes(required, queue, dynamic, slurms, findings);
+        if (hosts_of(queue) != hosts_of(slurms))
+            differs(hosts_of(queue), hosts_of(slurms), Severity::fault);
+        else if (required.site().has_budgets() && times_of(queue) != times_of(slurms))
+            differs(times_of(queue), times_of(slurms), Severity::warning); // prices follow Slurm
     }
+}
+
+void compare_queues(const RequiredSettings& required, const Site& found,
+                    const std::vector<ConfLine>& lines, Findings& findings) {
+    const Site& site = required.site();
+    compare_own_queues(required, found, lines, findings);
     std::set<std::string> closed;
     for (const ConfLine& line : with_defaults(lines, "partitionname"))
         if (is_for_maintenance(line))
@@ -170,7 +213,8 @@ void compare_queues(const RequiredSettings& required, const Site& found,
         if (site.find_queue(queue.name) == nullptr)
             compare_foreign_queue(required, queue, closed.contains(queue.name), findings);
     if (const std::string& usual = found.queues.front().name;
-        usual != site.queues.front().name && site.find_queue(usual) != nullptr)
+        usual != site.queues.front().name && site.find_queue(usual) != nullptr &&
+        found.find_queue(site.queues.front().name) != nullptr)
         findings.add({Severity::fault,
                       fmt::format("the site's default queue is {}, but Slurm's is {}",
                                   site.queues.front().name, usual),

@@ -62,6 +62,19 @@ ConfLine narrowed(ConfLine line, const std::vector<std::size_t>& positions) {
     return line;
 }
 
+/// A dynamic node is in no NodeName line, but reads gres.conf like the others.
+Site with_absent_nodes(Site found, const Site& site) {
+    const std::vector<std::string> names = found.node_names();
+    const std::set<std::string> present(names.begin(), names.end());
+    for (NodeGroup group : site.groups) {
+        std::erase_if(group.names, [&](const std::string& node) { return present.contains(node); });
+        group.hardware.fpgas.clear(); // which render adds
+        if (!group.names.empty())
+            found.groups.push_back(std::move(group));
+    }
+    return found;
+}
+
 class Renderer {
 public:
     Renderer(const Site& site, const Release& release, Places places)
@@ -78,7 +91,8 @@ public:
         compare(required_, found, lines_, result_.findings);
         SettingCheck(required_, result_.findings).of_files(places_.slurm_conf, lines_);
         if (!result_.findings.has_fault())
-            render_devices(required_, found, folder_ / "gres.conf", file_set_, result_.findings);
+            render_devices(required_, with_absent_nodes(found, required_.site()),
+                           folder_ / "gres.conf", file_set_, result_.findings);
         if (result_.findings.has_fault())
             return result_;
 

@@ -51,3 +51,53 @@ def test_a_node_with_cards_and_an_extra_of_its_own():
                        for what in findings(cluster))
 
         wait_until(is_found, lambda: findings(cluster))
+
+
+PLAIN_NODES = """
+[[nodes]]
+names = "n[1-3]"
+sockets = 2
+cores_per_socket = 4
+memory = "8GiB"
+
+[[queues]]
+name = "batch"
+share = "blocks"
+"""
+
+
+def test_powered_down_cloud_nodes_and_future_ones_are_compared_too():
+    with running_cluster(PLAIN_NODES) as cluster:
+        shape = "NodeAddr=127.0.0.1 Sockets=2 CoresPerSocket=4 RealMemory=8192"
+        cluster.reconfigure((r"^PartitionName=batch Nodes=\S+",
+                             f"NodeName=n4 Port=2004 {shape} State=CLOUD\n"
+                             f"NodeName=n5 Port=2005 {shape} State=FUTURE\n"
+                             "SuspendProgram=/bin/true\nResumeProgram=/bin/true\nSuspendTime=9999\n"
+                             "PartitionName=batch Nodes=n[1-5]"))
+        assert findings(cluster) == ["queue batch has n[1-3] in the site, but n[1-5] in Slurm"]
+        site = cluster.state / "etc/mortise.toml"
+        site.write_text(site.read_text().replace("n[1-3]", "n[1-5]"))
+        assert cluster.run("mortise check").stdout == "No fault found.\n"
+        assert 'nodes = "n[1-5]"' in cluster.run("mortise import --live").stdout
+
+
+def test_dynamic_nodes_that_the_site_lacks_and_that_slurm_lacks():
+    with running_cluster(PLAIN_NODES) as cluster:
+        cluster.reconfigure((r"\A", "MaxNodeCount=10\nTreeWidth=65533\n"),
+                            (r"Nodes=n\[1-3\]", "Nodes=ALL"))
+        cluster.run("scontrol create NodeName=n4 Sockets=2 CoresPerSocket=4 RealMemory=8192 "
+                    "State=CLOUD")
+        assert findings(cluster) == ["n4: a dynamic node in partition batch, but not in the site"]
+        site = cluster.state / "etc/mortise.toml"
+        site.write_text(site.read_text().replace("n[1-3]", "n[1-5]"))
+        assert findings(cluster) == []
+        assert findings(cluster, "warning") == ["n5: in the site, but no node of Slurm's just now"]
+
+
+def test_a_partition_for_maintenance_is_no_fault_until_users_can_reach_it():
+    with running_cluster(PLAIN_NODES) as cluster:
+        cluster.run("scontrol create partition=maint nodes=ALL RootOnly=YES")
+        assert findings(cluster) == []
+        assert "maint" not in cluster.run("mortise import --live").stdout
+        cluster.run("scontrol update partition=maint RootOnly=NO")
+        assert "would break the blocks" in findings(cluster)[0]

@@ -3,6 +3,7 @@
 #include "slurm/client/job_list.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 namespace mortise::slurm {
@@ -78,6 +79,7 @@ slurmconf::ConfLine node_line(const node_info_t& node, bool whole) {
                    {"CpuSpecList", text_of(node.cpu_spec_list)},
                    {"RestrictedCoresPerGPU", std::to_string(restricted_cores_of(node))},
                    {"State", node.slurmd_start_time == 0 ? "UNKNOWN" : ""},
+                   {"Dynamic", word_if((node.node_state & NODE_STATE_DYNAMIC_NORM) != 0, "YES")},
                    {"Extra", text_of(node.extra)},
                    {"Reason", text_of(node.reason)}});
     return line;
@@ -154,21 +156,43 @@ void add_json_comment(slurmconf::ConfLine& line) {
         }
 }
 
+constexpr std::uint16_t every_node = SHOW_ALL | SHOW_FUTURE;
+
+/// Slurm 22.05 lists no cloud node that is powered down, but answers for it by name.
+void add_unlisted_nodes(std::vector<slurmconf::ConfLine>& lines, std::set<std::string>& listed,
+                        const std::string& hosts, bool whole) {
+    for (std::string name : expand_hosts(hosts)) {
+        node_info_msg_t* raw = nullptr;
+        if (!listed.insert(name).second)
+            continue;
+        check(slurm_load_node_single(&raw, name.data(), every_node), "report on node " + name);
+        const NodeList reply(raw);
+        for (const node_info_t& node : records(reply))
+            if (node.name != nullptr)
+                lines.push_back(node_line(node, whole));
+    }
+}
+
 std::vector<slurmconf::ConfLine> load_lines(bool whole) {
     std::vector<slurmconf::ConfLine> lines(1);
     add(lines.front(), {{"ClusterName", text_of(compat_conf()->cluster_name)}});
     node_info_msg_t* raw_nodes = nullptr;
-    check(slurm_load_node(0, &raw_nodes, SHOW_ALL), "list its nodes");
+    check(slurm_load_node(0, &raw_nodes, every_node), "list its nodes");
     const NodeList nodes(raw_nodes);
+    std::set<std::string> listed;
     for (const node_info_t& node : records(nodes))
-        if (node.name != nullptr)
+        if (node.name != nullptr) {
             lines.push_back(node_line(node, whole));
+            listed.insert(node.name);
+        }
 
     partition_info_msg_t* raw_queues = nullptr;
     check(slurm_load_partitions(0, &raw_queues, SHOW_ALL), "list its queues");
     const QueueList queues(raw_queues);
-    for (const partition_info_t& queue : records(queues))
+    for (const partition_info_t& queue : records(queues)) {
+        add_unlisted_nodes(lines, listed, text_of(queue.nodes), whole);
         lines.push_back(queue_line(queue, whole));
+    }
     return lines;
 }
 
