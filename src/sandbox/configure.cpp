@@ -40,6 +40,7 @@ PluginDir={plugins}:{stock_plugins}
 PlugStackConfig={etc}/plugstack.conf
 StateSaveLocation={queue}
 SlurmdSpoolDir={spools}/%n
+TmpFS={temporary}/%n
 SlurmctldPidFile={run}/slurmctld.pid
 SlurmdPidFile={run}/slurmd-%n.pid
 SlurmctldLogFile={logs}/slurmctld.log
@@ -104,6 +105,15 @@ void make_munge_key(const fs::path& file) {
     write_file(file, {key.data(), key.size()}, fs::perms{0600});
 }
 
+/// PMIx names a step's folder alike on every node, and fails if it is there already.
+void make_temporary_folders(const StateDirectory& directory, const Site& site) {
+    for (const std::string& node : site.node_names()) {
+        fs::create_directories(directory.temporary_folders() / node);
+        fs::permissions(directory.temporary_folders() / node, fs::perms{01777});
+    }
+    fs::permissions(directory.temporary_folders(), fs::perms{0755});
+}
+
 /// Makes the node's devices below `root`, and returns its hardware with their files.
 Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, Hardware hardware) {
     fs::create_directories(root / "dev");
@@ -156,6 +166,7 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         "etc"_a = directory.etc().string(), "queue"_a = directory.controller_state().string(),
         "spools"_a = directory.short_node_spools(site.node_names()).string(),
         "run"_a = directory.run().string(), "logs"_a = directory.logs().string(),
+        "temporary"_a = directory.temporary_folders().string(),
         "starting"_a = directory.starting_conf().string());
     const std::string health = fmt::format(
         "HealthCheckProgram={}/health-check\nHealthCheckInterval=3\n", directory.etc().string());
@@ -210,6 +221,7 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     const Site site = deployed(directory, blueprint, ports);
     copy_plugins(directory);
     make_munge_key(directory.munge_key());
+    make_temporary_folders(directory, site);
 
     write_file(directory.site_file(), format_site(site));
     if (blueprint.emulated)

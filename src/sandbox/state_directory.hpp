@@ -38,6 +38,8 @@ public:
     /// MariaDB asks for no password, so nobody else may enter it.
     [[nodiscard]] Path database() const { return root_ / "db"; }
     [[nodiscard]] Path node_spools() const { return root_ / "n"; }
+    /// Each node has its TmpFS below it.
+    [[nodiscard]] Path temporary_folders() const { return root_ / "tmp"; }
 
     [[nodiscard]] Path slurm_conf() const { return etc() / "slurm.conf"; }
     /// For the slurmd of a node that claims more CPUs than this machine could pin tasks to.
