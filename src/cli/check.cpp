@@ -4,6 +4,8 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "os/process.hpp"
+#include "os/text_file.hpp"
+#include "sandbox/configure.hpp"
 #include "site/gpu_numbering.hpp"
 #include "site/mortise_conf.hpp"
 #include "site/site_file.hpp"
@@ -122,8 +124,20 @@ void check_repeats(const ConfLine& settings, Findings& findings) {
                      render_again});
 }
 
-void check_site_in_force(const Site& site, const fs::path& given, Findings& findings) {
+/// The site to check. A private cluster runs its own version of the file that it was started from.
+Site given_site(const fs::path& given, Findings& findings) {
     const fs::path file = find_site_file();
+    const sandbox::StateDirectory directory(fs::absolute(file).parent_path().parent_path());
+    const auto started = fs::weakly_canonical(fs::absolute(file)) == directory.site_file()
+                             ? sandbox::last_blueprint(directory)
+                             : std::nullopt;
+    if (started && fs::is_regular_file(given) &&
+        started->site_text == read_file(given, fs::file_size(given)))
+        return load_site(file);
+    Site site = read_written_site(given);
+    if (started && started->site == site)
+        return load_site(file);
+
     const auto as_text = [&](const Site& one) {
         return format_site(
             slurmconf::deployed(without_gpu_indices(one), fs::absolute(file).lexically_normal()));
@@ -135,6 +149,7 @@ void check_site_in_force(const Site& site, const fs::path& given, Findings& find
                       fmt::format("{} is not the site that is in force, in {}", given.string(),
                                   file.string()),
                       render_again});
+    return site;
 }
 
 /// As slurmd would name this host.
@@ -219,12 +234,10 @@ int check_command(const CheckOptions& options) {
     const fs::path conf = find_slurm_conf();
     if (options.site.empty() && !fs::exists(find_site_file()))
         throw Error("the cluster has no site yet: name a site file, or see `mortise render`");
-    const RequiredSettings required(options.site.empty() ? load_site(find_site_file())
-                                                         : read_written_site(options.site),
-                                    slurm::release());
     Findings findings;
-    if (!options.site.empty())
-        check_site_in_force(required.site(), options.site, findings);
+    const RequiredSettings required(options.site.empty() ? load_site(find_site_file())
+                                                         : given_site(options.site, findings),
+                                    slurm::release());
     const auto lines = conf.empty() ? std::vector<ConfLine>{} : slurmconf::read_conf(conf);
     const ConfLine settings = slurmconf::cluster_settings(lines);
     slurmconf::SettingCheck setting_check(required, findings);

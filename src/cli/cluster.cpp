@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/locate.hpp"
+#include "os/text_file.hpp"
 #include "util/error.hpp"
 
 namespace mortise::cli {
@@ -9,10 +10,13 @@ namespace {
 
 using sandbox::StateDirectory;
 
-std::optional<Site> site_of(const ClusterOptions& options) {
+std::optional<sandbox::Blueprint> blueprint_of(const ClusterOptions& options) {
     if (options.site.empty())
         return std::nullopt;
-    return read_written_site(options.site);
+    sandbox::Blueprint blueprint{read_written_site(options.site)};
+    if (std::filesystem::is_regular_file(options.site)) // a pipe can be read only once
+        blueprint.site_text = read_file(options.site, std::filesystem::file_size(options.site));
+    return blueprint;
 }
 
 StateDirectory directory_of(const ClusterOptions& options) {
@@ -37,12 +41,12 @@ int run_command(const ClusterOptions& options, std::vector<std::string> command)
         const char* shell = std::getenv("SHELL");
         command = {shell != nullptr && *shell != '\0' ? shell : "/bin/sh"};
     }
-    return sandbox::run(site_of(options), command);
+    return sandbox::run(blueprint_of(options), command);
 }
 
 void up_command(const ClusterOptions& options) {
     const StateDirectory directory = directory_of(options);
-    sandbox::up(directory, site_of(options));
+    sandbox::up(directory, blueprint_of(options));
     fmt::print(stderr, "mortise: the cluster in {} is up; to use it: eval \"$(mortise env{})\"\n",
                directory.root().string(),
                options.state.empty() ? "" : " --state " + directory.root().string());

@@ -3,7 +3,6 @@
 #include "os/local_socket.hpp"
 #include "sandbox/daemons.hpp"
 #include "sandbox/supervisor.hpp"
-#include "site/site_file.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -124,8 +123,8 @@ int wait_for_command(pid_t command, const Signals& signals) {
 
 } // namespace
 
-int run(const std::optional<Site>& site, const std::vector<std::string>& command) {
-    const Blueprint blueprint = site ? Blueprint{*site} : this_machine();
+int run(const std::optional<Blueprint>& given, const std::vector<std::string>& command) {
+    const Blueprint blueprint = given ? *given : this_machine();
     const Signals signals;
     const StateDirectory directory = StateDirectory::temporary();
     const Sweeper sweeper(directory.root());
@@ -148,15 +147,13 @@ int run(const std::optional<Site>& site, const std::vector<std::string>& command
     return status;
 }
 
-void up(const StateDirectory& directory, const std::optional<Site>& site) {
-    std::optional<Site> last;
-    if (fs::exists(directory.emulated_site()))
-        last = load_site(directory.emulated_site());
-    if (site && site != last && is_up(directory))
+void up(const StateDirectory& directory, const std::optional<Blueprint>& given) {
+    const std::optional<Blueprint> last = last_blueprint(directory);
+    if (given && (!last || given->site != last->site) && is_up(directory))
         throw Error("{} is running another site: stop it with `mortise down`, or choose another "
                     "directory with --state",
                     directory.root().string());
-    const Blueprint blueprint = site || last ? Blueprint{site ? *site : *last} : this_machine();
+    const Blueprint blueprint = given ? *given : last ? *last : this_machine();
     check_blueprint(blueprint);
     directory.prepare();
 

@@ -2,17 +2,16 @@
 #pragma once
 
 #include "os/process.hpp"
-#include "sandbox/state_directory.hpp"
-#include "site/site.hpp"
+#include "sandbox/configure.hpp"
 
 namespace mortise::sandbox {
 
-/// Runs `command` beside a throwaway cluster of `site`, or of this machine. Returns its status.
-int run(const std::optional<Site>& site, const std::vector<std::string>& command);
+/// Runs `command` beside a throwaway cluster, by default of this machine. Returns its status.
+int run(const std::optional<Blueprint>& given, const std::vector<std::string>& command);
 
-/// Starts whatever of the cluster is not running. Without a site, it is what the directory last
-/// ran, or else this machine.
-void up(const StateDirectory& directory, const std::optional<Site>& site);
+/// Starts whatever of the cluster is not running. Unless one is given, it is what the directory
+/// last ran, or else this machine.
+void up(const StateDirectory& directory, const std::optional<Blueprint>& given);
 
 /// False if the cluster was not running.
 bool down(const StateDirectory& directory);

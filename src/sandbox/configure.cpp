@@ -187,7 +187,25 @@ std::string slurmdbd_conf(const StateDirectory& directory, unsigned port) {
                        "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
 }
 
+std::optional<std::string> recorded_in(const fs::path& file) {
+    return fs::exists(file) ? std::optional(read_file(file, fs::file_size(file))) : std::nullopt;
+}
+
+void record_in(const fs::path& file, const std::optional<std::string>& text) {
+    if (text)
+        write_file(file, *text);
+    else
+        fs::remove(file);
+}
+
 } // namespace
+
+std::optional<Blueprint> last_blueprint(const StateDirectory& directory) {
+    if (!fs::exists(directory.emulated_site()))
+        return std::nullopt;
+    return Blueprint{.site = load_site(directory.emulated_site()),
+                     .site_text = recorded_in(directory.given_site())};
+}
 
 std::string owner_name() {
     const passwd* owner = getpwuid(geteuid());
@@ -226,6 +244,7 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     write_file(directory.site_file(), format_site(site));
     if (blueprint.emulated)
         write_file(directory.emulated_site(), format_site(blueprint.site));
+    record_in(directory.given_site(), blueprint.site_text);
     const std::string settings = slurm_conf(directory, site, ports.first);
     write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
     write_file(directory.unpinned_slurm_conf(), settings);

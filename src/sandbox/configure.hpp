@@ -13,7 +13,11 @@ inline constexpr std::size_t most_nodes = 256;
 struct Blueprint {
     Site site;
     bool emulated = true; ///< false if the site is this machine, with its real devices
+    std::optional<std::string> site_text; ///< of the file that the site was read from
 };
+
+/// What the directory last ran. Empty if that was this machine, or nothing.
+std::optional<Blueprint> last_blueprint(const StateDirectory& directory);
 
 /// This machine as a one-node site.
 Blueprint this_machine();

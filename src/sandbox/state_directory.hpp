@@ -49,6 +49,8 @@ public:
     [[nodiscard]] Path site_file() const;
     /// The site file that the cluster was made from; absent if it is this machine.
     [[nodiscard]] Path emulated_site() const { return etc() / "emulated.toml"; }
+    /// That file as it was written.
+    [[nodiscard]] Path given_site() const { return etc() / "given.toml"; }
     [[nodiscard]] Path munge_key() const { return etc() / "munge.key"; }
     [[nodiscard]] Path munge_socket() const { return run() / "munge"; }
     [[nodiscard]] Path database_socket() const { return database() / "socket"; }

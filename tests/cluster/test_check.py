@@ -48,7 +48,10 @@ def faults(cluster, options=""):
 @pytest.mark.parametrize("example", ["fpga", "budgets"])
 def test_a_sound_cluster_has_no_fault(example):
     with running_cluster(EXAMPLES / f"{example}.toml") as cluster:
-        assert cluster.run("mortise check").stdout == "No fault found.\n"
+        copy = cluster.folder / "copy.toml"
+        copy.write_text("# The same site\n" + (EXAMPLES / f"{example}.toml").read_text())
+        for site in ([], [EXAMPLES / f"{example}.toml"], [copy]):
+            assert cluster.run(["mortise", "check", *site]).stdout == "No fault found.\n"
 
 
 def test_a_plugin_of_another_release_and_one_that_is_missing(lab):
