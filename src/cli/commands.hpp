@@ -6,8 +6,9 @@
 namespace mortise::cli {
 
 struct ClusterOptions {
-    std::filesystem::path site;  ///< empty for this machine
-    std::filesystem::path state; ///< empty for the usual place
+    std::filesystem::path site;       ///< empty for this machine
+    std::filesystem::path slurm_conf; ///< of a real cluster to rehearse; empty for none
+    std::filesystem::path state;      ///< empty for the usual place
 };
 
 void discover_command(const Source& source, bool json);

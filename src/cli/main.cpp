@@ -138,6 +138,9 @@ int dispatch(int count, char** arguments) {
     const auto add_site = [&](CLI::App* sub) {
         sub->add_option("--site", cluster.site, "A site file to emulate; default: this machine")
             ->type_name("FILE");
+        sub->add_option("--conf", cluster.slurm_conf,
+                        "Schedule as the cluster of this slurm.conf does")
+            ->type_name("FILE");
     };
     const auto add_state = [&](CLI::App* sub) {
         sub->add_option("--state", cluster.state,

@@ -149,7 +149,8 @@ int run(const std::optional<Blueprint>& given, const std::vector<std::string>& c
 
 void up(const StateDirectory& directory, const std::optional<Blueprint>& given) {
     const std::optional<Blueprint> last = last_blueprint(directory);
-    if (given && (!last || given->site != last->site) && is_up(directory))
+    if (given && (!last || given->site != last->site || given->rehearsed != last->rehearsed) &&
+        is_up(directory))
         throw Error("{} is running another site: stop it with `mortise down`, or choose another "
                     "directory with --state",
                     directory.root().string());

@@ -23,10 +23,8 @@ namespace fs = std::filesystem;
 
 static_assert(most_nodes < accounting_port);
 
-// A requeued job waits for cred_expire, and then for sched_interval. config_overrides lets a node
-// claim hardware that this machine lacks. bf_interval decides how soon a small job passes a blocked
-// one. bf_max_time would default to it, and a pass that the clock's next tick cuts short is not run
-// again until some job changes.
+// A requeued job waits for cred_expire. config_overrides lets a node claim hardware that this
+// machine lacks.
 constexpr std::string_view daemon_settings =
     R"(# Written by mortise at every start: changes here are lost.
 ClusterName={name}
@@ -53,9 +51,7 @@ MpiDefault=none
 MailProg=/bin/true
 ReturnToService=2
 KillWait=5
-EnforcePartLimits=ANY
 DebugFlags=NO_CONF_HASH
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=5,bf_interval=1,bf_max_time=30
 Include {starting}
 
 )";
@@ -157,7 +153,8 @@ Ports choose_ports(const StateDirectory& directory) {
     return ports;
 }
 
-std::string slurm_conf(const StateDirectory& directory, const Site& site, unsigned port) {
+std::string slurm_conf(const StateDirectory& directory, const Site& site,
+                       const std::optional<std::string>& rehearsed, unsigned port) {
     using namespace fmt::literals;
     const std::string settings = fmt::format(
         daemon_settings, "name"_a = site.name, "port"_a = port, "user"_a = owner_name(),
@@ -174,7 +171,7 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site, unsign
         fmt::format(accounting_settings, "port"_a = port + accounting_port,
                     "munge"_a = directory.munge_socket().string());
     return settings + (site.has_fpgas() ? health : "") + (site.has_budgets() ? accounting : "") +
-           render_scheduling(site, [&](const std::string& /*node*/) {
+           render_scheduling(site, rehearsed, [&](const std::string& /*node*/) {
                return fmt::format("NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
            });
 }
@@ -204,7 +201,8 @@ std::optional<Blueprint> last_blueprint(const StateDirectory& directory) {
     if (!fs::exists(directory.emulated_site()))
         return std::nullopt;
     return Blueprint{.site = load_site(directory.emulated_site()),
-                     .site_text = recorded_in(directory.given_site())};
+                     .site_text = recorded_in(directory.given_site()),
+                     .rehearsed = recorded_in(directory.rehearsed_conf())};
 }
 
 std::string owner_name() {
@@ -245,7 +243,8 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     if (blueprint.emulated)
         write_file(directory.emulated_site(), format_site(blueprint.site));
     record_in(directory.given_site(), blueprint.site_text);
-    const std::string settings = slurm_conf(directory, site, ports.first);
+    record_in(directory.rehearsed_conf(), blueprint.rehearsed);
+    const std::string settings = slurm_conf(directory, site, blueprint.rehearsed, ports.first);
     write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
     write_file(directory.unpinned_slurm_conf(), settings);
     if (site.has_budgets())

@@ -14,6 +14,7 @@ struct Blueprint {
     Site site;
     bool emulated = true; ///< false if the site is this machine, with its real devices
     std::optional<std::string> site_text; ///< of the file that the site was read from
+    std::optional<std::string> rehearsed; ///< the settings of a slurmconf::Rehearsal
 };
 
 /// What the directory last ran. Empty if that was this machine, or nothing.

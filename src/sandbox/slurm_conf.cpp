@@ -19,24 +19,65 @@ slurmconf::ConfLine parsed(const std::string& text) {
     return slurmconf::parse_settings(text, {"the private cluster"});
 }
 
+// A requeued job waits for sched_interval. bf_interval decides how soon a small job passes a
+// blocked one. bf_max_time would default to it, and a pass that the clock's next tick cuts short is
+// not run again until some job changes.
+constexpr std::string_view quick_scheduling =
+    "batch_sched_delay=0,sched_min_interval=0,sched_interval=5,bf_interval=1,bf_max_time=30";
+
+std::string scheduler_parameters(const std::string& own) {
+    std::vector<std::string_view> words = split(own, ",");
+    for (const std::string_view word : split(quick_scheduling, ","))
+        if (lower_case(own).find(word.substr(0, word.find('=') + 1)) == std::string::npos)
+            words.push_back(word);
+    return joined(words, ",");
+}
+
+/// With each of `others` in the place of the line's own.
+slurmconf::ConfLine overlaid(slurmconf::ConfLine line, const slurmconf::ConfLine& others) {
+    slurmconf::Changes changes;
+    for (const slurmconf::Setting& setting : others)
+        changes.push_back({setting.spelling, setting.value});
+    return changed(std::move(line), changes);
+}
+
+slurmconf::ConfLine cluster_line(const Site& site, const slurmconf::ConfLine& chosen) {
+    // With cards, a job waits the moment that it takes to reset one with its image.
+    const std::string own = fmt::format("JobSubmitPlugins=mortise GresTypes=gpu {}",
+                                        site.has_fpgas() ? "CompleteWait=3" : "");
+    return changed(
+        overlaid(parsed(own), chosen),
+        {{"SchedulerParameters", scheduler_parameters(value_in(chosen, "schedulerparameters"))}});
+}
+
+/// Empty if there is none of that kind and name.
+slurmconf::ConfLine line_about(const std::vector<slurmconf::ConfLine>& lines, std::string_view kind,
+                               const std::string& name) {
+    for (const slurmconf::ConfLine& line : lines)
+        if (line.front().key == kind && line.front().value == name)
+            return line;
+    return {};
+}
+
 slurmconf::ConfLine node_line(const std::string& node, const Hardware& hardware,
-                              const std::string& more) {
+                              const std::string& more, const slurmconf::ConfLine& real) {
     // Slurm fills light nodes first, which keeps jobs without devices off the nodes that have them.
     std::string text = fmt::format(
         "NodeName={} Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={} Weight={} {}",
         node, hardware.sockets, hardware.cores_per_socket, hardware.threads_per_core,
-        hardware.memory, 1 + hardware.devices(), more);
+        hardware.memory, real.empty() ? 1 + hardware.devices() : 1, more);
     if (!hardware.gpus.empty())
         text += fmt::format(" Gres={}", fmt::join(slurmconf::gres_entries(hardware, "gpu"), ","));
-    return parsed(text);
+    return overlaid(parsed(text), real);
 }
 
-slurmconf::ConfLine partition_line(const ShapeIndex& index, const Queue& queue) {
+slurmconf::ConfLine partition_line(const ShapeIndex& index, const Queue& queue, bool is_rehearsal) {
     std::string text =
         fmt::format("PartitionName={} Nodes={} Default={}", queue.name, compress_hosts(queue.nodes),
                     &queue == &index.site().queues.front() ? "YES" : "NO");
     // Without a default, a job that names no memory takes all, and the node runs one job.
-    if (queue.share == Share::cores && !queue.keep) // which has a default of its own
+    // Beside kept cores, job_submit has a default of its own.
+    if (queue.share == Share::cores && !queue.keep && !is_rehearsal)
         text += fmt::format(" DefMemPerCPU={}", default_memory_per_cpu(index, queue.name));
     if (queue.default_walltime)
         text += " DefaultTime=" + format_duration(*queue.default_walltime);
@@ -55,13 +96,15 @@ std::string variable_flags(const Hardware& hardware) {
 
 } // namespace
 
-std::string render_scheduling(const Site& site, const NodeSettings& node_settings) {
+std::string render_scheduling(const Site& site, const std::optional<std::string>& rehearsed,
+                              const NodeSettings& node_settings) {
     const slurmconf::RequiredSettings required(site, slurm::release());
-    slurmconf::ConfLine settings =
-        parsed("SelectType=select/cons_tres SelectTypeParameters=CR_Core_Memory "
-               "JobSubmitPlugins=mortise GresTypes=gpu");
-    if (site.has_fpgas()) // a job waits the moment that it takes to reset a card with its image
-        settings.push_back(parsed("CompleteWait=3").front());
+    const std::string chosen = rehearsed.value_or(
+        "SelectType=select/cons_tres SelectTypeParameters=CR_Core_Memory EnforcePartLimits=ANY");
+    std::vector<slurmconf::ConfLine> lines;
+    for (const std::string_view line : split(chosen, "\n"))
+        lines.push_back(parsed(std::string(line)));
+    const slurmconf::ConfLine settings = cluster_line(site, cluster_settings(lines));
     std::string text;
     const auto write = [&](const slurmconf::ConfLine& line) {
         text += format_settings(line) + "\n";
@@ -70,14 +113,20 @@ std::string render_scheduling(const Site& site, const NodeSettings& node_setting
         write({setting});
     for (const NodeGroup& group : site.groups)
         for (const std::string& node : group.names) {
-            const slurmconf::ConfLine line = node_line(node, group.hardware, node_settings(node));
+            const slurmconf::ConfLine line = node_line(node, group.hardware, node_settings(node),
+                                                       line_about(lines, "nodename", node));
             write(changed(line, required.of_node(node, line)));
         }
     const ShapeIndex index(in_force(site));
     for (const Queue& queue : index.site().queues) {
-        const slurmconf::ConfLine line = partition_line(index, queue);
+        const slurmconf::ConfLine line =
+            overlaid(partition_line(index, queue, rehearsed.has_value()),
+                     line_about(lines, "partitionname", queue.name));
         write(changed(line, required.of_queue(line, settings)));
     }
+    for (const slurmconf::ConfLine& line : with_defaults(lines, "partitionname"))
+        if (site.find_queue(line.front().value) == nullptr)
+            write(line);
     return text;
 }
 

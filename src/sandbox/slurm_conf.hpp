@@ -11,8 +11,10 @@ using NodeSettings = std::function<std::string(const std::string& node)>;
 /// A node's hardware, with the device files that it really has.
 using NodeHardware = std::function<Hardware(const std::string& node)>;
 
-/// The lines of slurm.conf for scheduling, plugins, nodes and queues.
-std::string render_scheduling(const Site& site, const NodeSettings& node_settings);
+/// The lines of slurm.conf for scheduling, plugins, nodes and queues. `rehearsed` are a real
+/// cluster's settings, which take the place of the private cluster's own choices.
+std::string render_scheduling(const Site& site, const std::optional<std::string>& rehearsed,
+                              const NodeSettings& node_settings);
 
 std::string render_gres(const Site& site, const NodeHardware& hardware_of);
 

@@ -51,6 +51,8 @@ public:
     [[nodiscard]] Path emulated_site() const { return etc() / "emulated.toml"; }
     /// That file as it was written.
     [[nodiscard]] Path given_site() const { return etc() / "given.toml"; }
+    /// What it has of a real cluster's slurm.conf; absent without --conf.
+    [[nodiscard]] Path rehearsed_conf() const { return etc() / "rehearsed.conf"; }
     [[nodiscard]] Path munge_key() const { return etc() / "munge.key"; }
     [[nodiscard]] Path munge_socket() const { return run() / "munge"; }
     [[nodiscard]] Path database_socket() const { return database() / "socket"; }

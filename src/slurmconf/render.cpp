@@ -264,6 +264,17 @@ Site deployed(Site site, const fs::path& slurm_conf) {
     return site;
 }
 
+OwnCluster read_own_cluster(const fs::path& slurm_conf, const Release& release) {
+    require_file(slurm_conf);
+    FileSet file_set;
+    OwnCluster own{file_set.read(slurm_conf)};
+    own.imported = import_slurm(own.lines, file_set.read(slurm_conf.parent_path() / "gres.conf"),
+                                release.shares_nodes_by_default);
+    // A site file's limits on names are narrower than Slurm's.
+    own.imported.site = parse_site(format_site(own.imported.site), "the imported site");
+    return own;
+}
+
 Rendering render(const Site& site, const Release& release, const Places& places) {
     require_file(places.slurm_conf);
     return Renderer(site, release, places).take();

@@ -3,6 +3,7 @@
 
 #include "slurmconf/file_set.hpp"
 #include "slurmconf/findings.hpp"
+#include "slurmconf/import.hpp"
 #include "slurmconf/required_settings.hpp"
 
 namespace mortise::slurmconf {
@@ -25,6 +26,14 @@ struct Rendering {
 
 /// The site as mortise.conf carries it, where a place cannot be relative to the file.
 Site deployed(Site site, const std::filesystem::path& slurm_conf);
+
+/// A cluster as its own files describe it, without what render has added to them.
+struct OwnCluster {
+    std::vector<ConfLine> lines; ///< of slurm.conf
+    Import imported;
+};
+
+OwnCluster read_own_cluster(const std::filesystem::path& slurm_conf, const Release& release);
 
 Rendering render(const Site& site, const Release& release, const Places& places);
 Rendering render_removal(const Release& release, const std::filesystem::path& slurm_conf);

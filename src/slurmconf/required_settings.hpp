@@ -13,6 +13,7 @@ struct Release {
     bool shares_nodes_by_default = false;
     bool fetches_included_files = false; ///< on a configless host that has no slurmd
     std::filesystem::path plugin_folder;
+    unsigned number = 0; ///< 2205 for 22.05
 };
 
 /// A dry run has the plugins and counters, so that jobs from before it run on, but none of the

@@ -7,7 +7,9 @@
 namespace mortise::slurm {
 
 slurmconf::Release release() {
-    return {quirks, shares_nodes_by_default, fetches_included_files, MORTISE_SLURM_PLUGIN_FOLDER};
+    return {quirks, shares_nodes_by_default, fetches_included_files, MORTISE_SLURM_PLUGIN_FOLDER,
+            SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER) * 100 +
+                SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER)};
 }
 
 std::filesystem::path daemon_folder() {
