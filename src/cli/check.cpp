@@ -134,7 +134,7 @@ Site given_site(const fs::path& given, Findings& findings) {
     if (started && fs::is_regular_file(given) &&
         started->site_text == read_file(given, fs::file_size(given)))
         return load_site(file);
-    Site site = read_written_site(given);
+    Site site = read_written_site(given, find_slurm_conf());
     if (started && started->site == site)
         return load_site(file);
 

@@ -20,7 +20,7 @@ sandbox::Blueprint rehearsal_for(const ClusterOptions& options) {
     const slurmconf::Release release = slurm::release();
     const slurmconf::OwnCluster real = read_own_cluster(options.slurm_conf, release);
     const Site site = options.site.empty() ? without_maintenance(real.imported).site
-                                           : read_written_site(options.site);
+                                           : read_written_site(options.site, options.slurm_conf);
     slurmconf::Findings findings;
     const slurmconf::RequiredSettings required(site, release);
     slurmconf::SettingCheck(required, findings).of_files(options.slurm_conf, real.lines);

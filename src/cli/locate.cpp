@@ -3,7 +3,9 @@
 #include "hardware/machine.hpp"
 #include "sandbox/cluster.hpp"
 #include "site/site_file.hpp"
+#include "slurm/client/installation.hpp"
 #include "slurm/common/site_search.hpp"
+#include "slurmconf/render.hpp"
 #include "util/error.hpp"
 
 namespace mortise::cli {
@@ -65,9 +67,17 @@ std::shared_ptr<const status::ClusterState> look_at_cluster() {
     return std::make_shared<const status::ClusterState>(site, cluster.snapshot());
 }
 
-Site read_written_site(const fs::path& file) {
+Site read_written_site(const fs::path& file, const fs::path& slurm_conf) {
+    const auto read_slurm = [&] {
+        const slurmconf::Import whole = read_own_cluster(slurm_conf, slurm::release()).imported;
+        if (const auto guesses = whole.notes.warnings(); !guesses.empty())
+            fmt::print(stderr, "mortise: please check what is taken from Slurm:\n  {}\n",
+                       fmt::join(guesses, "\n  "));
+        return as_slurms_site(whole);
+    };
     return load_site(
-        file, [](const fs::path& topology) { return discover({.topology = topology}).hardware; });
+        file, [](const fs::path& topology) { return discover({.topology = topology}).hardware; },
+        slurm_conf.empty() ? SlurmReader() : read_slurm);
 }
 
 } // namespace mortise::cli

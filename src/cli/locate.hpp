@@ -24,7 +24,9 @@ std::filesystem::path find_site_file();
 /// As it is now.
 std::shared_ptr<const status::ClusterState> look_at_cluster();
 
-/// A site file as an administrator writes it, which may name topologies.
-Site read_written_site(const std::filesystem::path& file);
+/// A site file as an administrator writes it, which may name topologies. If it holds only policy,
+/// its nodes and queues are those of `slurm_conf`, without which it is refused.
+Site read_written_site(const std::filesystem::path& file,
+                       const std::filesystem::path& slurm_conf = {});
 
 } // namespace mortise::cli

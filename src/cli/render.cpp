@@ -58,7 +58,7 @@ slurmconf::Rendering write_files(const RenderOptions& options, const fs::path& c
         conf, plain_path((program_folder().parent_path() / "lib/mortise").string()),
         conf == slurm::default_conf()};
     slurmconf::Rendering rendering =
-        slurmconf::render(read_written_site(options.site), slurm::release(), places);
+        slurmconf::render(read_written_site(options.site, conf), slurm::release(), places);
     if (rendering.findings.has_fault())
         return rendering;
     fs::create_directories(options.out);

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 
 namespace mortise {
 
@@ -12,11 +13,21 @@ namespace mortise {
 /// they read the site as `format_site` wrote it, with every topology spelled out.
 using TopologyReader = std::function<Hardware(const std::filesystem::path&)>;
 
-Site load_site(const std::filesystem::path& file, const TopologyReader& read_topology = {});
+/// The nodes and partitions of Slurm's configuration.
+struct SlurmsSite {
+    Site site;
+    std::set<std::string> for_maintenance; ///< queues that a site has only if its file names them
+};
+
+/// Called only for a file that takes its nodes and queues from Slurm. Plugins have none either.
+using SlurmReader = std::function<SlurmsSite()>;
+
+Site load_site(const std::filesystem::path& file, const TopologyReader& read_topology = {},
+               const SlurmReader& read_slurm = {});
 
 /// `file` names the text in errors, and anchors its relative paths.
 Site parse_site(std::string_view text, const std::filesystem::path& file,
-                const TopologyReader& read_topology = {});
+                const TopologyReader& read_topology = {}, const SlurmReader& read_slurm = {});
 
 std::string format_group(const NodeGroup& group);
 std::string format_site(const Site& site);

@@ -1,5 +1,6 @@
 #include "os/text_file.hpp"
 #include "site/device_reader.hpp"
+#include "site/from_slurm.hpp"
 #include "site/keep_reader.hpp"
 #include "site/limits.hpp"
 #include "site/mortise_conf.hpp"
@@ -12,6 +13,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 namespace mortise {
 namespace {
@@ -101,19 +103,39 @@ void read_pbs_keys(const Section& entry, const Site& site, Queue& queue) {
     }
 }
 
+void read_times(const Section& entry, Queue& queue) {
+    if (const auto most = entry.find("max_walltime"))
+        queue.max_walltime = most->parse(walltime);
+    if (const auto usual = entry.find("default_walltime")) {
+        queue.default_walltime = usual->parse(walltime);
+        if (queue.max_walltime && queue.default_walltime > queue.max_walltime)
+            usual->fail(fmt::format("{} is more than max_walltime, {}: lower it",
+                                    format_duration(*queue.default_walltime),
+                                    format_duration(*queue.max_walltime)));
+    }
+    if (queue.max_walltime && queue.default_walltime > queue.max_walltime) // Slurm's default
+        queue.default_walltime = queue.max_walltime;
+}
+
 class SiteReader {
 public:
-    SiteReader(fs::path folder, TopologyReader read_topology)
-        : folder_(std::move(folder)), read_topology_(std::move(read_topology)) {}
+    SiteReader(fs::path folder, TopologyReader read_topology, SlurmReader read_slurm)
+        : folder_(std::move(folder)), read_topology_(std::move(read_topology)),
+          read_slurm_(std::move(read_slurm)) {}
 
     Site read(const Field& root) {
-        const Section top(root, {"name", "dry_run", "nodes", "queues", "pools", "fpga", "daemon"});
-        std::vector<NodeGroup> groups;
-        for (const Field& table : top.items("nodes"))
-            groups.push_back(read_group(table));
-        if (groups.empty())
-            root.fail("there are no nodes: add a [[nodes]] table, as `mortise discover` prints");
-        Site site = plain_site(std::move(groups));
+        const Section top(
+            root, {"name", "dry_run", "from_slurm", "nodes", "queues", "pools", "fpga", "daemon"});
+        const auto from_slurm = top.find("from_slurm");
+        const bool asks_slurm = from_slurm ? from_slurm->flag() : top.items("nodes").empty();
+        if (asks_slurm && read_slurm_)
+            slurms_ = read_slurm_();
+        else if (asks_slurm || top.items("nodes").empty())
+            root.fail("there are no nodes: add a [[nodes]] table, as `mortise discover` prints, or "
+                      "take them from Slurm, with `mortise render` or --conf");
+        Site site = plain_site(read_groups(top.items("nodes")));
+        if (slurms_)
+            site.name = slurms_->site.name;
         if (const auto name = top.find("name"))
             site.name = lower_case(name->word()); // as Slurm does to a cluster's name
         if (const auto dry_run = top.find("dry_run"))
@@ -127,6 +149,9 @@ public:
             queues.push_back({table,
                               {"name", "nodes", "share", "keep", "slots", "pbs_name", "pool",
                                "default_walltime", "max_walltime"}});
+        std::optional<QueueTables> with_slurms;
+        if (slurms_)
+            queues = with_slurms.emplace(queues, *slurms_).all();
         if (!queues.empty())
             site.queues.clear();
         for (const Section& entry : queues)
@@ -168,19 +193,59 @@ private:
         return hardware;
     }
 
-    NodeGroup read_group(const Field& table) {
-        const Section entry(table, {"names", "sockets", "cores_per_socket", "threads_per_core",
-                                    "memory", "topology", "properties", "gpus", "fpgas"});
+    std::vector<NodeGroup> read_groups(const std::vector<Field>& tables) {
+        std::vector<NodeGroup> untouched =
+            slurms_ ? slurms_->site.groups : std::vector<NodeGroup>{};
+        std::vector<NodeGroup> groups;
+        for (const Field& table : tables) {
+            const Section entry(table, {"names", "sockets", "cores_per_socket", "threads_per_core",
+                                        "memory", "topology", "properties", "gpus", "fpgas"});
+            const std::vector<std::string> names = declare_nodes(entry);
+            std::vector<NodeGroup> named = take_nodes(untouched, names);
+            if (slurms_ && !entry.find("sockets") && !entry.find("topology"))
+                check_known_to_slurm(entry, names, named);
+            else
+                named = {{.names = names, .hardware = read_processors(entry)}};
+            for (NodeGroup& group : named)
+                groups.push_back(completed(entry, std::move(group)));
+        }
+        for (const NodeGroup& group : untouched)
+            for (const std::string& name : group.names)
+                first_queue_.emplace(name, std::nullopt);
+        groups.insert(groups.begin(), untouched.begin(), untouched.end());
+        return groups;
+    }
+
+    void check_known_to_slurm(const Section& entry, const std::vector<std::string>& names,
+                              const std::vector<NodeGroup>& found) const {
+        for (const char* key : {"cores_per_socket", "threads_per_core"})
+            if (const auto count = entry.find(key))
+                count->fail("Slurm gives this: remove it, or give `sockets` too");
+        const std::vector<std::string> known = plain_site(found).node_names();
+        const std::set<std::string> present(known.begin(), known.end());
+        for (const std::string& name : names)
+            if (!present.contains(name))
+                entry.find("names")->fail(fmt::format(
+                    "{} is no node of Slurm's; did you mean {}? A dynamic node needs its sockets, "
+                    "cores and memory here",
+                    quote(name), quote(nearest(name, slurms_->site.node_names()))));
+    }
+
+    std::vector<std::string> declare_nodes(const Section& entry) {
         const Field names = entry.require("names", "\"node[01-10]\"");
-        NodeGroup group{.names = read_hosts(names), .hardware = read_processors(entry)};
-        for (const std::string& name : group.names) {
+        std::vector<std::string> hosts = read_hosts(names);
+        for (const std::string& name : hosts) {
             refuse_reserved(names, name);
             if (!first_queue_.emplace(name, std::nullopt).second)
                 names.fail(fmt::format("{} is declared twice: keep it in one [[nodes]]", name));
         }
         if (first_queue_.size() > most_hosts)
             names.fail(fmt::format("the site has more nodes than the limit of {}", most_hosts));
+        return hosts;
+    }
 
+    /// With all that a table says beyond the processors.
+    static NodeGroup completed(const Section& entry, NodeGroup group) {
         Hardware& hardware = group.hardware;
         if (hardware.memory == 0 || entry.find("memory")) {
             const Field memory = entry.require("memory", "\"64GiB\"");
@@ -200,7 +265,8 @@ private:
 
     Queue read_queue(const Section& entry, const Site& site) {
         const Field name = entry.require("name", "\"batch\"");
-        Queue queue{.name = name.word()};
+        const Queue* partition = slurms_ ? slurms_->site.find_queue(name.word()) : nullptr;
+        Queue queue = partition != nullptr ? *partition : Queue{.name = name.word()};
         refuse_reserved(name, queue.name);
         if (site.find_queue(queue.name) != nullptr)
             name.fail(fmt::format("{} is declared twice: rename one", quote(queue.name)));
@@ -211,9 +277,15 @@ private:
         const auto share = entry.find("share");
         if (share)
             queue.share = static_cast<Share>(share->choice(share_names));
+        else if (entry.find("keep"))
+            queue.share = Share::cores;
         const auto nodes = entry.find("nodes");
+        std::vector<std::string> listed = std::exchange(queue.nodes, {});
+        if (nodes || listed.empty())
+            std::ranges::move(nodes ? read_hosts(*nodes) : site.node_names(),
+                              std::back_inserter(listed));
         std::set<std::string> seen;
-        for (const std::string& node : nodes ? read_hosts(*nodes) : site.node_names()) {
+        for (const std::string& node : listed) {
             const auto known = first_queue_.find(node);
             if (known == first_queue_.end())
                 nodes->fail(fmt::format("{} is in no [[nodes]]; did you mean {}?", quote(node),
@@ -238,20 +310,14 @@ private:
                                   limits::nodes_of_queues));
 
         read_pbs_keys(entry, site, queue);
-        if (const auto most = entry.find("max_walltime"))
-            queue.max_walltime = most->parse(walltime);
-        if (const auto usual = entry.find("default_walltime")) {
-            queue.default_walltime = usual->parse(walltime);
-            if (queue.max_walltime && queue.default_walltime > queue.max_walltime)
-                usual->fail(fmt::format("{} is more than max_walltime, {}: lower it",
-                                        format_duration(*queue.default_walltime),
-                                        format_duration(*queue.max_walltime)));
-        }
+        read_times(entry, queue);
         return queue;
     }
 
     fs::path folder_;
     TopologyReader read_topology_;
+    SlurmReader read_slurm_;
+    std::optional<SlurmsSite> slurms_; ///< if the file takes its nodes and queues from Slurm
     /// Every node declared so far, with the position of the first queue that holds it.
     std::unordered_map<std::string, std::optional<std::size_t>> first_queue_;
     std::size_t nodes_of_queues_ = 0;
@@ -259,14 +325,17 @@ private:
 
 } // namespace
 
-Site parse_site(std::string_view text, const fs::path& file, const TopologyReader& read_topology) {
+Site parse_site(std::string_view text, const fs::path& file, const TopologyReader& read_topology,
+                const SlurmReader& read_slurm) {
     const toml::table root = parse_toml(text, file);
-    return SiteReader(file.parent_path(), read_topology).read(Field(root, ""));
+    return SiteReader(file.parent_path(), read_topology, read_slurm).read(Field(root, ""));
 }
 
-Site load_site(const fs::path& file, const TopologyReader& read_topology) {
+Site load_site(const fs::path& file, const TopologyReader& read_topology,
+               const SlurmReader& read_slurm) {
     const std::string text = read_file(file, largest_file);
-    return parse_site(is_mortise_conf(text) ? site_text_in(text) : text, file, read_topology);
+    return parse_site(is_mortise_conf(text) ? site_text_in(text) : text, file, read_topology,
+                      read_slurm);
 }
 
 } // namespace mortise

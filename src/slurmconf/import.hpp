@@ -1,7 +1,7 @@
 // A site, from what an existing cluster says of itself.
 #pragma once
 
-#include "site/site.hpp"
+#include "site/site_file.hpp"
 #include "slurmconf/import_notes.hpp"
 
 namespace mortise::slurmconf {
@@ -14,6 +14,9 @@ struct Import {
 
 /// As queues of a site, they would tie every node to the same share and keep.
 Import without_maintenance(Import whole);
+
+/// For a site file that holds only policy.
+SlurmsSite as_slurms_site(const Import& whole);
 
 /// `shares_nodes_by_default` is the release's, for a cluster that sets no SelectType.
 Import import_slurm(const std::vector<ConfLine>& slurm_conf, const std::vector<ConfLine>& gres_conf,

@@ -204,4 +204,11 @@ Import without_maintenance(Import whole) {
     return whole;
 }
 
+SlurmsSite as_slurms_site(const Import& whole) {
+    SlurmsSite slurms{whole.site};
+    for (const auto& [name, place] : whole.maintenance)
+        slurms.for_maintenance.insert(name);
+    return slurms;
+}
+
 } // namespace mortise::slurmconf

@@ -106,3 +106,14 @@ def test_run_with_select_linear_and_with_no_file(folder):
                     "PartitionName=all Nodes=ALL Default=YES\n")
     assert mortise("run", "--conf", conf, "--", "srun", "-n1", "printenv",
                    "SLURM_JOB_CPUS_PER_NODE", cwd=folder).stdout == "6\n"
+
+
+def test_a_site_of_only_policy_needs_conf(real, private):
+    site = private.folder / "site.toml"
+    site.write_text('[[queues]]\nname = "cpu"\nshare = "blocks"\n')
+    assert "--conf" in private.run(["mortise", "up", "--site", site], check=False).stderr
+    real.write_text(REAL.replace(",CR_ONE_TASK_PER_CORE", ""))
+    private.run(["mortise", "up", "--site", site, "--conf", real])
+    assert private.start("-n1").fields["NumCPUs"] == "8"
+    assert private.start("-n1 -p low").fields["NumCPUs"] == "2"
+    assert "No fault" in private.run(["mortise", "check", site]).stdout

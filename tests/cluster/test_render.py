@@ -223,3 +223,17 @@ def test_removal_needs_no_mortise_conf_and_render_never_writes_the_one_in_force(
     assert "in force at once" in files.render(files.site, "--out", files.etc, check=False).stderr
     (files.etc / "mortise.conf").unlink()
     assert "-Include mortise.conf" in files.render("--remove").stdout
+
+
+def test_with_only_policy_a_new_node_is_one_edit_and_a_render(folder):
+    files = Files(folder)
+    files.edit('share = "cores"', "keep = { cores = 1 }")
+    whole = files.apply()
+    files.site.write_text('[[queues]]\nname = "gpu"\nkeep = { cores = 1 }\n')
+    assert files.apply() == whole
+    assert "the sockets of gpu:k40:2 are a guess" in files.render().stderr
+    files.edit("n[1-2]", "n[1-3]", files.etc / "slurm.conf")
+    after = files.apply()
+    assert '#| nodes = "n[1-3]"' in after["mortise.conf"] and "format 1" in after["mortise.conf"]
+    assert active(after["gres.conf"])[0].startswith("NodeName=n[1-3] ")
+    assert files.render().stdout == ""
