@@ -6,7 +6,7 @@ namespace {
 using NodeLines = ImportedCluster;
 
 TEST_F(NodeLines, RenderAcceptsTheMemoryThatImportLeavesForJobs) {
-    write("slurm.conf", "NodeName=n1 Sockets=2 CoresPerSocket=4 RealMemory=8k MemSpecLimit=512");
+    write("slurm.conf", "NodeName=n1 Sockets=2 CoresPerSocket=4 RealMemory=8192 MemSpecLimit=512");
     EXPECT_EQ(imported().groups.at(0).hardware.memory, 7680U);
     EXPECT_THAT(found(Severity::fault, in_blocks(imported())), IsEmpty());
 }
@@ -26,7 +26,7 @@ TEST_F(NodeLines, OneSocketStandsForSlurmsOnlyWhereNoPolicyLooksAtSockets) {
 
 TEST_F(NodeLines, ASiteMayHaveNodesThatSlurmLacksButNotOnlySuch) {
     const std::string nodes =
-        "NodeName=n[1-2] Sockets=2 CoresPerSocket=4 RealMemory=8k Gres=gpu:1\n";
+        "NodeName=n[1-2] Sockets=2 CoresPerSocket=4 RealMemory=8192 Gres=gpu:1\n";
     const std::string queues = "PartitionName=a Nodes=ALL\n";
     write("slurm.conf", nodes + queues);
     write("gres.conf", "NodeName=n[1-2] Name=gpu File=/dev/nvidia0\n");

@@ -6,10 +6,11 @@ namespace {
 class Partitions : public ImportedCluster {
 protected:
     void configure(std::string_view lines, std::string_view selector = "cons_tres") const {
-        write("slurm.conf", fmt::format("SelectType=select/{}\n"
-                                        "NodeName=n[1-2] Sockets=2 CoresPerSocket=4 RealMemory=8k\n"
-                                        "{}\n",
-                                        selector, lines));
+        write("slurm.conf",
+              fmt::format("SelectType=select/{}\n"
+                          "NodeName=n[1-2] Sockets=2 CoresPerSocket=4 RealMemory=8192\n"
+                          "{}\n",
+                          selector, lines));
     }
 
     /// With what render would change in it.
