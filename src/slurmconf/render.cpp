@@ -102,7 +102,8 @@ public:
             file_set_.change(statement_of(line), required_.of_queue(line, settings_));
         const Changes changes = cluster_changes();
         const Site site =
-            with_gpu_indices(required_.site(), found, file_set_.read(folder_ / "gres.conf"));
+            with_gpu_indices(required_.site(), with_absent_nodes(found, required_.site()),
+                             file_set_.read(folder_ / "gres.conf"));
         result_.mortise_conf = make_mortise_conf(change_settings(changes),
                                                  format_site(deployed(site, places_.slurm_conf)));
         if (!file_set_.includes_mortise_conf())

@@ -21,6 +21,12 @@ constexpr auto measures = std::apply(
 /// Rounding to cores repeats within this many tasks.
 constexpr std::uint64_t most_probes = 9;
 
+/// The queue's and not its nodes', which may be in an exclusive queue and a shared one.
+Share share_in(const Site& site, const std::string& name) {
+    const Queue* queue = site.find_queue(name);
+    return queue != nullptr ? queue->share : Share::cores;
+}
+
 Candidates candidates_in(const ShapeIndex& index, Request request, const std::string& queue) {
     if (index.site().find_queue(queue) == nullptr)
         return {}; // at once, or each made-up name would cost a reading of the lists of hosts
@@ -84,7 +90,7 @@ void raise_slope(Quantities& slope, const Quantities& first, std::uint64_t last,
 
 MaxUsage::MaxUsage(const ShapeIndex& index, const Request& request, std::uint64_t cpus,
                    const std::string& queue)
-    : candidates_(candidates_in(index, request, queue)),
+    : share_(share_in(index.site(), queue)), candidates_(candidates_in(index, request, queue)),
       footprint_(as_priced(index, request, cpus, queue), candidates_.named_nodes) {
     // Memory is left out, since the default that it may rest on is Slurm's to set.
     std::erase_if(candidates_.shapes, [&](const Candidate& candidate) {
@@ -107,9 +113,9 @@ bool MaxUsage::can_run_on(const std::vector<Candidate>& some) const {
 unsigned MaxUsage::blocks_taken(const Shape& shape) const {
     const Request& request = footprint_.request();
     const unsigned all = block_count(shape.hardware);
-    if (shape.share == Share::nodes || !request.whole_nodes.empty())
+    if (share_ == Share::nodes || !request.whole_nodes.empty())
         return all;
-    if (shape.share == Share::cores)
+    if (share_ == Share::cores)
         return 0;
     // Without a plan, nothing keeps a job to part of a node.
     return request.blocks > 0 && request.blocks < all ? static_cast<unsigned>(request.blocks) : all;
@@ -128,7 +134,7 @@ Quantities MaxUsage::taken(const Shape& shape, NodePart part) const {
         const unsigned cores = blocks * cores_per_block(hardware);
         Quantities kept{.cores = real(cores),
                         .memory = gibibytes(std::max(
-                            shape.share == Share::cores ? 0 : memory_of_blocks(hardware, blocks),
+                            share_ == Share::cores ? 0 : memory_of_blocks(hardware, blocks),
                             request.memory_per_cpu * cores * hardware.threads_per_core))};
         for (const DeviceKind& kind : device_kinds)
             kept.*kind.quantity = real(most_devices(hardware, {kind.name}, blocks));

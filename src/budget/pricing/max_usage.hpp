@@ -31,6 +31,7 @@ private:
     /// The blocks that the job takes of each node; zero if it takes only cores.
     [[nodiscard]] unsigned blocks_taken(const Shape& shape) const;
 
+    Share share_;
     Candidates candidates_;
     NodeFootprint footprint_;
 };
