@@ -10,7 +10,7 @@ from functools import partial
 
 from harness import BUILD, Cluster, running_cluster, wait_until
 from rig import (USUAL_SCHEDULING, Row, declare_nodes, from_clients, in_ms, make_stock, medians,
-                 memory, shapes_site)
+                 memory, shapes_site, timer)
 
 POLICIES = {"blocks": 'share = "blocks"', "kept cores": 'keep = { cores = 1, memory = "2GiB" }'}
 POOLS = '[pools.cpu]\nwhen_spent = "refuse"\n[pools.gpu]\nwhen_spent = "refuse"\n'
@@ -100,3 +100,14 @@ def time_inside(scale: float) -> Iterator[Row]:
         ours, beside = (statistics.quantiles(times, n=100)[98] for times in (large, small))
         yield Row(f"{work}: 99th percentile in ms", in_ms(ours), f"50 nodes, {in_ms(beside)}",
                   ours * 1000, at_most=1)
+
+
+def launch(scale: float) -> Iterator[Row]:
+    with running_cluster(shapes_site("")) as stock:
+        make_stock(stock)
+        for name, policy in POLICIES.items():
+            with running_cluster(shapes_site(policy)) as cluster:
+                ours, theirs = medians(round(101 * scale),
+                                       *(timer(one, "srun true") for one in (cluster, stock)))
+                yield Row(f"`srun true`, {name}: time", in_ms(ours), f"stock, {in_ms(theirs)}",
+                          ours / theirs, at_most=1.05)

@@ -12,8 +12,9 @@ from replay import replay
 from rig import Row
 
 PARTS = {"commands": commands.measure, "submissions": controller.submissions,
-         "job-submit": controller.time_inside, "growth": controller.growth,
-         "daemon": backlog.measure, "balance": books.balance, "statement": books.statement}
+         "job-submit": controller.time_inside, "launch": controller.launch,
+         "growth": controller.growth, "daemon": backlog.measure,
+         "balance": books.balance, "statement": books.statement}
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ protected:
 
     /// With the record that job_submit would leave.
     static Job& planned(Job& job) {
-        const Layout layout = plan_job(ShapeIndex(three_policies()), job.request, {}).layout;
+        const Layout layout = plan_job(ShapeIndex(three_policies()), job.request, {}, {}).layout;
         job.admin_comment = with_record("", {{job.request, layout}});
         return job;
     }
