@@ -7,7 +7,7 @@ build_packages=(g++ cmake ninja-build ccache dpkg-dev lowdown pkgconf libcli11-d
     libelf-dev libutf8proc-dev esbuild node-chart.js)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3-pytest
     python3-pytest-xdist bsdutils hwloc-nox hostname iproute2 patch procps python3-ipyparallel
-    snakemake strace tcsh chromium chromium-driver fonts-dejavu-core python3-selenium prometheus)
+    slurmrestd snakemake strace tcsh chromium chromium-driver fonts-dejavu-core python3-selenium prometheus)
 lint_packages=(clang-format clang-tidy-22 flake8 git mypy shellcheck)
 
 # shellcheck source=scripts/slurm-source.sh
@@ -33,7 +33,7 @@ own_slurm_prefix() {
 }
 
 # What is missing of Slurm, munge and MariaDB. Parts are added only in the version that is already there,
-# because a newer one would upgrade, and so restart, the machine's own Slurm.
+# because a newer one would upgrade, and so restart, the machine's own Slurm. Further parts may be given.
 slurm_packages() {
     find_program munged >/dev/null || echo munge
     find_program mariadbd >/dev/null || printf '%s\n' mariadb-server-core mariadb-client-core # no service
@@ -44,7 +44,7 @@ slurm_packages() {
     elif find_program sbatch >/dev/null; then
         return 0 # another packaging, such as SchedMD's
     fi
-    for package in libslurm-dev slurm-client slurmctld slurmd slurmdbd slurm-wlm-mysql-plugin; do
+    for package in libslurm-dev slurm-client slurmctld slurmd slurmdbd slurm-wlm-mysql-plugin "$@"; do
         has_package $package || echo "$package$version"
     done
 }
@@ -57,7 +57,7 @@ install_without_services() {
         printf '#!/bin/sh\nexit 101\n' >$policy
         chmod +x $policy
     fi
-    for unit in munge prometheus slurmctld slurmd slurmdbd; do
+    for unit in munge prometheus slurmctld slurmd slurmdbd slurmrestd; do
         [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
     done
     export DEBIAN_FRONTEND=noninteractive
@@ -87,9 +87,12 @@ install_missing() {
 
 # Installs what a build needs, and any further packages given.
 install_for_build() {
-    local for_slurm
-    mapfile -t for_slurm < <(slurm_packages)
-    install_missing "${build_packages[@]}" "${for_slurm[@]}" "$@"
+    local package of_slurm=() others=()
+    for package; do
+        if [[ $package == slurm* ]]; then of_slurm+=("$package"); else others+=("$package"); fi
+    done
+    mapfile -t of_slurm < <(slurm_packages "${of_slurm[@]}")
+    install_missing "${build_packages[@]}" "${of_slurm[@]}" "${others[@]}"
     get_slurm_headers
 }
 

@@ -84,12 +84,16 @@ def takes_kept(part, threads):
     return cores > CORES - GPUS or memory > MEMORY - GPUS * KEPT_MEMORY
 
 
+def planned_blocks(job):
+    count = re.search(r"blocks\{(?:[^}]*;)?blocks=(\d)", job.fields["AdminComment"])
+    return int(count.group(1) if count else 1)
+
+
 def block_faults(job, threads):
     node = shape("blocks", threads)
-    count = re.search(r"blocks\{(?:[^}]*;)?blocks=(\d)", job.fields["AdminComment"])
     for part in job.holdings.values():
         sockets = node.sockets_of(part)
-        if (len(sockets) != int(count.group(1) if count else 1)
+        if (len(sockets) != planned_blocks(job)
                 or len(part.cpus) != len(sockets) * node.cores * threads
                 or any(node.gpus[index][1] not in sockets for index in part.gpus)
                 or part.memory > len(sockets) * node.block_memory):

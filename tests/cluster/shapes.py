@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from math import ceil
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Shape:
         threads = 1 if need.one_thread else self.threads
         gpus = [1 for kind, socket in self.gpus if socket in sockets and need.type in ("", kind)]
         return (need.cpus <= len(sockets) * self.cores * threads and need.gpus <= len(gpus)
-                and need.memory <= len(sockets) * self.block_memory)
+                and need.memory_on(self) <= len(sockets) * self.block_memory)
 
     def has_room(self, free, blocks, need):
         return any(self.holds(chosen, need) for chosen in itertools.combinations(free, blocks))
@@ -47,6 +48,13 @@ class Need:
     type: str = ""
     memory: int = 0
     one_thread: bool = False
+    memory_by_cpu: bool = False
+
+    def memory_on(self, shape):
+        """Slurm gives --mem-per-cpu to every thread of a job's cores."""
+        if not self.memory_by_cpu or self.one_thread:
+            return self.memory
+        return self.memory // self.cpus * ceil(self.cpus / shape.threads) * shape.threads
 
     @property
     def gres(self):
@@ -71,7 +79,7 @@ def misplacements(shape, holding, blocks, need):
         "part of a block": len(holding.cpus) < blocks * shape.cores * shape.threads,
         "foreign device": any(socket not in sockets for _, socket in held),
         "wrong devices": len(held) != need.gpus or any(need.type not in ("", k) for k, _ in held),
-        "too small": not shape.holds(sockets, need) or holding.memory < need.memory,
+        "too small": not shape.holds(sockets, need) or holding.memory < need.memory_on(shape),
         "neighbour's memory": holding.memory > len(sockets) * shape.block_memory,
     }
     return [fault for fault, found in faults.items() if found]

@@ -56,8 +56,8 @@ def spell(rng, need, nodes):
             spellings.append(f"--gpus-per-task={kind}{need.gpus // tasks}")
         options.append(rng.choice(spellings))
     if need.memory:
-        options.append(rng.choice([f"--mem={need.memory}",
-                                   f"--mem-per-cpu={need.memory // need.cpus}"]))
+        options.append(f"--mem-per-cpu={need.memory // need.cpus}" if need.memory_by_cpu
+                       else f"--mem={need.memory}")
     if need.one_thread:
         by_task = tasks == need.cpus and rng.random() < 0.5
         options.append("--ntasks-per-core=1" if by_task else "--threads-per-core=1")
@@ -75,7 +75,7 @@ def random_order(rng, shapes, with_blocks_option):
         count = rng.randint(0, min(len(model.gpus), 2 * size))
         need = Need(cpus, count, rng.choice(model.gpus)[0] if count and rng.random() < 0.3 else "",
                     cpus * rng.randint(1, size * model.block_memory // cpus) * rng.randint(0, 1),
-                    rng.random() < 0.1)
+                    rng.random() < 0.1, rng.random() < 0.5)
         nodes = 2 if rng.random() < 0.1 else 1
         options = spell(rng, need, nodes)
         allowed = shapes

@@ -21,7 +21,7 @@ SITE = '[[nodes]]\nnames = "n[1-2]"\nsockets = 2\ncores_per_socket = 4\nmemory =
 @pytest.fixture
 def with_pmix(cluster):
     listed = cluster.run("srun --mpi=list")
-    if "pmix" not in listed.stdout + listed.stderr:
+    if "pmix" not in (text := listed.stdout + listed.stderr) or "can not load PMIx" in text:
         pytest.skip("this Slurm cannot load PMIx")
     return cluster
 
