@@ -30,6 +30,8 @@ struct CheckOptions {
 };
 
 void import_command(const ImportOptions& options);
+/// Without `logs`, it reads the one that slurm.conf names. "-" is the standard input.
+void dry_run_command(const std::vector<std::string>& logs, bool json);
 /// These return the exit status.
 int render_command(const RenderOptions& options);
 int check_command(const CheckOptions& options);

@@ -195,6 +195,11 @@ int dispatch(int count, char** arguments) {
     add_render_command(app, render, status);
     cli::CheckOptions check;
     add_check_command(app, check, status);
+    std::vector<std::string> logs;
+    auto* dry_run = app.add_subcommand("dry-run", "Sum up what a dry run would have done to jobs");
+    dry_run->add_option("log", logs, "slurmctld's logs, or -; default: its SlurmctldLogFile");
+    dry_run->add_flag("--json", json, "Print JSON");
+    dry_run->callback([&] { cli::dry_run_command(logs, json); });
 
     FpgaOptions fpga;
     add_fpga_commands(app, fpga);

@@ -3,14 +3,15 @@
 #include "fpga/placement/steering.hpp"
 #include "os/user.hpp"
 #include "plugins/plugin.hpp"
-#include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/budget_request.hpp"
+#include "slurm/hooks/job_changes.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
 #include "slurm/hooks/job_record.hpp"
 #include "slurm/hooks/job_rewrite.hpp"
 #include "slurm/hooks/partitions.hpp"
 #include "submit/absent_nodes.hpp"
 #include "submit/daemon_link.hpp"
+#include "submit/dry_run.hpp"
 #include "submit/site_watch.hpp"
 #include "util/error.hpp"
 
@@ -90,9 +91,9 @@ public:
             return;
         }
         plugin::guarded([&] {
-            rehearse(fmt::format("a change by user {}", caller), [&] {
+            rehearse(std::nullopt, caller, [&] {
                 const StoredJob stored = slurm::read_job_record(job);
-                plan_update(changes, stored);
+                plan_update(slurm::read_update(changes), stored);
                 check_budget(changes, stored, caller);
                 return "";
             });
@@ -168,10 +169,10 @@ private:
     }
 
     /// Empty if the job keeps its plan.
-    std::optional<Replan> plan_update(const job_desc_msg_t& changes, const StoredJob& stored) {
-        const Update update = slurm::read_update(changes);
-        const QueueSettings settings = slurm::live_settings(update.queues.value_or(stored.queues));
-        auto planned = replan(*index_, stored, update, settings, slurm::quirks);
+    std::optional<Replan> plan_update(const Update& update, const StoredJob& stored) {
+        const std::string& queues =
+            update.names(&Request::queues) ? update.values.queues : stored.queues;
+        auto planned = replan(*index_, stored, update, slurm::live_settings(queues), slurm::quirks);
         if (!planned)
             check_update(*index_, stored.queues, update);
         return planned;
@@ -179,29 +180,40 @@ private:
 
     void edit(job_desc_msg_t& changes, void* job, std::uint32_t caller) {
         const StoredJob stored = slurm::read_job_record(job);
-        auto planned = plan_update(changes, stored);
-        if (planned) {
-            planned->excluded_nodes = present(planned->excluded_nodes);
-            slurm::apply_replan(*planned, stored, changes);
-        }
-        check_budget(changes, stored, caller);
-        // Slurm checks the caller only after its plugins.
-        if (!planned || (caller != stored.owner && !slurm::is_operator(caller)))
+        const Update update = slurm::read_update(changes);
+        auto planned = plan_update(update, stored);
+        if (!planned) {
+            if (slurm::has_taken_over(changes))
+                throw Error(
+                    "this member of the array is unlike the others: update it by its own id");
+            check_budget(changes, stored, caller);
             return;
-        JobRecord record = read_record(stored.admin_comment);
-        record.submitted = planned->submitted;
-        slurm::set_admin_comment(job, with_record(stored.admin_comment, record));
+        }
+        if (!slurm::may_update(job, caller))
+            throw Error("only its owner, a coordinator or an operator can change the job");
+        planned->excluded_nodes = present(planned->excluded_nodes);
+        planned->nodes_left = present(planned->nodes_left);
+        const slurm::Description described = slurm::describe_replanned(job, *planned);
+        check_budget(changes, stored, caller, described.get(), blocks_in(planned->plan.layout));
+        refuse_as(ESLURM_NOT_SUPPORTED, "update");
+        slurm::give_plan(job, *planned, *described);
+        slurm::take_over(update, changes);
+        if (described->prefer == nullptr &&
+            (changes.prefer != nullptr || !stored.request.preference.empty()))
+            slurm::clear_preference(changes);
         if (changes.admin_comment != nullptr)
-            slurm::keep_submission(record, changes);
+            slurm::keep_submission(read_record(slurm::read_job_record(job).admin_comment), changes);
     }
 
-    void check_budget(const job_desc_msg_t& changes, const StoredJob& stored,
-                      std::uint32_t caller) {
+    void check_budget(const job_desc_msg_t& changes, const StoredJob& stored, std::uint32_t caller,
+                      const job_desc_msg_t* planned = nullptr, unsigned blocks = 0) {
         if (!site().has_budgets())
             return;
         refuse_as(ESLURM_ACCOUNTING_POLICY, "budget");
         budget::PricedUpdate update =
             slurm::read_priced_update(changes, caller, site(), name_of_user);
+        if (planned != nullptr)
+            slurm::price_as(*planned, blocks, update);
         update.commitment = read_record(stored.admin_comment).funding.commitment;
         const auto verdict = shared().daemon.ask(site(), update);
         if (!verdict)
@@ -212,25 +224,24 @@ private:
     }
 
     /// Logs the text that `decide` returns, or why it would refuse.
-    static void rehearse(const std::string& subject, const std::function<std::string()>& decide) {
-        const auto log = [&](const char* verb, const std::string& text) {
-            slurm_info("mortise: dry run: %s: would %s%s", subject.c_str(), verb,
-                       printable(text).c_str());
+    static void rehearse(const std::optional<std::string>& job, std::uint32_t user,
+                         const std::function<std::string()>& decide) {
+        const auto log = [&](const std::string& decision) {
+            slurm_info("%s", dry_run_line(job, user, decision).c_str());
         };
         try {
             if (const std::string text = decide(); !text.empty())
-                log("", text);
+                log(text);
         } catch (const Error& refusal) {
-            log("refuse: ", refusal.what());
+            log(fmt::format("refuse: {}", refusal.what()));
         }
     }
 
     void rehearse_submission(const job_desc_msg_t& job) {
-        const std::string subject =
-            fmt::format("job {} of user {}", quote(slurm::text_of(job.name)), job.user_id);
-        rehearse(subject, [&] { return describe(plan_for(read_request(job))); });
+        const std::string name = slurm::text_of(job.name);
+        rehearse(name, job.user_id, [&] { return describe(plan_for(read_request(job))); });
         if (site().has_budgets())
-            rehearse(subject, [&] {
+            rehearse(name, job.user_id, [&] {
                 const std::string remark = verdict_on(job, {}).message;
                 return remark.empty() ? "admit it" : "admit it: " + remark;
             });

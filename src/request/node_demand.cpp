@@ -69,17 +69,37 @@ NodeDemand demand_on(const Request& request, std::uint64_t nodes) {
     const std::uint64_t gpus = devices_in(demand.gres, "gpu");
     demand.cpus =
         std::max({times(request.overcommit ? 1 : demand.tasks, or_one(request.cpus_per_task)),
-                  times(gpus, request.cpus_per_gpu), request.min_cpus_per_node});
+                  times(gpus, request.cpus_per_gpu), request.min_cpus_per_node,
+                  divide_up(request.bare_cpus, nodes)});
     demand.memory = std::max({request.memory_per_node, times(demand.cpus, request.memory_per_cpu),
                               times(gpus, request.memory_per_gpu)});
     return demand;
+}
+
+std::uint64_t implied_cpus(const Request& request) {
+    const std::uint64_t nodes = or_one(request.min_nodes);
+    const std::uint64_t tasks =
+        std::max(request.tasks, times(nodes, or_one(request.tasks_per_node)));
+    return times(request.overcommit ? nodes : tasks, or_one(request.cpus_per_task));
+}
+
+std::uint64_t unexplained_cpus(Request request, std::uint64_t cpus) {
+    request.overcommit = false;
+    const std::uint64_t nodes = or_one(request.min_nodes);
+    const std::uint64_t gpus = std::max(devices_in(request.gres_per_job, "gpu"),
+                                        times(nodes, devices_in(request.gres_per_node, "gpu")));
+    const std::uint64_t explained =
+        std::max({implied_cpus(request), times(nodes, request.min_cpus_per_node),
+                  times(gpus, request.cpus_per_gpu)});
+    return cpus > explained ? cpus : 0;
 }
 
 std::uint64_t most_useful_nodes(const Request& request) {
     const std::uint64_t gpus = devices_in(job_totals(request), "gpu");
     if (request.tasks > 0 && gpus > 0)
         return std::min(request.tasks, gpus);
-    return or_one(std::max(request.tasks, gpus));
+    return or_one(std::max(
+        {request.tasks, gpus, divide_up(request.bare_cpus, or_one(request.cpus_per_task))}));
 }
 
 unsigned usable_threads(const Hardware& hardware, const Request& request) {

@@ -22,6 +22,11 @@ std::vector<Gres> job_totals(const Request& request);
 
 NodeDemand demand_on(const Request& request, std::uint64_t nodes);
 
+/// The count of CPUs that sbatch sends with such a request.
+std::uint64_t implied_cpus(const Request& request);
+/// A job's count of `cpus`, if the rest of its request does not account for them; else zero.
+std::uint64_t unexplained_cpus(Request request, std::uint64_t cpus);
+
 /// The most nodes that Slurm could spread the request over, as each needs a task and a GPU.
 std::uint64_t most_useful_nodes(const Request& request);
 

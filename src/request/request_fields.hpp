@@ -46,4 +46,32 @@ inline constexpr auto request_fields = std::tuple{
 std::string encode(const Request& request);
 Request decode_request(std::string_view text);
 
+/// A change of some of a request's fields.
+struct RequestEdit {
+    Request values;
+    std::vector<std::string> named; ///< those of `request_fields` that change, if only to nothing
+
+    template <typename Value>
+    RequestEdit& set(Value Request::*member, std::type_identity_t<Value> value) {
+        values.*member = std::move(value);
+        if (!names(member))
+            named.emplace_back(name_of_field(request_fields, member));
+        return *this;
+    }
+
+    /// Any of them.
+    [[nodiscard]] bool names(auto... members) const {
+        return (... || (std::ranges::count(named, name_of_field(request_fields, members)) > 0));
+    }
+
+    [[nodiscard]] Request applied_to(Request request) const;
+    bool operator==(const RequestEdit&) const = default;
+};
+
+/// One that replaces every field.
+RequestEdit replacing_all(Request request);
+
+std::string encode(const RequestEdit& edit);
+RequestEdit decode_edit(std::string_view text);
+
 } // namespace mortise

@@ -1,4 +1,4 @@
-// `scontrol update` of where a waiting job may run, or of its memory.
+// `scontrol update` of a waiting job: it is planned as if it had been submitted so.
 #pragma once
 
 #include "submit/record.hpp"
@@ -8,31 +8,25 @@ namespace mortise {
 
 /// A job as slurmctld has it.
 struct StoredJob {
-    std::string queues;     ///< the comma list of all its partitions
-    QueueSettings settings; ///< of those
+    std::string queues; ///< the comma list of all its partitions
     std::string admin_comment;
-    std::string excluded_nodes;
-    std::string tres_per_job;
-    std::string tres_per_node;
-    std::string tres_per_task;
-    std::uint64_t tasks = 0;
-    MemoryAmount memory;
-    std::uint32_t owner = 0;
     bool waits = false;
+    /// Of a job that waits. It is what its user asked for only if no policy has applied.
+    Request request;
 };
 
-/// What Slurm is to make of the update. Whatever is empty stays as it is.
 struct Replan {
+    Request request;
+    Plan plan;
     Submitted submitted; ///< for the job's record
+    /// The user's, the plan's and the budgets'.
     std::string excluded_nodes;
-    std::optional<MemoryAmount> memory;
-    std::optional<std::vector<Gres>> counters_per_node;
-    std::optional<std::vector<Gres>> counters_per_task;
+    /// Those of its present queues that it moves away from, for which the plan does not speak.
+    std::string nodes_left;
 };
 
-/// Plans the job again from its stored request. `settings` are of the queues that it will be in.
-/// Empty if this is no such update, which check_update must then judge. Throws if the job could
-/// not run, or only with other tasks: Slurm lets only operators change those.
+/// `settings` are of the queues that the job will be in. Empty if it cannot be planned anew or need
+/// not be, and check_update must then judge. Throws where a submission would be refused.
 std::optional<Replan> replan(const ShapeIndex& index, const StoredJob& job, const Update& update,
                              const QueueSettings& settings, SelectQuirks quirks);
 

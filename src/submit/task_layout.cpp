@@ -25,10 +25,9 @@ std::string tasks_by_node(std::uint64_t tasks, std::uint64_t nodes) {
 EnvironmentEdits script_layout(const Request& request, std::uint64_t nodes,
                                const EnvironmentLookup& submitted) {
     EnvironmentEdits edits;
-    for (const char* name :
-         {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_CPUS_PER_TASK", "SLURM_NTASKS_PER_NODE",
-          "SLURM_NTASKS_PER_SOCKET", "SLURM_NTASKS_PER_CORE", "SLURM_TRES_PER_TASK",
-          "SLURM_DISTRIBUTION", "SLURM_OVERCOMMIT"})
+    for (const char* name : {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_CPUS_PER_TASK",
+                             "SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_SOCKET",
+                             "SLURM_NTASKS_PER_CORE", "SLURM_TRES_PER_TASK", "SLURM_OVERCOMMIT"})
         edits[name] = submitted(name);
 
     const bool counts_tasks = request.tasks > 0 || request.tasks_per_node > 0;
@@ -48,6 +47,27 @@ EnvironmentEdits script_layout(const Request& request, std::uint64_t nodes,
         edits["SLURM_MEM_PER_CPU"] = std::to_string(request.memory_per_cpu);
         edits["SLURM_MEM_PER_NODE"] = std::nullopt;
     }
+    return edits;
+}
+
+EnvironmentEdits sbatch_variables(const Request& request) {
+    // A step takes its job's devices without being told.
+    EnvironmentEdits edits{{"SLURM_GPUS_PER_NODE", {}}, {"SLURM_TRES_PER_TASK", {}}};
+    const auto count = [&](const char* name, std::uint64_t figure) {
+        edits[name] = figure > 0 ? std::optional(std::to_string(figure)) : std::nullopt;
+    };
+    const std::uint64_t tasks =
+        request.tasks > 0 ? request.tasks : times(request.min_nodes, request.tasks_per_node);
+    count("SLURM_NTASKS", tasks);
+    count("SLURM_NPROCS", tasks);
+    count("SLURM_NTASKS_PER_NODE", request.tasks_per_node);
+    count("SLURM_NTASKS_PER_SOCKET", request.tasks_per_socket);
+    count("SLURM_NTASKS_PER_CORE", request.tasks_per_core);
+    count("SLURM_CPUS_PER_TASK", request.cpus_per_task);
+    count("SLURM_CPUS_PER_GPU", request.cpus_per_gpu);
+    count("SLURM_MEM_PER_GPU", request.memory_per_gpu);
+    count("SLURM_GPUS", devices_in(request.gres_per_job, "gpu"));
+    count("SLURM_GPUS_PER_TASK", devices_in(request.gres_per_task, "gpu"));
     return edits;
 }
 

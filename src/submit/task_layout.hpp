@@ -17,6 +17,9 @@ using EnvironmentLookup = std::function<std::optional<std::string>(const std::st
 EnvironmentEdits script_layout(const Request& request, std::uint64_t nodes,
                                const EnvironmentLookup& submitted);
 
+/// The variables that sbatch sets from such a request. An update leaves them as they were.
+EnvironmentEdits sbatch_variables(const Request& request);
+
 std::string encode(const EnvironmentEdits& edits);
 EnvironmentEdits decode_edits(std::string_view text);
 

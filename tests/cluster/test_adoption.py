@@ -116,6 +116,7 @@ def test_from_stock_to_blocks_and_budgets_and_back():
                extra_env={"EDITOR": "sh editor"})
         assert "Running and waiting jobs are kept" in put_in_force(stock)
         see_a_dry_run(head)
+        assert "give it 1 block" in follow(stock, NODES, "adopting.md", "End the dry run")
         head.run("sed -i /^dry_run/d site.toml")
         put_in_force(stock)
         planned = see_blocks_and_budgets(head)

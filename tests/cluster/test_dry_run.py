@@ -2,7 +2,7 @@
 
 import pytest
 
-from budgeting import GPU, Project
+from budgeting import GPU, Project, failure, report
 from harness import wait_until
 
 pytestmark = pytest.mark.by_release
@@ -63,6 +63,18 @@ def test_what_would_be_refused_runs_and_is_counted(cluster):
     assert sorted(project.await_settlement()) == ["cpu", "gpu"]
 
 
+def test_a_command_sums_it_up(cluster):
+    project = Project(cluster, cpu=100)
+    for cpus in (9, 10, 11):
+        project.submit(f"--hold --blocks=2 -c{cpus}", check=False)
+    first, *_ = rows = report(cluster, "dry-run")
+    assert (first["jobs"], first["users"], first["refused"]) == (3, 1, True)
+    assert first["would"].startswith("refuse: 9 cores")
+    with (cluster.state / "log" / "slurmctld.log").open() as log:
+        assert report(cluster, "dry-run -", stdin=log) == rows
+    assert "cannot read" in failure(cluster, "mortise dry-run absent.log")
+
+
 def test_the_daemon_and_the_guard_on_updates_only_log(cluster):
     job = Project(cluster).start()
     cluster.run(f"scontrol requeue {job}")
@@ -70,4 +82,4 @@ def test_the_daemon_and_the_guard_on_updates_only_log(cluster):
                "nothing is logged")
     cluster.run(f"scontrol update job={job} NumCPUs=2")
     assert 0 < int(cluster.job(job).fields["Priority"]) < 100_000_000
-    assert "would refuse: a job in blocks" in (cluster.state / "log" / "slurmctld.log").read_text()
+    assert "would refuse: this job in blocks" in (cluster.state / "log" / "slurmctld.log").read_text()

@@ -109,8 +109,8 @@ def test_a_job_can_submit_another(cluster):
 
 
 @pytest.mark.parametrize("change", [
-    "NumCPUs=20", "NumTasks=20", "MinCPUsNode=20", "CPUsPerTask=20", "MinMemoryNode=64000",
-    "Gres=gpu:0", "TresPerTask=gres:keep_core:0", "OverSubscribe=NO",
+    "NumCPUs=153", "NumTasks=153", "MinCPUsNode=20", "CPUsPerTask=20", "MinMemoryNode=64000",
+    "TresPerTask=gres:keep_core:1", "OverSubscribe=NO",
 ])
 def test_an_update_is_no_way_round(cluster, change):
     job = cluster.submit("--hold -n2")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from budgeting import Project
+from budgeting import Project, failure
 from harness import wait_until
 from soaking import SITE as EVERY_FEATURE
 
@@ -52,9 +52,24 @@ def test_an_administrators_comment_does_not_cost_a_job_its_record(cluster, proje
 @pytest.mark.parametrize("queues", ["cpu,kept", "kept,cpu"])
 def test_the_guard_sees_every_queue_of_a_job(cluster, project, queues):
     job = project.submit(f"--hold -p {queues} -n1")
-    change = f"scontrol update job {job} CPUsPerTask=16 MinCPUsNode=16 NumCPUs=16"
-    assert cluster.run(change, check=False).returncode != 0
+    change = f"scontrol update job {job} CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8"
+    failure(cluster, f"{change} ExcNodeList=cpu1")
     assert cluster.job(job).fields["CPUs/Task"] == "1"
+    cluster.run(change)
+    cluster.run(f"scontrol release {job}")
+    assert list(cluster.wait_for(job, "RUNNING").holdings) == ["cpu1"]
+
+
+def test_an_edit_in_blocks_is_held_and_limited_like_a_submission(cluster):
+    project = Project(cluster, gpu=1)
+    job = project.submit("--hold -t30 -c1")
+    cluster.run(f"scontrol update job {job} Gres=gpu:2")
+    project.await_figures("held", gpu=1)
+    assert "gres/gpu=2" in cluster.run(f"scontrol show job {job}").stdout
+    failure(cluster, f"scontrol update job {job} Gres=gpu:2 TimeLimit=31")
+    cluster.run(f"scontrol update job {job} Gres=gpu:0")
+    assert "gres/gpu" not in cluster.run(f"scontrol show job {job}").stdout
+    project.await_figures("held", gpu=0.5)
 
 
 def test_submissions_go_on_while_the_site_file_hangs(cluster, project):

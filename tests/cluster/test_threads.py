@@ -95,7 +95,9 @@ def test_no_hook_races_with_another_or_with_slurm():
                     job = project.submit(f"--hold {options}")
                     cluster.run(f"scontrol update job {job} TimeLimit=4 Account={project.name}")
                     cluster.run(f"scontrol update job {job} AdminComment=seen")
-                    assert cluster.run(f"scontrol update job {job} NumTasks=3", check=False).stderr
+                    cluster.run(f"scontrol update job {job} MinMemoryNode=300")
+                    assert cluster.run(f"scontrol update job {job} CPUsPerTask=99",
+                                       check=False).stderr
                 assert "--blocks" in project.refusal("--blocks=1 -c5")
                 assert "not a member" in cluster.refusal("-A nowhere")
             finally:

@@ -40,12 +40,11 @@ def update(cluster, job, change):
 
 
 @pytest.mark.parametrize("change", [
-    "NumTasks=2", "NumCPUs=40", "CPUsPerTask=3", "MinCPUsNode=30", "TasksPerNode=1", "NumNodes=2",
-    "MinMemoryNode=40000", "Gres=gpu:2", "TresPerNode=gres:gpu:2",
-    "ReqSockets=2", "ReqCores=2", "ReqThreads=1", "OverSubscribe=NO", "CoreSpec=1",
-    "ReqNodeList=small[1-2]", "Partition=stock", "Partition=short,stock",
+    "NumCPUs=400", "CPUsPerTask=33", "MinCPUsNode=33", "NumNodes=4", "MinMemoryNode=40000",
+    "Gres=gpu:3", "TresPerNode=gres:gpu:h100:1", "ReqSockets=3", "OverSubscribe=NO", "CoreSpec=1",
+    "ExcNodeList=nowhere", "ReqNodeList=plain1", "Partition=short,stock",
 ])
-def test_an_update_cannot_take_a_job_out_of_its_blocks(cluster, change):
+def test_an_update_that_is_refused_changes_nothing(cluster, change):
     job = cluster.submit("--hold -p short,all -c2 --gres=gpu:1")
     before = cluster.job(job).fields
     assert not update(cluster, job, change)
@@ -59,7 +58,7 @@ def test_an_update_cannot_take_a_job_out_of_its_blocks(cluster, change):
     ("-p short", "ReqNodeList=small2", ["small2"], 4, 8192),
     ("-p short --mem=7G", "MinMemoryNode=1000", ["small1", "small2"], 4, 1000),
     ("-p short -c2", "MinMemoryCPU=3000", ["small1", "small2"], 4, 6000),
-    ("-p short --mem=12G", "MinMemoryNode=1000", ["small1", "small2"], 8, 1000),
+    ("-p short --mem=12G", "MinMemoryNode=1000", ["small1", "small2"], 4, 1000),
     ("-p short", "Partition=all ExcNodeList=small[1-2]", ["large1"], 16, 8192),
     ("-p all", "Features=large", ["large1"], 16, 8192),
     ("-p all -c6", "ExcNodeList=", ["large1"], 16, 8192),
@@ -73,8 +72,22 @@ def test_a_waiting_job_is_planned_anew_for_its_user(cluster, options, change, no
     assert node in nodes and (len(holding.cpus), holding.memory) == (cpus, memory)
 
 
-def test_a_job_cannot_move_into_blocks_from_another_kind_of_queue(cluster):
-    assert not update(cluster, cluster.submit("--hold -p stock"), "Partition=all")
+@pytest.mark.parametrize("queue, target", [("stock", "all"), ("all", "stock"), ("all", "short")])
+def test_a_move_that_slurm_denies_leaves_the_job_as_it_was(cluster, queue, target):
+    job = cluster.submit(f"--hold -p {queue} -c6 -x small1")
+
+    def fields():
+        return {**cluster.job(job).fields, "LastSchedEval": ""}
+
+    before = fields()
+    cluster.run(f"scontrol update partition={target} State=DRAIN")
+    try:
+        assert not update(cluster, job, f"Partition={target} CPUsPerTask=7")
+        wait_until(lambda: fields() == before, lambda: fields().items() ^ before.items())
+    finally:
+        cluster.run(f"scontrol update partition={target} State=UP")
+    cluster.run(f"scontrol release {job}")
+    assert cluster.wait_for(job, "RUNNING").fields["NumCPUs"] == before["NumCPUs"]
 
 
 @needs_root
@@ -96,11 +109,19 @@ def test_a_reservation_brings_its_own_queue(cluster):
         cluster.run("scontrol delete reservation=r")
 
 
-def test_the_guard_knows_jobs_from_before_a_restart_and_members_of_arrays(cluster):
-    job = cluster.submit("--hold --array=1-3")
+def test_every_member_of_an_array_is_edited_and_that_outlives_a_restart(cluster):
+    array = cluster.submit("--hold -p short --array=1-3")
+    cluster.run(f"scontrol update job {array}_2 Comment=apart")
     cluster.run("mortise down")
     cluster.run("mortise up")
-    assert not update(cluster, job, "NumTasks=2") and not update(cluster, f"{job}_2", "NumTasks=2")
+    cluster.run(f"scontrol update job {array} CPUsPerTask=5 Gres=gpu:2")
+    cluster.run("mortise down")
+    cluster.run("mortise up")
+    assert cluster.lines("squeue -rh -o %C") == ["8"] * 3
+    cluster.run(f"scontrol release {array}")
+    running = wait_until(lambda: [job for job in cluster.jobs().values() if job.state == "RUNNING"],
+                         "no member runs")
+    assert [part.gpus for part in running[0].holdings.values()] == [{0, 1}]
 
 
 @pytest.mark.parametrize("change", ["TimeLimit=10", "JobName=other", "Comment=x"])

@@ -1,7 +1,6 @@
 #include "budget/protocol/plugin_protocol.hpp"
 
 #include "budget/protocol/json.hpp"
-#include "request/request_fields.hpp"
 #include "util/json.hpp"
 
 #include <nlohmann/json.hpp>
@@ -16,6 +15,7 @@ inline void from_json(const nlohmann::json& json, Request& request) {
     request = decode_request(json.get<std::string>());
 }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RequestEdit, values, named)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standing, is_spent, fair_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PricedJob, project, qos, request, cpus, minutes, members)
 
@@ -25,17 +25,12 @@ using Json = nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Submission, priced, owner, estimate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PricedUpdate, job, commitment, caller, by_operator, project, qos,
-                                   minutes, end, cpus, request, cleared)
+                                   minutes, end, cpus, edit)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, admitted, message, commitment, standing, excluded_nodes)
 
 PricedJob PricedUpdate::applied_to(PricedJob priced) const {
-    const Request unset;
-    for_each_field(request_fields, [&](const auto& field) {
-        if (request.*field.member != unset.*field.member ||
-            std::ranges::count(cleared, field.name) > 0)
-            priced.request.*field.member = request.*field.member;
-    });
+    priced.request = edit.applied_to(priced.request);
     priced.project = project.value_or(priced.project);
     priced.qos = qos.value_or(priced.qos);
     priced.minutes = minutes.value_or(priced.minutes);

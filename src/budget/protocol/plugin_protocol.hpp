@@ -3,6 +3,7 @@
 
 #include "budget/pricing/max_cost.hpp"
 #include "priority/ranker.hpp"
+#include "request/request_fields.hpp"
 
 #include <filesystem>
 #include <variant>
@@ -33,9 +34,7 @@ struct PricedUpdate {
     std::optional<std::uint64_t> minutes;
     std::optional<std::int64_t> end;
     std::uint64_t cpus = 0;
-    Request request;
-    /// Those of `request_fields` that count although they are empty.
-    std::vector<std::string> cleared;
+    RequestEdit edit;
 
     [[nodiscard]] PricedJob applied_to(PricedJob priced) const;
     bool operator==(const PricedUpdate&) const = default;

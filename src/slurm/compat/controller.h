@@ -12,12 +12,8 @@ extern "C" {
 struct compat_job {
     const char* partitions;
     const char* admin_comment;
-    const char* excluded_nodes;
-    const char* tres_per_job;
-    const char* tres_per_node;
-    const char* tres_per_task;
-    uint64_t memory; ///< as a job_desc_msg_t has it
-    uint32_t tasks;
+    const char* account;
+    uint32_t id;
     uint32_t owner;
     bool waits;
 };
@@ -27,6 +23,34 @@ bool compat_read_job(const void* record, struct compat_job* job);
 
 /// As job_submit/lua does: an update that carries the comment is denied to all but administrators.
 void compat_set_admin_comment(void* record, const char* comment);
+
+/// A waiting job as it could have been submitted, without its script and variables. It has an empty
+/// environment if it has a script.
+job_desc_msg_t* compat_describe_job(const void* record);
+void compat_free_description(job_desc_msg_t* job);
+
+/// A job's nodes, tasks, CPUs, memory and devices, in the form of slurmctld's record.
+struct compat_size;
+
+/// What `record` would have if it had been submitted as `job`. Null if Slurm rejects its devices.
+struct compat_size* compat_make_size(const void* record, job_desc_msg_t* job);
+/// Afterwards `size` is what the waiting job had.
+void compat_swap_size(void* record, struct compat_size* size);
+void compat_free_size(struct compat_size* size);
+
+/// False if a name is no node's.
+bool compat_are_nodes(const char* hosts);
+void compat_set_exclusions(void* record, const char* hosts);
+/// Overrides a variable of its script, or with a null `value` no longer does. Returns the last such
+/// value, for compat_free.
+char* compat_swap_variable(void* record, const char* name, const char* value);
+/// Ends the hold that Slurm puts on a job for which it finds no node at all.
+void compat_retry_job(void* record);
+
+/// Waits for the locks under which job_modify runs, and so is not for a hook. The record is null if
+/// the job has gone, or slurmctld is stopping.
+void* compat_lock_job(uint32_t id);
+void compat_unlock_job(void);
 
 /// Fills in only the name, defaults and limits, which stay the record's own. False if there is
 /// none.
@@ -47,6 +71,7 @@ bool compat_find_association(uint32_t user, const char* account, const char* par
 
 /// Root, SlurmUser, and those whose AdminLevel is Operator or more.
 bool compat_is_operator(uint32_t user);
+bool compat_is_coordinator(uint32_t user, const char* account);
 
 #ifdef __cplusplus
 }

@@ -43,17 +43,36 @@ static int has_uid(void* record, void* uid) {
     return ((const slurmdb_user_rec_t*)record)->uid == *(const uint32_t*)uid;
 }
 
-// Slurm's validate_operator asks slurmdbd whenever it has no list of users yet.
+// Slurm's own tests ask slurmdbd whenever it has no list of users yet. This needs the users' lock.
+static const slurmdb_user_rec_t* find_user(uint32_t user) {
+    return assoc_mgr_user_list != NULL ? list_find_first_ro(assoc_mgr_user_list, has_uid, &user)
+                                       : NULL;
+}
+
 bool compat_is_operator(uint32_t user) {
     if (user == 0 || user == slurm_conf.slurm_user_id)
         return true;
     assoc_mgr_lock_t locks = {.user = READ_LOCK};
 
     assoc_mgr_lock(&locks);
-    const slurmdb_user_rec_t* found = assoc_mgr_user_list != NULL
-                                          ? list_find_first_ro(assoc_mgr_user_list, has_uid, &user)
-                                          : NULL;
+    const slurmdb_user_rec_t* found = find_user(user);
     const bool is_operator = found != NULL && found->admin_level >= SLURMDB_ADMIN_OPERATOR;
     assoc_mgr_unlock(&locks);
     return is_operator;
+}
+
+static int has_name(void* coordinated, void* account) {
+    return xstrcmp(((const slurmdb_coord_rec_t*)coordinated)->name, account) == 0;
+}
+
+bool compat_is_coordinator(uint32_t user, const char* account) {
+    assoc_mgr_lock_t locks = {.user = READ_LOCK};
+
+    assoc_mgr_lock(&locks);
+    const slurmdb_user_rec_t* found = find_user(user);
+    const bool coordinates =
+        found != NULL && found->coord_accts != NULL &&
+        list_find_first_ro(found->coord_accts, has_name, (char*)account) != NULL;
+    assoc_mgr_unlock(&locks);
+    return coordinates;
 }

@@ -1,10 +1,13 @@
 #include "slurm/compat/controller.h"
+#include "slurm/compat/job_record.h"
 
-#include <src/common/slurm_xlator.h>
+#include <src/common/node_conf.h>
+#include <src/slurmctld/locks.h>
 
-#include <src/common/xmalloc.h>
-#include <src/common/xstring.h>
-#include <src/slurmctld/slurmctld.h>
+#include <string.h>
+
+static const slurmctld_lock_t update_locks = {
+    .conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK};
 
 bool compat_read_job(const void* record, struct compat_job* job) {
     const job_record_t* stored = record;
@@ -13,21 +16,80 @@ bool compat_read_job(const void* record, struct compat_job* job) {
         return false;
     job->partitions = stored->partition; // part_ptr is only one of them
     job->admin_comment = stored->admin_comment;
-    job->tres_per_job = stored->tres_per_job;
-    job->tres_per_node = stored->tres_per_node;
-    job->tres_per_task = stored->tres_per_task;
+    job->account = stored->account;
+    job->id = stored->job_id;
     job->owner = stored->user_id;
     job->waits = IS_JOB_PENDING(stored) && stored->details != NULL;
-    if (stored->details != NULL) {
-        job->excluded_nodes = stored->details->exc_nodes;
-        job->tasks = stored->details->num_tasks;
-        job->memory = stored->details->pn_min_memory;
-    }
     return true;
 }
 
 void compat_set_admin_comment(void* record, const char* comment) {
     job_record_t* stored = record;
     xfree(stored->admin_comment);
-    stored->admin_comment = xstrdup(comment);
+    stored->admin_comment = *comment != '\0' ? xstrdup(comment) : NULL;
+}
+
+static int find_nodes(const char* hosts, bitstr_t** nodes) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+    return node_name2bitmap((char*)hosts, false, nodes, NULL);
+#else
+    return node_name2bitmap((char*)hosts, false, nodes);
+#endif
+}
+
+bool compat_are_nodes(const char* hosts) {
+    bitstr_t* nodes = NULL;
+    const bool are_nodes = *hosts == '\0' || find_nodes(hosts, &nodes) == SLURM_SUCCESS;
+    FREE_NULL_BITMAP(nodes);
+    return are_nodes;
+}
+
+void compat_set_exclusions(void* record, const char* hosts) {
+    job_record_t* stored = record;
+    xfree(stored->details->exc_nodes);
+    FREE_NULL_BITMAP(stored->details->exc_node_bitmap);
+    if (*hosts == '\0')
+        return;
+    stored->details->exc_nodes = xstrdup(hosts);
+    find_nodes(hosts, &stored->details->exc_node_bitmap);
+}
+
+char* compat_swap_variable(void* record, const char* name, const char* value) {
+    job_details_t* details = ((job_record_t*)record)->details;
+    const size_t length = strlen(name);
+    char* before = NULL;
+    for (size_t at = 0; at < details->env_cnt && before == NULL; ++at)
+        if (xstrncmp(details->env_sup[at], name, length) == 0 &&
+            details->env_sup[at][length] == '=') {
+            before = xstrdup(details->env_sup[at] + length + 1);
+            xfree(details->env_sup[at]);
+            details->env_sup[at] = details->env_sup[--details->env_cnt];
+            details->env_sup[details->env_cnt] = NULL;
+        }
+    if (value != NULL) {
+        xrecalloc(details->env_sup, details->env_cnt + 2, sizeof(char*));
+        details->env_sup[details->env_cnt++] = xstrdup_printf("%s=%s", name, value);
+    }
+    return before;
+}
+
+void compat_retry_job(void* record) {
+    job_record_t* stored = record;
+    if (stored->state_reason != FAIL_BAD_CONSTRAINTS)
+        return;
+    stored->direct_set_prio = 0;
+    stored->state_reason = WAIT_NO_REASON;
+    set_job_prio(stored);
+}
+
+void* compat_lock_job(uint32_t id) {
+    lock_slurmctld(update_locks);
+    if (slurmctld_config.shutdown_time != 0 || job_list == NULL)
+        return NULL;
+    last_job_update = time(NULL);
+    return find_job_record(id);
+}
+
+void compat_unlock_job(void) {
+    unlock_slurmctld(update_locks);
 }

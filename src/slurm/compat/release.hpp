@@ -25,9 +25,6 @@ inline constexpr std::string_view gres_prefix = release_at_least(23, 11) ? "gres
 /// Whether job_modify has a fourth argument, for a message to the user.
 inline constexpr bool modify_has_message = release_at_least(23, 2);
 
-/// Whether an update of a job's GRES starts from Slurm's parsed list, and not from the job's texts.
-inline constexpr bool update_keeps_gres_totals = !release_at_least(23, 2);
-
 /// Whether srun can bind tasks by a typed --gpus-per-task. Before, each task got no GPU at all.
 inline constexpr bool binds_typed_gpus = release_at_least(23, 2);
 

@@ -1,9 +1,10 @@
 #include "slurm/hooks/budget_request.hpp"
 
 #include "request/array_indices.hpp"
-#include "request/request_fields.hpp"
+#include "request/node_demand.hpp"
 #include "slurm/common/job_fields.hpp"
 #include "slurm/hooks/associations.hpp"
+#include "slurm/hooks/job_changes.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
 #include "slurm/hooks/partitions.hpp"
 #include "util/error.hpp"
@@ -23,24 +24,6 @@ Association association_of(uid_t user, const std::string& account,
                     name_of(user));
     throw Error("{} is not a member of a project {}: see `mortise balance` for yours",
                 name_of(user), quote(account));
-}
-
-/// The fields that a change names, even if it gives them no value.
-std::vector<std::string> named_fields(const job_desc_msg_t& changes) {
-    std::vector<std::string> names;
-    const auto add = [&](const char* text, auto member) {
-        if (text != nullptr)
-            names.emplace_back(name_of_field(request_fields, member));
-    };
-    add(changes.partition, &Request::queues);
-    add(changes.features, &Request::constraint);
-    add(changes.req_nodes, &Request::required_nodes);
-    add(changes.exc_nodes, &Request::excluded_nodes);
-    add(changes.tres_per_job, &Request::gres_per_job);
-    add(changes.tres_per_node, &Request::gres_per_node);
-    add(changes.tres_per_socket, &Request::gres_per_socket);
-    add(changes.tres_per_task, &Request::gres_per_task);
-    return names;
 }
 
 } // namespace
@@ -80,11 +63,14 @@ budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint
                                            : std::to_string(job_id_of(changes)),
                                 .caller = caller,
                                 .by_operator = is_operator(caller),
-                                .cpus = given(changes.min_cpus),
-                                .request = read_request(changes),
-                                .cleared = named_fields(changes)};
-    if (changes.shared != JOB_SHARED_NONE && changes.core_spec == NO_VAL16)
-        update.request.whole_nodes.clear(); // every update looks like a heterogeneous component
+                                .edit = read_update(changes)};
+    update.cpus = update.edit.values.bare_cpus;
+    update.edit.values.bare_cpus = unexplained_cpus(update.edit.values, update.cpus);
+    if (changes.shared == JOB_SHARED_NONE || changes.core_spec != NO_VAL16) {
+        const Request asked = read_request(changes);
+        update.edit.set(&Request::whole_nodes, asked.whole_nodes)
+            .set(&Request::shuts_out, asked.shuts_out);
+    }
     if (changes.account != nullptr) {
         std::vector<std::string> queues;
         std::ranges::transform(site.queues, std::back_inserter(queues), &Queue::name);
@@ -100,6 +86,13 @@ budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint
     if (changes.end_time != 0)
         update.end = changes.end_time;
     return update;
+}
+
+void price_as(const job_desc_msg_t& planned, unsigned blocks, budget::PricedUpdate& update) {
+    Request request = read_request(planned);
+    request.blocks = blocks;
+    update.edit = replacing_all(completed(request, live_settings(request.queues)));
+    update.cpus = given(planned.min_cpus);
 }
 
 } // namespace mortise::slurm

@@ -18,5 +18,7 @@ budget::Submission read_submission(const job_desc_msg_t& job, const Site& site,
 bool changes_price(const job_desc_msg_t& changes);
 budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint32_t caller,
                                         const Site& site, const UserNames& name_of);
+/// For a job that has been planned anew, in `blocks` on each node.
+void price_as(const job_desc_msg_t& planned, unsigned blocks, budget::PricedUpdate& update);
 
 } // namespace mortise::slurm

@@ -1,8 +1,8 @@
 #include "slurm/hooks/job_desc_reader.hpp"
 
 #include "blocks/block_plan.hpp"
+#include "request/node_demand.hpp"
 #include "slurm/common/job_fields.hpp"
-#include "util/arithmetic.hpp"
 
 #include <algorithm>
 #include <span>
@@ -39,17 +39,6 @@ std::string whole_node_option(const job_desc_msg_t& job) {
     return "";
 }
 
-std::uint64_t bare_cpus_of(const job_desc_msg_t& job, const Request& request) {
-    const std::uint64_t nodes = or_one(request.min_nodes);
-    const std::uint64_t each = or_one(request.cpus_per_task);
-    const std::uint64_t gpus = std::max(devices_in(request.gres_per_job, "gpu"),
-                                        times(nodes, devices_in(request.gres_per_node, "gpu")));
-    const std::uint64_t explained =
-        std::max({request.tasks * each, nodes * or_one(request.tasks_per_node) * each,
-                  nodes * request.min_cpus_per_node, times(gpus, request.cpus_per_gpu)});
-    return given(job.min_cpus) > explained ? job.min_cpus : 0;
-}
-
 } // namespace
 
 Request read_routing(const job_desc_msg_t& job) {
@@ -67,7 +56,7 @@ Request read_request(const job_desc_msg_t& job) {
     request.overcommit = given(job.overcommit) > 0;
     request.lists_tasks = lists_tasks(job);
     read_request_fields(job, request);
-    request.bare_cpus = bare_cpus_of(job, request);
+    request.bare_cpus = unexplained_cpus(request, given(job.min_cpus));
     // Given both, Slurm goes by the count for each task, and later releases of srun do give both.
     std::erase_if(request.gres_per_job, [&](const Gres& total) {
         return request.tasks > 0 &&
@@ -79,44 +68,6 @@ Request read_request(const job_desc_msg_t& job) {
 
 std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name) {
     return lookup(job.environment, job.env_size, name);
-}
-
-Update read_update(const job_desc_msg_t& changes) {
-    const auto differ = [](auto unset, std::initializer_list<decltype(unset)> fields) {
-        return std::ranges::any_of(fields, [&](auto field) { return field != unset; });
-    };
-    Update update;
-    update.resizes =
-        differ(std::uint32_t{NO_VAL}, {changes.min_nodes, changes.max_nodes, changes.min_cpus,
-                                       changes.max_cpus, changes.num_tasks}) ||
-        differ(std::uint16_t{NO_VAL16},
-               {changes.cpus_per_task, changes.pn_min_cpus, changes.ntasks_per_node,
-                changes.ntasks_per_socket, changes.ntasks_per_core, changes.ntasks_per_tres,
-                changes.sockets_per_node, changes.cores_per_socket, changes.threads_per_core,
-                changes.core_spec, changes.shared}) ||
-        differ(static_cast<char*>(nullptr),
-               {changes.tres_per_job, changes.tres_per_node, changes.tres_per_socket,
-                changes.tres_per_task, changes.cpus_per_tres, changes.mem_per_tres}) ||
-        (changes.bitflags & (GRES_ENFORCE_BIND | GRES_DISABLE_BIND)) != 0;
-    update.changes_preference = changes.prefer != nullptr;
-    update.has_other_changes =
-        differ(std::uint32_t{NO_VAL},
-               {changes.time_limit, changes.time_min, changes.priority, changes.nice}) ||
-        differ(std::time_t{0}, {changes.end_time, changes.deadline}) ||
-        differ(static_cast<char*>(nullptr), {changes.clusters, changes.cluster_features}) ||
-        changes.contiguous != NO_VAL16 ||
-        (changes.features != nullptr &&
-         (changes.pn_min_memory != NO_VAL64 || changes.partition != nullptr));
-    const auto if_named = [](const char* text) {
-        return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
-    };
-    update.queues = if_named(changes.partition);
-    update.required_nodes = if_named(changes.req_nodes);
-    update.excluded_nodes = if_named(changes.exc_nodes);
-    update.constraint = if_named(changes.features);
-    if (changes.pn_min_memory != NO_VAL64)
-        update.memory = memory_amount(changes.pn_min_memory);
-    return update;
 }
 
 } // namespace mortise::slurm

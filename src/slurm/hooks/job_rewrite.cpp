@@ -3,6 +3,7 @@
 #include "fpga/placement/node_feature.hpp"
 #include "slurm/common/job_fields.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
+#include "slurm/hooks/job_desc_writer.hpp"
 #include "submit/task_layout.hpp"
 #include "util/arithmetic.hpp"
 #include "util/hostlist.hpp"
@@ -12,13 +13,6 @@
 
 namespace mortise::slurm {
 namespace {
-
-/// Appends, which is enough: slurmstepd lets the last of equal names win.
-void add_variable(job_desc_msg_t& job, const std::string& name, const std::string& value) {
-    job.environment = static_cast<char**>(
-        compat_resize(static_cast<void*>(job.environment), job.env_size + 2, sizeof(char*)));
-    job.environment[job.env_size++] = compat_copy_text((name + "=" + value).c_str());
-}
 
 void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
     const auto nodes = static_cast<std::uint32_t>(plan.nodes);
@@ -59,16 +53,6 @@ void add_gres(char*& field, const std::vector<Gres>& list) {
         set_text(field, before + (before.empty() ? "" : ",") + format_gres(list, gres_prefix));
 }
 
-void set_counters(char*& field, const std::string& present, const std::vector<Gres>& counters) {
-    std::vector<std::string_view> items = split(present, ",");
-    std::erase_if(items, [](std::string_view item) {
-        return item.starts_with(gres_prefix) &&
-               is_counter({std::string(item.substr(gres_prefix.size()))});
-    });
-    set_text(field, joined(items, ","));
-    add_gres(field, counters);
-}
-
 /// Later releases copy the job's figure into this list if it has one, and srun takes it from there.
 void hide_cpus_per_task(job_desc_msg_t& job) {
     const std::string before = text_of(job.tres_per_task);
@@ -105,15 +89,6 @@ void apply_blocks(const BlockPlan& plan, const Request& request, job_desc_msg_t&
     if (plan.memory)
         free_text(job.mem_per_tres);
     restore_layout(request, plan.nodes, job);
-}
-
-std::uint16_t short_count(std::uint64_t count) {
-    return static_cast<std::uint16_t>(std::min<std::uint64_t>(count, NO_VAL16 - 1));
-}
-
-void set_per_gpu(char*& field, std::uint64_t figure) {
-    if (figure > 0)
-        set_text(field, format_gres({{"gpu", "", figure}}, gres_prefix));
 }
 
 /// Slurm would look for the defaults anew in each queue and at each attempt, and the job's counters
@@ -217,28 +192,6 @@ void apply_plan(const Plan& plan, job_desc_msg_t& job) {
         apply_blocks(*blocks, plan.completed, job);
     if (const auto* keep = std::get_if<KeepPlan>(&plan.layout))
         apply_keep(*keep, plan.completed, job);
-}
-
-void apply_replan(const Replan& replan, const StoredJob& job, job_desc_msg_t& changes) {
-    // An empty text clears the job's, whereas none leaves it.
-    if (changes.exc_nodes != nullptr || replan.excluded_nodes != job.excluded_nodes) {
-        free_text(changes.exc_nodes);
-        changes.exc_nodes = compat_copy_text(replan.excluded_nodes.c_str());
-    }
-    if (const auto memory = replan.memory;
-        memory && (changes.pn_min_memory != NO_VAL64 || *memory != job.memory))
-        changes.pn_min_memory = memory->size | (memory->per_cpu ? MEM_PER_CPU : 0);
-    if (replan.counters_per_node)
-        set_counters(changes.tres_per_node, job.tres_per_node, *replan.counters_per_node);
-    if (!replan.counters_per_task)
-        return;
-    std::vector<Gres> counters = *replan.counters_per_task;
-    set_counters(changes.tres_per_task, job.tres_per_task, counters);
-    // 22.05 would check the new counts against the totals that it derived from the old ones.
-    for (Gres& counter : counters)
-        counter.count = times(counter.count, job.tasks);
-    if (update_keeps_gres_totals)
-        set_counters(changes.tres_per_job, job.tres_per_job, counters);
 }
 
 void store_record(const JobRecord& record, job_desc_msg_t& job) {

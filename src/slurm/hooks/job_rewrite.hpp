@@ -2,12 +2,11 @@
 #pragma once
 
 #include "slurm/compat/release.hpp"
-#include "submit/replan.hpp"
+#include "submit/record.hpp"
 
 namespace mortise::slurm {
 
 void apply_plan(const Plan& plan, job_desc_msg_t& job);
-void apply_replan(const Replan& replan, const StoredJob& job, job_desc_msg_t& changes);
 void store_record(const JobRecord& record, job_desc_msg_t& job);
 
 /// For a change of the AdminComment, which would otherwise lose what the job was submitted with.

@@ -131,10 +131,12 @@ TEST_F(Committing, ChangesAddUpBeforeSlurmListsThem) {
     EXPECT_TRUE(ask(longer).admitted);
     EXPECT_EQ(held("gpu"), 2);
     EXPECT_THAT(
-        ask(PricedUpdate{.job = "1", .caller = ann, .request = {.gres_per_node = {{"gpu", "", 2}}}})
+        ask(PricedUpdate{.job = "1",
+                         .caller = ann,
+                         .edit = RequestEdit{}.set(&Request::gres_per_node, {{"gpu", "", 2}})})
             .message,
         HasSubstr("needs 2 GPU-hours"));
-    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann, .cleared = {"gres"}}).message,
+    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann, .edit = {.named = {"gres"}}}).message,
                 HasSubstr("its cpu budget"));
     EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann + 1, .minutes = 999}).message,
                 HasSubstr("only its owner"));

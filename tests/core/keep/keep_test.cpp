@@ -77,7 +77,8 @@ TEST(Keep, AJobMayMoveOnlyOntoNodesThatItWasPricedFor) {
         "[[queues]]\nname='a'\nnodes='g1,c1'\nkeep={}\n[[queues]]\nname='g'\nnodes='g1'\nkeep={}\n"
         "[[queues]]\nname='plain'\nnodes='c2'"));
     const auto move = [&](const char* from, const char* to) {
-        return error_of([&] { check_update(index, from, {.queues = to}); });
+        return error_of(
+            [&] { check_update(index, from, {RequestEdit{}.set(&Request::queues, to)}); });
     };
     EXPECT_EQ(move("a", "g"), "no error");
     EXPECT_EQ(move("a", "plain"), "no error");

@@ -65,10 +65,13 @@ TEST(UpdateGuard, SeesEveryQueueOfAJob) {
         return error_of([&] { check_update(three_queues(), queues, update); });
     };
     for (const char* queues : {"kept", "plain,kept", "kept,plain", "foreign,kept"})
-        EXPECT_THAT(refusal(queues, {.resizes = true}), HasSubstr("beside kept cores")) << queues;
-    EXPECT_EQ(refusal("plain,foreign", {.resizes = true}), "no error");
-    EXPECT_EQ(refusal("plain,kept", {.queues = "kept"}), "no error");
-    EXPECT_THAT(refusal("plain,foreign", {.queues = "kept"}), HasSubstr("was not laid out"));
+        EXPECT_THAT(refusal(queues, {RequestEdit{}.set(&Request::tasks, 2)}),
+                    HasSubstr("beside kept cores"))
+            << queues;
+    EXPECT_EQ(refusal("plain,foreign", {RequestEdit{}.set(&Request::tasks, 2)}), "no error");
+    EXPECT_EQ(refusal("plain,kept", {RequestEdit{}.set(&Request::queues, "kept")}), "no error");
+    EXPECT_THAT(refusal("plain,foreign", {RequestEdit{}.set(&Request::queues, "kept")}),
+                HasSubstr("was not laid out"));
 }
 
 } // namespace

@@ -18,59 +18,58 @@ std::shared_ptr<const ShapeIndex> three_sizes() {
     return std::make_shared<const ShapeIndex>(parse_site(text, "site.toml"));
 }
 
-std::optional<Replan> after(const Request& request, const Update& update) {
+Replan after(const Request& request, const RequestEdit& edit) {
     const auto index = three_sizes();
     const Plan plan = plan_job(*index, request, {}, {});
-    return replan(*index,
-                  {.queues = request.queues,
-                   .admin_comment = with_record("", {{request, plan.layout}}),
-                   .excluded_nodes = plan.excluded_nodes,
-                   .memory = {*std::get<BlockPlan>(plan.layout).memory},
-                   .waits = true},
-                  update, {}, {});
+    const StoredJob job{.queues = request.queues,
+                        .admin_comment = with_record("", {{request, plan.layout}}),
+                        .waits = true};
+    const auto planned = replan(*index, job, {edit}, {}, {});
+    return planned ? *planned : throw Error("not planned anew");
 }
 
-TEST(Replan, AJobMovesToLargerBlocksWithItsTasksAndTheirMemory) {
-    const auto moved = after({.queues = "small"}, {.queues = "large"});
-    ASSERT_TRUE(moved);
-    EXPECT_EQ(std::get<BlockPlan>(moved->submitted.layout).tasks_per_block, 4U);
-    EXPECT_EQ(moved->memory, MemoryAmount{8192});
+TEST(Replan, AJobThatMovesGetsTheBlocksThatItNeedsThere) {
+    const Replan moved =
+        after({.queues = "large", .cpus_per_task = 3}, RequestEdit{}.set(&Request::queues, "tiny"));
+    EXPECT_EQ(blocks_in(moved.submitted.layout), 2U);
+    EXPECT_EQ(moved.excluded_nodes, "");
+    EXPECT_EQ(moved.nodes_left, "large");
 }
 
 TEST(Replan, AUsersExclusionsNeverLiftThePlans) {
-    const auto cleared = after({.queues = "all", .cpus_per_task = 3}, {.excluded_nodes = "large"});
-    ASSERT_TRUE(cleared);
-    EXPECT_EQ(distinct_hosts(cleared->excluded_nodes), (std::set<std::string>{"large", "tiny"}));
-    EXPECT_EQ(cleared->submitted.request->excluded_nodes, "large");
+    const Replan changed = after({.queues = "all", .cpus_per_task = 3},
+                                 RequestEdit{}.set(&Request::excluded_nodes, "large"));
+    EXPECT_EQ(distinct_hosts(changed.excluded_nodes), (std::set<std::string>{"large", "tiny"}));
+    EXPECT_EQ(changed.request.excluded_nodes, "large");
 }
 
-TEST(Replan, AWiderQueueKeepsAJobOffBlocksTooSmallForItsTasks) {
-    const auto wider = after({.queues = "small"}, {.queues = "all"});
-    ASSERT_TRUE(wider);
-    EXPECT_THAT(wider->excluded_nodes, HasSubstr("tiny"));
-    EXPECT_THAT(wider->excluded_nodes, Not(HasSubstr("small")));
+TEST(Replan, WhatSbatchDerivesFollowsWhatItWasDerivedFrom) {
+    const RequestEdit fewer = RequestEdit{}.set(&Request::cpus_per_task, 1);
+    EXPECT_EQ(after({.queues = "small", .cpus_per_task = 6, .min_cpus_per_node = 6}, fewer)
+                  .request.min_cpus_per_node,
+              1U);
+    EXPECT_EQ(after({.queues = "small", .cpus_per_task = 6, .min_cpus_per_node = 7}, fewer)
+                  .request.min_cpus_per_node,
+              7U);
+    EXPECT_EQ(
+        after({.queues = "all", .min_nodes = 1, .max_nodes = 1, .tasks = 2, .tasks_per_node = 2},
+              RequestEdit{}.set(&Request::min_nodes, 2))
+            .request.tasks,
+        4U);
 }
 
-TEST(Replan, NodesThatTheJobLeavesStayClosedInCaseTheMoveIsDenied) {
-    EXPECT_EQ(after({.queues = "all", .cpus_per_task = 3}, {.queues = "large"})->excluded_nodes,
-              "tiny");
+TEST(Replan, ACountOfCpusIsMet) {
+    EXPECT_EQ(
+        blocks_in(
+            after({.queues = "small"}, RequestEdit{}.set(&Request::bare_cpus, 5)).plan.layout),
+        2U);
 }
 
-TEST(Replan, WhatWouldNeedOtherTasksIsRefused) {
-    EXPECT_THAT(error_of([] { after({.queues = "large"}, {.queues = "tiny"}); }),
-                HasSubstr("another layout"));
-    EXPECT_THAT(error_of([] { after({.queues = "small"}, {.memory = MemoryAmount{3000}}); }),
-                HasSubstr("another layout"));
-    EXPECT_THAT(error_of([] { after({.queues = "small"}, {.memory = MemoryAmount{5000}}); }),
-                HasSubstr("does not fit"));
-}
-
-TEST(Replan, MemoryChangesOnlyInAnUpdateThatSlurmCannotCutShort) {
+TEST(Replan, WhatCouldNotBeSubmittedIsRefused) {
     EXPECT_THAT(error_of([] {
-                    after({.queues = "small"},
-                          {.has_other_changes = true, .memory = MemoryAmount{9}});
+                    after({.queues = "small"}, RequestEdit{}.set(&Request::memory_per_node, 5000));
                 }),
-                HasSubstr("half of the update"));
+                HasSubstr("does not fit"));
 }
 
 TEST(AbsentNodes, AreLeftOutUntilTheyAppear) {
