@@ -6,6 +6,7 @@ import backlog
 import books
 import commands
 import controller
+import fill
 import replay_report
 from harness import BUILD
 from replay import replay
@@ -14,7 +15,7 @@ from rig import Row
 PARTS = {"commands": commands.measure, "submissions": controller.submissions,
          "job-submit": controller.time_inside, "launch": controller.launch,
          "growth": controller.growth, "daemon": backlog.measure,
-         "balance": books.balance, "statement": books.statement}
+         "balance": books.balance, "statement": books.statement, "fill": fill.measure}
 
 
 def main() -> None:

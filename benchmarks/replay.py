@@ -84,8 +84,10 @@ def play(cluster: Cluster, site: Site, setup: Setup, mix: Mix, seed: int) -> Out
 def replay(seeds: int) -> Iterator[Outcome]:
     for site in SITES:
         with contextlib.ExitStack() as stack:
-            clusters = [stack.enter_context(running_cluster(EXAMPLES / f"{site.example}.toml"))
-                        for _ in site.setups]
+            text = (EXAMPLES / f"{site.example}.toml").read_text()
+            clusters = [stack.enter_context(running_cluster(
+                text.replace('share = "blocks"', setup.policy) if setup.policy else text))
+                for setup in site.setups]
             for cluster, setup in zip(clusters, site.setups):
                 setup.apply(cluster)
                 for image in range(1, 7):

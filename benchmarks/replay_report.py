@@ -43,7 +43,7 @@ def plot(outcomes: list[Outcome], file: Path) -> None:
         for place, ((_, setup), seeds) in zip(places, cases.items()):
             if values := figures(seeds, column):
                 panel.barh(place, statistics.mean(values),
-                           color="#1f6fb2" if setup == "Mortise" else "#bbbbbb")
+                           color="#1f6fb2" if setup in ("Mortise", "near") else "#bbbbbb")
                 panel.plot(values, [place] * len(values), "k.", markersize=4, clip_on=False)
         panel.set_title(COLUMNS[column], fontsize=10)
         panel.spines[["top", "right"]].set_visible(False)

@@ -38,6 +38,7 @@ class Setup:
     name: str
     edits: tuple[tuple[str, str], ...] | None = None  # of slurm.conf; None leaves Mortise on
     options_of: Callable[[Order], str] = lambda order: ""
+    policy: str = ""  # in place of the example's blocks
 
     def apply(self, cluster: Cluster) -> None:
         if self.edits is not None:
@@ -81,7 +82,7 @@ SITES = (
           Mix("GPU backlog", (Kind(40, (2, 4, 6)), Kind(26, (1,), 1))),
           Mix("few GPU jobs", (Kind(60, (2, 4, 6)), Kind(2, (1,), 1))))),
     Site("blocks", 200, 20, (
-        MORTISE,
+        MORTISE, Setup("near", policy="near = true"),
         Setup("CR_Core", ((" SelectTypeParameters=CR_Socket_Memory.*", " DefMemPerCPU=3000"),)),
         Setup("CR_Socket, binding",
               ((" SelectTypeParameters=CR_Socket_Memory.*",

@@ -141,6 +141,8 @@ BlockPlan plan_blocks(const ShapeIndex& index, Request request, SelectQuirks qui
         return plan;
 
     plan.blocks = fit->blocks;
+    if (allocates_by_core(candidates))
+        plan.cores_per_block = cores_per_block(fit->shapes.front()->hardware);
     plan.one_thread_per_core = request.threads_per_core == 1;
     choose_tasks(request, *fit, plan);
     if (settings.one_task_per_core && !plan.one_task_per_core)

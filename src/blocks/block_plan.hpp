@@ -34,6 +34,9 @@ struct BlockPlan {
     std::vector<Gres> gres_per_socket;
     std::vector<Gres> gres_per_job;
     bool enforce_binding = false;
+    /// Zero, unless the queue allocates by core. The job then takes so many of each socket that has
+    /// them free.
+    unsigned cores_per_block = 0;
 };
 
 /// The value of --blocks. Throws unless it is a count from 1.

@@ -112,6 +112,24 @@ private:
         return able;
     }
 
+    /// The sets of shapes among which one plan can choose.
+    [[nodiscard]] std::vector<std::vector<Candidate>> by_size(const std::vector<Candidate>& able,
+                                                              unsigned blocks) const {
+        if (blocks == every_block || !allocates_by_core(candidates_))
+            return {able};
+        std::map<std::pair<unsigned, unsigned>, std::vector<Candidate>> sizes;
+        for (const Candidate& candidate : able) {
+            const Hardware& hardware = candidate.shape->hardware;
+            sizes[{cores_per_block(hardware), usable_threads(hardware, request_)}].push_back(
+                candidate);
+        }
+        std::vector<std::vector<Candidate>> sets;
+        sets.reserve(sizes.size());
+        for (auto& size : sizes)
+            sets.push_back(std::move(size.second));
+        return sets;
+    }
+
     /// One job has one binding, so it gets the one that opens the most nodes to it.
     [[nodiscard]] std::optional<Fit> attempt(unsigned blocks, std::uint64_t nodes) const {
         const NodeDemand demand = demand_on(request_, nodes);
@@ -123,19 +141,20 @@ private:
             return std::nullopt;
         std::optional<Fit> best;
         std::uint64_t most_reached = nodes - 1;
-        for (Fit& fit : ways_to_ask(blocks, demand, quirks_)) {
-            std::uint64_t reached = 0;
-            auto missing = std::ranges::count(candidates_.shapes, true, &Candidate::essential);
-            for (const Candidate& candidate : bindable(able, fit)) {
-                fit.shapes.push_back(candidate.shape);
-                reached += candidate.nodes;
-                missing -= candidate.essential ? 1 : 0;
+        for (const std::vector<Candidate>& alike : by_size(able, blocks))
+            for (Fit& fit : ways_to_ask(blocks, demand, quirks_)) {
+                std::uint64_t reached = 0;
+                auto missing = std::ranges::count(candidates_.shapes, true, &Candidate::essential);
+                for (const Candidate& candidate : bindable(alike, fit)) {
+                    fit.shapes.push_back(candidate.shape);
+                    reached += candidate.nodes;
+                    missing -= candidate.essential ? 1 : 0;
+                }
+                if (missing == 0 && reached > most_reached) {
+                    most_reached = reached;
+                    best = std::move(fit);
+                }
             }
-            if (missing == 0 && reached > most_reached) {
-                most_reached = reached;
-                best = std::move(fit);
-            }
-        }
         return best;
     }
 
@@ -146,6 +165,12 @@ private:
 };
 
 } // namespace
+
+bool allocates_by_core(const Candidates& candidates) {
+    return std::ranges::any_of(candidates.shapes, [](const Candidate& candidate) {
+        return !candidate.shape->hardware.os_cores.empty();
+    });
+}
 
 NodeRange node_range(const Request& request, const Candidates& candidates) {
     const std::uint64_t for_tasks =

@@ -22,6 +22,10 @@ struct NodeRange {
     std::uint64_t most = 1;
 };
 
+/// Slurm gives out no socket of which a core is set aside. A queue with such a node allocates by
+/// core, and a job there fills its blocks only if they are all of one size.
+bool allocates_by_core(const Candidates& candidates);
+
 NodeRange node_range(const Request& request, const Candidates& candidates);
 
 /// The shapes that the job could get if it ran on `nodes` nodes.

@@ -170,7 +170,8 @@ void check_hardware(const RequiredSettings& required, const CheckOptions& option
                     const std::vector<ConfLine>& lines, Findings& findings) {
     const std::string node = options.node.empty() ? own_node(required, lines) : options.node;
     if (required.index().shape_of(node) != nullptr)
-        compare_hardware(required, node, discover(options.source).hardware, findings);
+        compare_hardware(required, node, cluster_settings(lines), discover(options.source).hardware,
+                         findings);
     else if (options.node.empty())
         fmt::print(stderr, "mortise: {} is no node of the site, so no hardware is compared\n",
                    node);

@@ -4,6 +4,7 @@
 #include "cli/conf_commands.hpp"
 #include "cli/locate.hpp"
 #include "os/text_file.hpp"
+#include "site/device_blocks.hpp"
 #include "slurm/client/installation.hpp"
 #include "slurmconf/rehearsal.hpp"
 #include "slurmconf/render.hpp"
@@ -39,6 +40,8 @@ std::optional<sandbox::Blueprint> blueprint_of(const ClusterOptions& options) {
     sandbox::Blueprint blueprint = options.slurm_conf.empty()
                                        ? sandbox::Blueprint{read_written_site(options.site)}
                                        : rehearsal_for(options);
+    for (const std::string& note : cores_left_over(blueprint.site))
+        fmt::print(stderr, "mortise: {}\n", note);
     if (std::filesystem::is_regular_file(options.site)) // a pipe can be read only once
         blueprint.site_text = read_file(options.site, std::filesystem::file_size(options.site));
     return blueprint;

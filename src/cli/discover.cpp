@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "site/device_blocks.hpp"
 #include "site/site_file.hpp"
 
 #include <nlohmann/json.hpp>
@@ -13,6 +14,7 @@ Json as_json(const Machine& machine) {
     for (const Gpu& gpu : hardware.gpus)
         gpus.push_back({{"pci", gpu.pci},
                         {"socket", gpu.socket},
+                        {"cores", text_or_null(gpu.cores)},
                         {"vendor", name_of(gpu.vendor)},
                         {"type", gpu.type},
                         {"file", text_or_null(gpu.file)}});
@@ -24,6 +26,7 @@ Json as_json(const Machine& machine) {
                          {"afu_id", text_or_null(card.loaded_id)},
                          {"platform", text_or_null(card.fpga.shell.platform)},
                          {"socket", card.fpga.socket},
+                         {"cores", text_or_null(card.fpga.cores)},
                          {"vendor", name_of(card.fpga.vendor)},
                          {"files", card.fpga.files},
                          {"temperature", card.temperature ? Json(*card.temperature) : Json()},
@@ -48,6 +51,8 @@ void discover_command(const Source& source, bool json) {
         return;
     }
     fmt::print("{}", format_group({.names = {machine.host}, .hardware = machine.hardware}));
+    if (has_socket_with_several_devices(machine.hardware))
+        fmt::print("# {}\n", device_blocks_advice);
     for (const Card& card : machine.cards)
         fmt::print("# {} holds {}{}{}\n", card.fpga.pci,
                    card.loaded_id.empty() ? "no known image" : card.loaded_id,

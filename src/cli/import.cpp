@@ -2,6 +2,7 @@
 
 #include "cli/conf_commands.hpp"
 #include "cli/locate.hpp"
+#include "site/device_blocks.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/controller.hpp"
 #include "slurm/client/installation.hpp"
@@ -40,6 +41,8 @@ void import_command(const ImportOptions& options) {
     const std::string text = format_site(site);
     parse_site(text, "the imported site"); // whose limits on names are narrower than Slurm's
     fmt::print("{}", text);
+    if (std::ranges::any_of(site.groups, has_socket_with_several_devices, &NodeGroup::hardware))
+        fmt::print("\n# {}\n", device_blocks_advice);
     print_list(options.torque.empty() ? "not in the site file, and still in force where it stands"
                                       : "not in the site file",
                notes.left_out());

@@ -40,7 +40,7 @@ Json as_json(const NodeUse& node) {
                             {"user", holder.job->user},
                             {"name", holder.job->name},
                             {"cores", holder.cores}});
-        blocks.push_back({{"socket", block.socket},
+        blocks.push_back({{"socket", block.socket / node.hardware->parts},
                           {"cores", block.cores},
                           {"cores_held", block.cores_held},
                           {"memory_mib", block.memory},

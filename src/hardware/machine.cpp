@@ -131,12 +131,28 @@ unsigned socket_near(hwloc_const_cpuset_t local, const std::vector<hwloc_obj_t>&
     return socket;
 }
 
-void place_cards(const std::vector<hwloc_obj_t>& sockets, Machine& machine) {
+/// Empty unless they are only some of the socket's.
+std::string cores_near(hwloc_topology_t topology, hwloc_const_cpuset_t local, unsigned socket,
+                       const Machine& machine) {
+    const Hardware& hardware = machine.hardware;
+    std::set<unsigned> near;
+    for (hwloc_obj_t core : objects(topology, HWLOC_OBJ_CORE, HWLOC_OBJ_PU))
+        if (hwloc_bitmap_intersects(local, core->cpuset) != 0 &&
+            core->logical_index / hardware.cores_per_socket == socket)
+            near.insert(core->logical_index);
+    return near.size() < hardware.cores_per_socket && machine.cores == hardware.all_cores()
+               ? as_ranges(near)
+               : "";
+}
+
+void place_cards(hwloc_topology_t topology, const std::vector<hwloc_obj_t>& sockets,
+                 Machine& machine) {
     const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> local(hwloc_bitmap_alloc(),
                                                                               hwloc_bitmap_free);
     for (Card& card : machine.cards) {
         hwloc_bitmap_list_sscanf(local.get(), card.local_cpus.c_str());
         card.fpga.socket = socket_near(local.get(), sockets, card.fpga.pci, machine);
+        card.fpga.cores = cores_near(topology, local.get(), card.fpga.socket, machine);
     }
 }
 
@@ -152,8 +168,9 @@ void find_gpus(hwloc_topology_t topology, const std::vector<hwloc_obj_t>& socket
                 .vendor = *vendor,
                 .pci = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev,
                                    pci.func)};
-        gpu.socket = socket_near(hwloc_get_non_io_ancestor_obj(topology, device)->cpuset, sockets,
-                                 gpu.pci, machine);
+        const hwloc_const_cpuset_t local = hwloc_get_non_io_ancestor_obj(topology, device)->cpuset;
+        gpu.socket = socket_near(local, sockets, gpu.pci, machine);
+        gpu.cores = cores_near(topology, local, gpu.socket, machine);
         machine.hardware.gpus.push_back(gpu);
     }
 }
@@ -174,7 +191,7 @@ void read_topology(const Source& source, Machine& machine) {
     std::erase_if(sockets, [](hwloc_obj_t socket) { return hwloc_bitmap_iszero(socket->cpuset); });
     count_processors(topology, sockets, machine);
     find_gpus(topology, sockets, machine);
-    place_cards(sockets, machine);
+    place_cards(topology, sockets, machine);
 }
 
 /// For a capture of cards alone, in which hwloc would find this machine's processors instead.

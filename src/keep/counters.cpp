@@ -26,7 +26,7 @@ Gres named(std::string_view word, unsigned threads, std::uint64_t count) {
 bool slurm_could_keep(const Shape& shape) {
     const unsigned busiest = std::ranges::max(devices_by_block(shape.hardware, {"gpu"}));
     return shape.hardware.devices() == shape.hardware.gpus.size() &&
-           busiest * kept_for_each(Meter::cores, shape) <= shape.hardware.cores_per_socket;
+           busiest * kept_for_each(Meter::cores, shape) <= cores_per_block(shape.hardware);
 }
 
 } // namespace

@@ -143,7 +143,7 @@ private:
             std::ranges::any_of(footprint_.request().gres_per_node, &Gres::is_device);
         const auto is_on_their_sockets = [&](const Shape& shape, NodePart part) {
             return leaves_kept(footprint_, shape, part) &&
-                   footprint_.use(shape.hardware, part).cores <= shape.hardware.cores_per_socket;
+                   footprint_.use(shape.hardware, part).cores <= cores_per_block(shape.hardware);
         };
         if (!keep_counters_.quirks().task_gres_confines || !has_devices ||
             as_asked.per_task().empty())

@@ -24,7 +24,7 @@ foreach(front cli_filter_mortise spank_fpga spank_loopback spank_mortise)
 endforeach()
 add_plugin(cli_filter_mortise_impl slurm/client slurm/hooks)
 add_plugin(spank_fpga_impl pbs/core slurm/client slurm/hooks)
-add_plugin(spank_mortise_impl slurm/hooks slurmconf)
+add_plugin(spank_mortise_impl hardware slurm/hooks slurmconf)
 foreach(back cli_filter_mortise_impl spank_fpga_impl spank_mortise_impl)
   set_target_properties(${back} PROPERTIES PREFIX lib) # or Slurm would take it for a plugin
   use_precompiled_headers(${back})

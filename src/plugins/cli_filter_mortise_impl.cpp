@@ -1,4 +1,5 @@
 // The back of cli_filter/mortise: the size of a step, and the tasks that salloc reports.
+#include "near/task_cores.hpp"
 #include "plugins/backs.hpp"
 #include "plugins/plugin.hpp"
 #include "site/site_file.hpp"
@@ -175,6 +176,16 @@ bool was_given_blocks(const Site& declared, std::uint32_t job) {
            blocks_in(status::layout_of(index, listed_job(job), slurm::quirks)) > 0;
 }
 
+/// The nodes cannot tell a user's binding from Slurm's own.
+void allow_binding(const slurm::ClientOptions& options) {
+    constexpr std::array own_ways{"cpu-bind", "gpu-bind", "mem-bind", "tres-bind"};
+    if (std::ranges::any_of(own_ways, [&](const char* name) { return options.has(name); }))
+        return;
+    const bool one_thread =
+        options.get("threads-per-core") == "1" || options.get("hint") == "nomultithread";
+    setenv(binds_ranks_variable, one_thread ? "1" : "all", 1);
+}
+
 void filter_srun(const slurm::ClientOptions& options, int component) {
     const Site declared = load_site(slurm::find_site());
     const ShapeIndex site(in_force(declared));
@@ -182,9 +193,10 @@ void filter_srun(const slurm::ClientOptions& options, int component) {
     const std::uint32_t job = job_of_step(options, component);
     if (declared.has_keep()) // in a dry run too, jobs may hold counters
         name_real_gres(options, job);
-    if (!runs_in_blocks(site,
-                        in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition")) &&
-        !was_given_blocks(declared, job))
+    const std::string queues = in_job ? variable("SLURM_JOB_PARTITION") : options.get("partition");
+    if (runs_in_blocks(site, queues) || runs_near(site, queues))
+        allow_binding(options);
+    if (!runs_in_blocks(site, queues) && !was_given_blocks(declared, job))
         return;
     if (in_job && !stays_within_cpus_asked(options))
         drop_inherited_memory(options);

@@ -1,5 +1,7 @@
-// The back of spank/mortise: each task's environment.
+// The back of spank/mortise: each task's environment and cores.
 #include "blocks/block_plan.hpp"
+#include "hardware/affinity.hpp"
+#include "near/task_cores.hpp"
 #include "plugins/backs.hpp"
 #include "plugins/plugin.hpp"
 #include "site/site_file.hpp"
@@ -9,6 +11,9 @@
 #include "slurmconf/autodetect.hpp"
 #include "submit/task_layout.hpp"
 #include "util/error.hpp"
+#include "util/strings.hpp"
+
+#include <unistd.h>
 
 using namespace mortise;
 
@@ -52,6 +57,38 @@ Step read_step(const slurm::TaskEnvironment& environment) {
     return step;
 }
 
+/// Behind a cgroup's fence every task counts its GPUs from 0, but the kernel tells which they are.
+std::string gpus_of_task(const Hardware& hardware, const Step& step, const GpuVariables& task) {
+    if (!step.gpus.confined)
+        return listed_gpus(hardware, task);
+    std::vector<unsigned> open = numbers_in(step.variables.at("SLURM_STEP_GPUS"));
+    std::erase_if(open, [&](unsigned index) {
+        return access(step.gpus.files.at(index).at(0).c_str(), R_OK) != 0;
+    });
+    return joined(open, ",");
+}
+
+void move_to_own_gpus(const slurm::TaskEnvironment& environment, const Step& step,
+                      const NodeGroup* group) {
+    const auto threads = environment.get(binds_ranks_variable);
+    if (!threads || group == nullptr || !step.variables.contains("SLURM_STEP_GPUS"))
+        return;
+    Hardware hardware = group->hardware;
+    const bool one_thread = *threads == "1";
+    if (one_thread)
+        hardware.threads_per_core = 1;
+    const std::vector<unsigned> cores = numbers_in(environment.step_cores());
+    const StepShare share{
+        {cores.begin(), cores.end()},
+        gpu_positions(hardware, step.gpus, step.variables.at("SLURM_STEP_GPUS")),
+        parse_count(environment.get("SLURM_CPUS_PER_TASK").value_or("")).value_or(1)};
+    const std::string own = gpus_of_task(hardware, step, gpu_variables_in(environment));
+    if (const auto nearest =
+            cores_for_task(hardware, share, gpu_positions(hardware, step.gpus, own));
+        !nearest.empty())
+        CoreMap(hardware.all_cores()).bind(nearest, one_thread);
+}
+
 void prepare_task(const slurm::TaskEnvironment& environment) {
     if (const auto layout = environment.get(layout_variable)) {
         EnvironmentEdits edits = decode_edits(*layout);
@@ -64,6 +101,9 @@ void prepare_task(const slurm::TaskEnvironment& environment) {
     Step& step = *prepared_step();
     const std::string node = environment.get("SLURMD_NODENAME").value_or("");
     step.gpus.detected = step.autodetect && step.autodetect->orders_gpus_of(node);
+    // A task that stays where Slurm put it is slower, but right.
+    plugin::guarded([&] { move_to_own_gpus(environment, step, step.site.find_group(node)); });
+    environment.apply({{binds_ranks_variable, std::nullopt}});
     environment.apply(
         select_gpus(step.site, node, step.gpus, step.variables, gpu_variables_in(environment)));
 }

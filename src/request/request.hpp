@@ -51,6 +51,8 @@ struct Request {
     std::vector<Gres> gres_per_task;
 
     std::optional<ImageRequest> image;
+    bool enforces_binding = false; ///< --gres-flags
+    bool disables_binding = false;
 
     [[nodiscard]] auto gres_lists() const {
         return std::array{&gres_per_job, &gres_per_node, &gres_per_socket, &gres_per_task};

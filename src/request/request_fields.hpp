@@ -41,6 +41,8 @@ inline constexpr auto request_fields = std::tuple{
     NamedField{"gres-per-socket", &Request::gres_per_socket},
     NamedField{"gres-per-task", &Request::gres_per_task},
     NamedField{"image-fits", &Request::image},
+    NamedField{"enforce-binding", &Request::enforces_binding},
+    NamedField{"disable-binding", &Request::disables_binding},
 };
 
 std::string encode(const Request& request);

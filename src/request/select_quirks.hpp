@@ -16,6 +16,8 @@ struct SelectQuirks {
     bool overlooks_task_gres = false;
     /// Under enforce-binding, a count for the job leaves it only the socket with the most devices.
     bool keeps_richest_socket = true;
+    /// Under enforce-binding, it takes cores of another socket where the devices' has too few free.
+    bool binding_spills = true;
 };
 
 } // namespace mortise

@@ -34,8 +34,10 @@ Shape new_shape(const Site& site, const Hardware& hardware, const NodeGroup& gro
         shape.share = queue.share;
     }
     for (std::size_t queue = 0; queue < in_queue.size(); ++queue) // beside an exclusive one
-        if (in_queue[queue] && site.queues[queue].share == Share::cores)
+        if (in_queue[queue] && site.queues[queue].share == Share::cores) {
             shape.share = Share::cores;
+            shape.near = shape.near || site.queues[queue].near;
+        }
     return shape;
 }
 

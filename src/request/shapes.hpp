@@ -17,6 +17,7 @@ struct Shape {
     Share share = Share::cores;
     std::uint64_t nodes = 0;
     std::string hosts; ///< as ranges
+    bool near = false; ///< in some queue
 
     [[nodiscard]] Keep kept_for_device() const { return keep.value_or(Keep{0, 0}); }
 };

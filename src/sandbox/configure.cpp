@@ -23,8 +23,7 @@ namespace fs = std::filesystem;
 
 static_assert(most_nodes < accounting_port);
 
-// A requeued job waits for cred_expire. config_overrides lets a node claim hardware that this
-// machine lacks.
+// A requeued job waits for cred_expire.
 constexpr std::string_view daemon_settings =
     R"(# Written by mortise at every start: changes here are lost.
 ClusterName={name}
@@ -45,7 +44,6 @@ SlurmctldLogFile={logs}/slurmctld.log
 SlurmdLogFile={logs}/slurmd-%n.log
 SlurmctldSyslogDebug=quiet
 SlurmdSyslogDebug=quiet
-SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 MpiDefault=none
 MailProg=/bin/true

@@ -43,8 +43,10 @@ slurmconf::ConfLine overlaid(slurmconf::ConfLine line, const slurmconf::ConfLine
 
 slurmconf::ConfLine cluster_line(const Site& site, const slurmconf::ConfLine& chosen) {
     // With cards, a job waits the moment that it takes to reset one with its image.
-    const std::string own = fmt::format("JobSubmitPlugins=mortise GresTypes=gpu {}",
-                                        site.has_fpgas() ? "CompleteWait=3" : "");
+    // config_overrides lets a node claim hardware that this machine lacks.
+    const std::string own =
+        fmt::format("JobSubmitPlugins=mortise GresTypes=gpu SlurmdParameters=config_overrides {}",
+                    site.has_fpgas() ? "CompleteWait=3" : "");
     return changed(
         overlaid(parsed(own), chosen),
         {{"SchedulerParameters", scheduler_parameters(value_in(chosen, "schedulerparameters"))}});

@@ -1,4 +1,5 @@
-// How a node divides into blocks. A block is a socket, with its devices and its share of memory.
+// How a node divides into blocks. A block is a socket as Slurm has it, with its devices and its
+// share of memory.
 #pragma once
 
 #include "site/devices.hpp"
@@ -8,12 +9,13 @@ namespace mortise {
 struct Block {
     unsigned socket = 0;
     unsigned first_core = 0; ///< as Slurm counts a node's cores: socket by socket
-    unsigned cores = 0;
+    unsigned end_core = 0;
+    unsigned cores = 0; ///< that jobs can have
     Mebibytes memory = 0;
 
     [[nodiscard]] bool has(const Device& device) const { return device.socket == socket; }
     [[nodiscard]] bool has_core(unsigned core) const {
-        return core >= first_core && core < first_core + cores;
+        return core >= first_core && core < end_core;
     }
 };
 
@@ -21,9 +23,12 @@ inline unsigned block_count(const Hardware& hardware) {
     return hardware.sockets;
 }
 
-/// A node's blocks differ only in their devices.
+/// What a job gets of each. Where `os_cores` leaves some more than others, the rest stay idle.
 inline unsigned cores_per_block(const Hardware& hardware) {
-    return hardware.cores_per_socket;
+    unsigned least = hardware.cores_per_socket;
+    for (const unsigned core : hardware.os_cores)
+        least = std::min(least, hardware.cores_on(core / hardware.cores_per_socket));
+    return least;
 }
 
 inline Mebibytes memory_of_blocks(const Hardware& hardware, unsigned blocks) {
@@ -31,11 +36,12 @@ inline Mebibytes memory_of_blocks(const Hardware& hardware, unsigned blocks) {
 }
 
 inline std::vector<Block> blocks_of(const Hardware& hardware) {
-    const unsigned cores = cores_per_block(hardware);
+    const unsigned span = hardware.cores_per_socket;
     std::vector<Block> blocks;
     blocks.reserve(block_count(hardware));
     for (unsigned socket = 0; socket < block_count(hardware); ++socket)
-        blocks.push_back({socket, socket * cores, cores, memory_of_blocks(hardware, 1)});
+        blocks.push_back({socket, socket * span, (socket + 1) * span, hardware.cores_on(socket),
+                          memory_of_blocks(hardware, 1)});
     return blocks;
 }
 

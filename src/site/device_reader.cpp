@@ -33,24 +33,39 @@ std::string interface_id(std::string_view text) {
     return id;
 }
 
-/// The socket that has all of such cores as "48-55,60".
-unsigned socket_of_cores(std::string_view text, const Hardware& hardware) {
-    std::set<std::uint64_t> sockets;
-    for (const std::string_view range : split(text, ",")) {
+/// Of "48-55,60".
+std::set<unsigned> cores_in(std::string_view text, const Hardware& hardware) {
+    std::set<unsigned> cores;
+    for (const std::string_view range : split(text, ",; ")) {
         const auto first = parse_count(range.substr(0, range.find('-')));
         const auto last = parse_count(range.substr(range.find('-') + 1));
-        if (!first || !last || *first > *last || *last >= hardware.cores())
+        if (!first || !last || *first > *last || *last >= hardware.all_cores())
             throw Error(
                 "{} is not a range of cores from 0 to {}: write it like \"0-3\", and do not "
                 "count threads",
-                quote(range), hardware.cores() - 1);
-        sockets.insert({*first / hardware.cores_per_socket, *last / hardware.cores_per_socket});
+                quote(range), hardware.all_cores() - 1);
+        for (auto core = *first; core <= *last; ++core)
+            cores.insert(static_cast<unsigned>(core));
     }
+    return cores;
+}
+
+std::set<unsigned> read_cores(const Field& field, const Hardware& hardware) {
+    std::set<unsigned> cores;
+    for (const Field& item : field.items())
+        cores.merge(item.parse([&](std::string_view text) { return cores_in(text, hardware); }));
+    return cores;
+}
+
+unsigned socket_of_cores(const std::string& text, const Hardware& hardware) {
+    std::set<unsigned> sockets;
+    for (const unsigned core : numbers_in(text))
+        sockets.insert(core / hardware.cores_per_socket);
     if (sockets.size() != 1)
         throw Error("{} are not cores of one socket: give those nearest to the device, or only "
                     "its socket",
                     quote(text));
-    return static_cast<unsigned>(*sockets.begin());
+    return *sockets.begin();
 }
 
 template <typename Device>
@@ -60,13 +75,13 @@ void read_place(const Section& entry, const Hardware& hardware, Device& device) 
         device.socket = entry.require("socket", "0").number(0, hardware.sockets - 1);
     if (!cores)
         return;
-    const unsigned socket =
-        cores->parse([&](std::string_view text) { return socket_of_cores(text, hardware); });
+    device.cores = as_ranges(read_cores(*cores, hardware));
+    const unsigned socket = cores->parse(
+        [&](const std::string& text) { return socket_of_cores(text, hardware); }, device.cores);
     if (entry.find("socket") && socket != device.socket)
         cores->fail(fmt::format("{} are on socket {}, not {}: correct one of the two",
-                                quote(cores->text()), socket, device.socket));
+                                quote(device.cores), socket, device.socket));
     device.socket = socket;
-    device.cores = cores->text();
 }
 
 /// `read_own` reads the `own_keys`, which only this kind of device has.
@@ -135,6 +150,13 @@ std::vector<Fpga> read_fpgas(const Field& list, const Hardware& hardware) {
         read_devices<Fpga>(list, hardware, {"interface_id", "platform", "files"}, read_card);
     sort_as_slurm_does(cards);
     return cards;
+}
+
+std::set<unsigned> read_os_cores(const Field& field, const Hardware& hardware) {
+    std::set<unsigned> cores = read_cores(field, hardware);
+    if (cores.size() == hardware.all_cores())
+        field.fail(fmt::format("{} leaves jobs no core: set fewer aside", quote(as_ranges(cores))));
+    return cores;
 }
 
 FpgaSettings read_fpga_settings(const Field& table, const std::filesystem::path& folder) {

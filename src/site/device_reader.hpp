@@ -1,4 +1,4 @@
-// The parts of the site file that describe devices.
+// The parts of the site file that describe devices, and the cores around them.
 #pragma once
 
 #include "site/section.hpp"
@@ -11,6 +11,7 @@ namespace mortise {
 /// `hardware` has the node's processors.
 std::vector<Gpu> read_gpus(const Field& list, const Hardware& hardware);
 std::vector<Fpga> read_fpgas(const Field& list, const Hardware& hardware);
+std::set<unsigned> read_os_cores(const Field& field, const Hardware& hardware);
 
 /// The [fpga] table. Its relative paths start at `folder`.
 FpgaSettings read_fpga_settings(const Field& table, const std::filesystem::path& folder);

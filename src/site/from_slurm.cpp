@@ -19,7 +19,8 @@ std::unordered_map<std::string, const Section*> placing_tables(const std::vector
     for (const Section& table : written) {
         const auto share = table.find("share");
         const bool is_in_blocks =
-            share && static_cast<Share>(share->choice(share_names)) == Share::blocks;
+            share ? static_cast<Share>(share->choice(share_names)) == Share::blocks
+                  : table.find("block").has_value();
         if (const Queue* queue = site.find_queue(name_in(table).word());
             queue != nullptr && (is_in_blocks || table.find("keep")))
             for (const std::string& node : queue->nodes)

@@ -15,6 +15,12 @@ std::string_view name_of(Share share) {
     return share_names.at(static_cast<std::size_t>(share));
 }
 
+unsigned Hardware::cores_on(unsigned socket) const {
+    return cores_per_socket - static_cast<unsigned>(std::distance(
+                                  os_cores.lower_bound(socket * cores_per_socket),
+                                  os_cores.lower_bound((socket + 1) * cores_per_socket)));
+}
+
 std::vector<std::string> Site::node_names() const {
     std::vector<std::string> names;
     for (const NodeGroup& group : groups)
@@ -65,6 +71,10 @@ bool Site::has_keep() const {
     return std::ranges::any_of(queues, [](const Queue& queue) { return queue.keep.has_value(); });
 }
 
+bool Site::places_jobs() const {
+    return std::ranges::any_of(queues, &Queue::places_jobs);
+}
+
 std::vector<const NodeGroup*> Site::groups_of(const Queue& queue) const {
     const std::set<std::string_view> members(queue.nodes.begin(), queue.nodes.end());
     std::vector<const NodeGroup*> found;
@@ -102,6 +112,8 @@ Site in_force(Site site) {
     if (site.dry_run)
         for (Queue& queue : site.queues) {
             queue.keep.reset();
+            queue.near = false;
+            queue.block = BlockKind::socket;
             queue.share = queue.share == Share::blocks ? Share::cores : queue.share;
         }
     return site;

@@ -8,6 +8,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,10 @@ inline constexpr std::array<std::string_view, 3> vendor_names{"nvidia", "amd", "
 /// The smallest part of a node that a queue hands to a job.
 enum class Share { cores, blocks, nodes };
 inline constexpr std::array<std::string_view, 3> share_names{"cores", "blocks", "nodes"};
+
+/// What a block is made around.
+enum class BlockKind { socket, device };
+inline constexpr std::array<std::string_view, 2> block_kind_names{"socket", "device"};
 
 std::string_view name_of(Vendor vendor);
 std::string_view name_of(Share share);
@@ -72,6 +77,7 @@ void sort_as_slurm_does(std::vector<Typed>& devices) {
     });
 }
 
+/// Sockets are those that Slurm is told of, of which a real one may have several.
 struct Hardware {
     unsigned sockets = 1;
     unsigned cores_per_socket = 1;
@@ -81,7 +87,15 @@ struct Hardware {
 
     std::vector<Fpga> fpgas; ///< by Slurm's index
 
-    [[nodiscard]] unsigned cores() const { return sockets * cores_per_socket; }
+    std::set<unsigned> os_cores; ///< which no job gets
+    unsigned parts = 1;          ///< of each real socket
+
+    [[nodiscard]] unsigned all_cores() const { return sockets * cores_per_socket; }
+    /// Those that jobs can have.
+    [[nodiscard]] unsigned cores() const {
+        return all_cores() - static_cast<unsigned>(os_cores.size());
+    }
+    [[nodiscard]] unsigned cores_on(unsigned socket) const;
     [[nodiscard]] unsigned cpus() const { return cores() * threads_per_core; }
     [[nodiscard]] unsigned devices() const {
         return static_cast<unsigned>(gpus.size() + fpgas.size());
@@ -115,7 +129,11 @@ struct Queue {
     std::string pool;     ///< on which all its jobs draw; empty to go by their devices
     std::optional<std::chrono::seconds> default_walltime;
     std::optional<std::chrono::seconds> max_walltime;
+    BlockKind block = BlockKind::socket;
+    bool near = false; ///< a job's cores are on the sockets of its devices
 
+    /// Whether Mortise has a say in which cores its jobs get.
+    [[nodiscard]] bool places_jobs() const { return share == Share::blocks || keep || near; }
     bool operator==(const Queue&) const = default;
 };
 
@@ -183,6 +201,7 @@ struct Site {
     [[nodiscard]] bool has_blocks() const;
     [[nodiscard]] bool has_fpgas() const;
     [[nodiscard]] bool has_keep() const;
+    [[nodiscard]] bool places_jobs() const;
     [[nodiscard]] bool has_budgets() const { return !pools.empty(); }
     [[nodiscard]] bool needs_daemon() const { return has_keep() || has_budgets(); }
     /// The groups that have a node in the queue.
@@ -190,7 +209,7 @@ struct Site {
     bool operator==(const Site&) const = default;
 };
 
-/// The site as jobs meet it: in a dry run, without blocks and kept cores.
+/// The site as jobs meet it: in a dry run, without a policy that places jobs.
 Site in_force(Site site);
 
 /// The site of `groups` with nothing else said: one queue that shares them all by cores.

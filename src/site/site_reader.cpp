@@ -4,6 +4,7 @@
 #include "site/keep_reader.hpp"
 #include "site/limits.hpp"
 #include "site/mortise_conf.hpp"
+#include "site/placement_reader.hpp"
 #include "site/pool_reader.hpp"
 #include "site/section.hpp"
 #include "site/site_file.hpp"
@@ -147,8 +148,8 @@ public:
         std::vector<Section> queues;
         for (const Field& table : top.items("queues"))
             queues.push_back({table,
-                              {"name", "nodes", "share", "keep", "slots", "pbs_name", "pool",
-                               "default_walltime", "max_walltime"}});
+                              {"name", "nodes", "share", "block", "near", "keep", "slots",
+                               "pbs_name", "pool", "default_walltime", "max_walltime"}});
         std::optional<QueueTables> with_slurms;
         if (slurms_)
             queues = with_slurms.emplace(queues, *slurms_).all();
@@ -156,6 +157,7 @@ public:
             site.queues.clear();
         for (const Section& entry : queues)
             site.queues.push_back(read_queue(entry, site));
+        read_placement(queues, site);
         read_keep(queues, site);
         read_pools(top.find("pools"), queues, site);
         return site;
@@ -198,8 +200,9 @@ private:
             slurms_ ? slurms_->site.groups : std::vector<NodeGroup>{};
         std::vector<NodeGroup> groups;
         for (const Field& table : tables) {
-            const Section entry(table, {"names", "sockets", "cores_per_socket", "threads_per_core",
-                                        "memory", "topology", "properties", "gpus", "fpgas"});
+            const Section entry(table,
+                                {"names", "sockets", "cores_per_socket", "threads_per_core",
+                                 "memory", "topology", "os_cores", "properties", "gpus", "fpgas"});
             const std::vector<std::string> names = declare_nodes(entry);
             std::vector<NodeGroup> named = take_nodes(untouched, names);
             if (slurms_ && !entry.find("sockets") && !entry.find("topology"))
@@ -254,6 +257,8 @@ private:
                 memory.fail(fmt::format("{} is less than 1MiB for each of {} CPUs: check its unit",
                                         format_size(hardware.memory), hardware.cpus()));
         }
+        if (const auto cores = entry.find("os_cores"))
+            hardware.os_cores = read_os_cores(*cores, hardware);
         if (const auto gpus = entry.find("gpus"))
             hardware.gpus = read_gpus(*gpus, hardware);
         if (const auto fpgas = entry.find("fpgas"))
@@ -277,7 +282,9 @@ private:
         const auto share = entry.find("share");
         if (share)
             queue.share = static_cast<Share>(share->choice(share_names));
-        else if (entry.find("keep"))
+        else if (entry.find("block"))
+            queue.share = Share::blocks;
+        else if (entry.find("keep") || entry.find("near"))
             queue.share = Share::cores;
         const auto nodes = entry.find("nodes");
         std::vector<std::string> listed = std::exchange(queue.nodes, {});

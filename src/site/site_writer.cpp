@@ -1,7 +1,9 @@
 // Nothing here needs escaping: the reader lets no quote, backslash or control character in.
+#include "site/device_blocks.hpp"
 #include "site/limits.hpp"
 #include "site/site_file.hpp"
 #include "util/hostlist.hpp"
+#include "util/strings.hpp"
 
 #include <fmt/ranges.h>
 
@@ -68,6 +70,10 @@ std::string format_settings(const FpgaSettings& settings) {
 std::string format_queue(const Queue& queue) {
     std::string text = fmt::format("[[queues]]\nname = \"{}\"\nnodes = {}\nshare = \"{}\"\n",
                                    queue.name, format_hosts(queue.nodes), name_of(queue.share));
+    if (queue.block == BlockKind::device)
+        text += "block = \"device\"\n";
+    if (queue.near)
+        text += "near = true\n";
     if (queue.keep)
         text += fmt::format("keep = {{ cores = {}, memory = \"{}\" }}\n", queue.keep->cores,
                             format_size(queue.keep->memory));
@@ -122,13 +128,15 @@ std::string format_settings(const DaemonSettings& settings) {
 } // namespace
 
 std::string format_group(const NodeGroup& group) {
-    const Hardware& hardware = group.hardware;
+    const Hardware hardware = undivided(group.hardware);
     std::string text = fmt::format("[[nodes]]\nnames = {}\nsockets = {}\n"
                                    "cores_per_socket = {}\nthreads_per_core = {}\n",
                                    format_hosts(group.names), hardware.sockets,
                                    hardware.cores_per_socket, hardware.threads_per_core);
     if (hardware.memory > 0)
         text += fmt::format("memory = \"{}\"\n", format_size(hardware.memory));
+    if (!hardware.os_cores.empty())
+        text += fmt::format("os_cores = \"{}\"\n", as_ranges(hardware.os_cores));
     if (!group.properties.empty())
         text += fmt::format("properties = [\"{}\"]\n", fmt::join(group.properties, "\", \""));
     return text + format_list("gpus", hardware.gpus, format_gpu) +

@@ -30,15 +30,6 @@ Indices first_indices(std::size_t count) {
     return indices;
 }
 
-/// What Slurm has listed for the node's runtimes, such as "0,2". Empty if it has not.
-std::string listed_gpus(const Hardware& hardware, const GpuVariables& set) {
-    for (const Gpu& gpu : hardware.gpus)
-        if (const auto list = set.find(visibility_variable(gpu.vendor));
-            list != set.end() && list->second != no_devices(gpu.vendor))
-            return list->second;
-    return "";
-}
-
 /// Positions in `hardware.gpus`, by Slurm's index.
 Indices real_order(const Hardware& hardware, const SlurmGpus& slurm) {
     const std::vector<Gpu>& gpus = hardware.gpus;
@@ -89,15 +80,11 @@ EnvironmentEdits show_gpus(const Hardware& hardware, const SlurmGpus& slurm,
     if (slurm.confined)
         return has_vendor(hardware, Vendor::intel) ? EnvironmentEdits{whole_intel_cards()}
                                                    : EnvironmentEdits{};
-    const Indices order = real_order(hardware, slurm);
     std::map<Vendor, Indices> visible;
-    for (const std::string_view word : split(listed, ",")) {
-        const auto index = parse_count(word);
-        if (!index || *index >= order.size())
-            return {}; // UUIDs, which mean the same to everyone
-        const std::size_t position = order[*index];
+    for (const std::size_t position : gpu_positions(hardware, slurm, listed))
         visible[hardware.gpus[position].vendor].push_back(runtime_index(hardware.gpus, position));
-    }
+    if (visible.empty())
+        return {}; // UUIDs, which mean the same to everyone
     EnvironmentEdits edits = hide_gpus(hardware);
     for (const auto& [vendor, indices] : visible)
         edits[visibility_variable(vendor)] = joined(indices, ",");
@@ -113,20 +100,37 @@ EnvironmentEdits show_gpus(const Hardware& hardware, const SlurmGpus& slurm,
 
 bool has_policy(const Site& site, std::string_view node) {
     return std::ranges::any_of(site.queues, [&](const Queue& queue) {
-        return (queue.share == Share::blocks || queue.keep) &&
-               std::ranges::count(queue.nodes, node) > 0;
+        return queue.places_jobs() && std::ranges::count(queue.nodes, node) > 0;
     });
 }
 
 } // namespace
 
+std::string listed_gpus(const Hardware& hardware, const GpuVariables& set) {
+    for (const Gpu& gpu : hardware.gpus)
+        if (const auto list = set.find(visibility_variable(gpu.vendor));
+            list != set.end() && list->second != no_devices(gpu.vendor))
+            return list->second;
+    return "";
+}
+
+Indices gpu_positions(const Hardware& hardware, const SlurmGpus& slurm, std::string_view listed) {
+    const Indices order = real_order(hardware, slurm);
+    Indices positions;
+    for (const std::string_view word : split(listed, ",")) {
+        const auto index = parse_count(word);
+        if (!index || *index >= order.size())
+            return {};
+        positions.push_back(order[*index]);
+    }
+    return positions;
+}
+
 bool detection_matters(const Site& site, SlurmGpus slurm) {
     slurm.detected = false;
-    return !site.dry_run && !slurm.confined &&
-           std::ranges::any_of(site.groups, [&](const NodeGroup& group) {
-               return real_order(group.hardware, slurm) !=
-                      first_indices(group.hardware.gpus.size());
-           });
+    return !site.dry_run && std::ranges::any_of(site.groups, [&](const NodeGroup& group) {
+        return real_order(group.hardware, slurm) != first_indices(group.hardware.gpus.size());
+    });
 }
 
 EnvironmentEdits select_gpus(const Site& site, std::string_view node, const SlurmGpus& slurm,

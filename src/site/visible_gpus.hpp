@@ -23,6 +23,14 @@ using GpuVariables = std::map<std::string, std::string>;
 /// Whether `slurm.detected` makes a difference on any node. On most sites it does not.
 bool detection_matters(const Site& site, SlurmGpus slurm);
 
+/// Positions in `hardware.gpus` of those in one of Slurm's lists, such as "0,2". Empty if it has
+/// UUIDs.
+std::vector<std::size_t> gpu_positions(const Hardware& hardware, const SlurmGpus& slurm,
+                                       std::string_view listed);
+
+/// What Slurm has listed for the node's runtimes. Empty if it has not.
+std::string listed_gpus(const Hardware& hardware, const GpuVariables& set);
+
 /// For a task on `node`. `step` is what Slurm had set before it bound the task to GPUs.
 EnvironmentEdits select_gpus(const Site& site, std::string_view node, const SlurmGpus& slurm,
                              const GpuVariables& step, const GpuVariables& task);

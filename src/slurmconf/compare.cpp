@@ -1,5 +1,6 @@
 #include "slurmconf/compare.hpp"
 
+#include "site/device_blocks.hpp"
 #include "slurmconf/gres_conf.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
@@ -14,14 +15,6 @@ namespace {
 
 constexpr const char* make_them_agree =
     "correct the one that is wrong; `mortise import` shows Slurm's view as a site file";
-constexpr const char* take_from_discover =
-    "copy what `mortise discover` prints there into the site file, and render again";
-
-std::string processors_of(const Hardware& hardware) {
-    return fmt::format("{} of {} of {}", counted(hardware.sockets, "socket"),
-                       counted(hardware.cores_per_socket, "core"),
-                       counted(hardware.threads_per_core, "thread"));
-}
 
 std::string devices_of(const Hardware& hardware, const char* name) {
     const auto entries = gres_entries(hardware, name);
@@ -41,15 +34,16 @@ bool has_same_devices(const Hardware& left, const Hardware& right, const char* n
                       std::ranges::is_permutation(these, those, {}, &Device::type, &Device::type));
 }
 
-/// Planning takes every core and all the memory to be for jobs.
-void compare_usable(const std::string& node, const Shape& shape, const ConfLine& line,
-                    Findings& findings) {
-    const Setting* count = find_setting(line, "corespeccount");
-    if ((count != nullptr && number_in(*count) != 0U) || !value_in(line, "cpuspeclist").empty())
-        findings.add(node, {Severity::fault,
-                            "cores are set aside by CoreSpecCount or CpuSpecList, which blocks and "
-                            "kept cores cannot allow for",
-                            "remove that setting, or share these nodes by cores"});
+void compare_usable(const std::string& node, const Shape& shape, const Hardware& slurms,
+                    const ConfLine& line, Findings& findings) {
+    if (const std::set<unsigned>& own = shape.hardware.os_cores;
+        !std::ranges::includes(own, slurms.os_cores))
+        findings.add(
+            node, {Severity::fault,
+                   fmt::format("CoreSpecCount or CpuSpecList sets aside cores {}, but the site {}",
+                               as_ranges(slurms.os_cores), own.empty() ? "none" : as_ranges(own)),
+                   fmt::format(R"(give these nodes os_cores = "{}" in the site file)",
+                               as_ranges(slurms.os_cores))});
     const Mebibytes usable = memory_for_jobs(line);
     if (shape.hardware.memory > usable)
         findings.add(node,
@@ -71,9 +65,15 @@ void compare_node(const RequiredSettings& required, const std::string& node, con
     Hardware folded = found.hardware;
     if (folded.cores_per_socket == 1 && !required.places_jobs_on(node))
         std::swap(folded.sockets, folded.cores_per_socket);
+    // Render divides Slurm's sockets further.
+    if (shape.hardware.parts > 1 && shape.hardware.sockets % folded.sockets == 0 &&
+        shape.hardware.all_cores() == folded.all_cores()) {
+        folded.sockets = shape.hardware.sockets;
+        folded.cores_per_socket = shape.hardware.cores_per_socket;
+    }
     if (processors_of(shape.hardware) != processors_of(found.hardware) &&
         processors_of(shape.hardware) != processors_of(folded))
-        differs(processors_of(shape.hardware), processors_of(found.hardware));
+        differs(processors_of(undivided(shape.hardware)), processors_of(found.hardware));
     if (!has_same_devices(shape.hardware, found.hardware, "gpu"))
         differs(devices_of(shape.hardware, "gpu"), devices_of(found.hardware, "gpu"));
     if (!found.hardware.fpgas.empty() && !has_same_devices(shape.hardware, found.hardware, "fpga"))
@@ -109,7 +109,7 @@ void compare_nodes(const RequiredSettings& required, const Site& found,
                 continue;
             compare_node(required, node, *slurms.shape_of(node), findings);
             if (required.places_jobs_on(node))
-                compare_usable(node, *shape, line, findings);
+                compare_usable(node, *shape, slurms.shape_of(node)->hardware, line, findings);
         }
 }
 
@@ -130,8 +130,11 @@ std::string times_of(const Queue& queue) {
 void compare_foreign_queue(const RequiredSettings& required, const Queue& queue, bool is_closed,
                            Findings& findings) {
     Queue placed;
-    std::ranges::copy_if(queue.nodes, std::back_inserter(placed.nodes),
-                         [&](const std::string& node) { return required.places_jobs_on(node); });
+    std::ranges::copy_if(
+        queue.nodes, std::back_inserter(placed.nodes), [&](const std::string& node) {
+            const Shape* shape = required.index().shape_of(node);
+            return shape != nullptr && (shape->share == Share::blocks || shape->keep);
+        });
     if (is_closed && (!placed.nodes.empty() || required.site().has_budgets()))
         findings.add({Severity::warning,
                       fmt::format("partition {} is for maintenance and not in the site, so no "
@@ -221,35 +224,13 @@ void compare_queues(const RequiredSettings& required, const Site& found,
                       fmt::format("put {} first in the site file", usual)});
 }
 
-template <typename Device>
-void compare_places(const std::string& node, const std::vector<Device>& declared,
-                    const std::vector<Device>& found, const char* noun, Severity severity,
-                    Findings& findings) {
-    if (declared.size() != found.size()) {
-        findings.add(node, {Severity::fault,
-                            fmt::format("the site has {}, but the machine has {}",
-                                        counted(declared.size(), noun), found.size()),
-                            take_from_discover});
-        return;
-    }
-    for (std::size_t position = 0; position < declared.size(); ++position) {
-        const Device& device = declared[position];
-        const auto real = device.pci.empty() ? found.begin() + static_cast<long>(position)
-                                             : std::ranges::find(found, device.pci, &Device::pci);
-        if (real == found.end())
-            findings.add(node, {Severity::fault,
-                                fmt::format("the machine has no {} at {}", noun, device.pci),
-                                take_from_discover});
-        else if (real->socket != device.socket)
-            findings.add(node,
-                         {severity,
-                          fmt::format("{} {} is on socket {}, but the site has it on socket {}",
-                                      noun, position, real->socket, device.socket),
-                          take_from_discover});
-    }
-}
-
 } // namespace
+
+std::string processors_of(const Hardware& hardware) {
+    return fmt::format("{} of {} of {}", counted(hardware.sockets, "socket"),
+                       counted(hardware.cores_per_socket, "core"),
+                       counted(hardware.threads_per_core, "thread"));
+}
 
 void compare(const RequiredSettings& required, const Site& found,
              const std::vector<ConfLine>& lines, Findings& findings) {
@@ -259,21 +240,6 @@ void compare(const RequiredSettings& required, const Site& found,
         !value_in(cluster_settings(lines), "accountingstoragetype").ends_with("slurmdbd"))
         findings.add({Severity::fault, "budgets need slurmdbd, which the cluster does not use",
                       "set up Slurm's accounting first, or take [pools] out of the site file"});
-}
-
-void compare_hardware(const RequiredSettings& required, const std::string& node,
-                      const Hardware& found, Findings& findings) {
-    const Hardware& declared = required.index().shape_of(node)->hardware;
-    const Severity severity = required.places_jobs_on(node) ? Severity::fault : Severity::warning;
-    // Many sites leave hyperthreads out on purpose.
-    if (declared.sockets != found.sockets || declared.cores_per_socket != found.cores_per_socket)
-        findings.add(node,
-                     {severity,
-                      fmt::format("the site has {}, but the machine has {}",
-                                  processors_of(declared), processors_of(found)),
-                      "give both the site file and slurm.conf the counts that `slurmd -C` prints"});
-    compare_places(node, declared.gpus, found.gpus, "GPU", severity, findings);
-    compare_places(node, declared.fpgas, found.fpgas, "card", severity, findings);
 }
 
 } // namespace mortise::slurmconf

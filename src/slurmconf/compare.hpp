@@ -13,6 +13,9 @@ void compare(const RequiredSettings& required, const Site& found,
 
 /// With what `mortise discover` finds on the node.
 void compare_hardware(const RequiredSettings& required, const std::string& node,
-                      const Hardware& found, Findings& findings);
+                      const ConfLine& settings, const Hardware& found, Findings& findings);
+
+/// "2 sockets of 8 cores of 1 thread".
+std::string processors_of(const Hardware& hardware);
 
 } // namespace mortise::slurmconf

@@ -70,6 +70,21 @@ std::optional<std::uint64_t> number_in(const Setting& setting) {
     return number << shift;
 }
 
+std::set<unsigned> numbers_in(const Setting& setting, std::string_view ranges, unsigned each,
+                              unsigned end) {
+    std::set<unsigned> found;
+    for (const std::string_view range : split(ranges, ",[]")) {
+        const auto ends = split(range, "-");
+        const auto first = ends.empty() ? std::nullopt : parse_count(ends.front());
+        const auto last = ends.empty() ? std::nullopt : parse_count(ends.back());
+        if (!first || !last || *first > *last)
+            setting.fail(fmt::format("{} is not a range of numbers, such as 0-9", quote(range)));
+        for (auto number = *first / each; number <= *last / each && number < end; ++number)
+            found.insert(static_cast<unsigned>(number));
+    }
+    return found;
+}
+
 Mebibytes memory_for_jobs(const ConfLine& line) {
     const Mebibytes memory = memory_in(line, "realmemory", 1);
     return memory - std::min(memory, memory_in(line, "memspeclimit", 0));
@@ -81,6 +96,31 @@ const Setting* sockets_in_doubt(const ConfLine& line) {
     if (sockets != nullptr)
         return counts.sockets > limits::sockets ? sockets : nullptr;
     return counts.cores == 1 && counts.sockets > 1 ? cpu_count_of(line) : nullptr;
+}
+
+std::set<unsigned> os_cores_in(const ConfLine& line, const Hardware& hardware) {
+    std::set<unsigned> cores;
+    if (const Setting* list = find_setting(line, "cpuspeclist");
+        list != nullptr && !list->value.empty()) {
+        cores = numbers_in(*list, list->value, hardware.threads_per_core, hardware.all_cores());
+    } else if (const Setting* count = find_setting(line, "corespeccount")) {
+        // The last core of each socket, from the last socket down, and then the cores before those.
+        const auto number = static_cast<unsigned>(number_up_to(*count, hardware.all_cores()));
+        for (unsigned taken = 0; taken < number; ++taken)
+            cores.insert((hardware.sockets - taken % hardware.sockets) * hardware.cores_per_socket -
+                         1 - taken / hardware.sockets);
+    }
+    if (cores.size() == hardware.all_cores())
+        line.front().fail("every core is set aside: correct CoreSpecCount or CpuSpecList");
+    return cores;
+}
+
+std::string cpu_spec_list(const Hardware& hardware) {
+    std::set<unsigned> cpus;
+    for (const unsigned core : hardware.os_cores)
+        for (unsigned thread = 0; thread < hardware.threads_per_core; ++thread)
+            cpus.insert(core * hardware.threads_per_core + thread);
+    return as_ranges(cpus);
 }
 
 Hardware hardware_in(const ConfLine& line, ImportNotes& notes) {
@@ -105,6 +145,7 @@ Hardware hardware_in(const ConfLine& line, ImportNotes& notes) {
 
     Hardware hardware{static_cast<unsigned>(counts.sockets), static_cast<unsigned>(counts.cores),
                       static_cast<unsigned>(counts.threads), memory_for_jobs(line)};
+    hardware.os_cores = os_cores_in(line, hardware);
     if (hardware.memory < hardware.cpus()) {
         notes.warn(place, "RealMemory is not set, so memory is a guess: give both files what "
                           "`slurmd -C` prints");

@@ -20,7 +20,8 @@ constexpr std::size_t comfortable_nodes = 64;
 
 /// Those that reach the private cluster as part of the site.
 constexpr std::string_view in_the_site =
-    "clustername grestypes nodename boards corespersocket cpus feature features gres memspeclimit "
+    "clustername grestypes nodename boards corespeccount cpuspeclist "
+    "corespersocket cpus feature features gres memspeclimit "
     "procs realmemory sockets socketsperboard threadspercore partitionname default nodes";
 
 /// Even an allowed setting is not taken with a path, or a licence server's name, in its value.

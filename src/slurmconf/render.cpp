@@ -1,6 +1,7 @@
 #include "slurmconf/render.hpp"
 
 #include "os/text_file.hpp"
+#include "site/device_blocks.hpp"
 #include "site/mortise_conf.hpp"
 #include "site/site_file.hpp"
 #include "slurmconf/compare.hpp"
@@ -222,8 +223,9 @@ private:
     void add_notes() {
         const Site& site = required_.site();
         std::vector<std::string>& notes = result_.notes;
-        if (required_.places_jobs() && (mentions(settings_, "preemptmode", "gang") ||
-                                        mentions(settings_, "preemptmode", "suspend")))
+        if ((site.has_blocks() || site.has_keep()) &&
+            (mentions(settings_, "preemptmode", "gang") ||
+             mentions(settings_, "preemptmode", "suspend")))
             notes.emplace_back("Queues with blocks or kept cores get OverSubscribe=NO, which ends "
                                "time-slicing and preemption by suspension in them.");
         if (is_configless() && !required_.release().fetches_included_files)
@@ -233,6 +235,13 @@ private:
             !mentions(settings_, "taskplugin", "cgroup"))
             notes.emplace_back("Without task/affinity or task/cgroup in TaskPlugin, jobs get "
                                "blocks but are not pinned to them.");
+        std::ranges::move(cores_left_over(site), std::back_inserter(notes));
+        if (required_.overrides_sockets(settings_) &&
+            !mentions(settings_, "slurmdparameters", "config_overrides"))
+            notes.emplace_back(
+                "With config_overrides, Slurm no longer drains a node that has lost processors or "
+                "memory. Where each device has an L3 cache or NUMA node to itself, "
+                "l3cache_as_socket or numa_node_as_socket serves in its place.");
         if (site.needs_daemon())
             notes.emplace_back("Run mortised on the controller's host, as SlurmUser.");
         if (site.has_budgets() && !site.dry_run)

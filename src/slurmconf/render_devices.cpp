@@ -1,5 +1,6 @@
 #include "slurmconf/render_devices.hpp"
 
+#include "site/device_blocks.hpp"
 #include "site/gpu_numbering.hpp"
 #include "slurmconf/autodetect.hpp"
 #include "slurmconf/gres_conf.hpp"
@@ -206,6 +207,23 @@ private:
     Groups found_;
 };
 
+/// The driver gives a GPU all its nearest cores, and slurmd drops one for which gres.conf differs.
+void check_detection(const Site& site, const AutoDetect& autodetect, Findings& findings) {
+    for (const NodeGroup& group : site.groups) {
+        const Hardware& hardware = group.hardware;
+        const bool is_as_detected = std::ranges::all_of(hardware.gpus, [&](const Gpu& gpu) {
+            return gpu.cores == as_ranges(nearest_cores(hardware, gpu.socket, ""));
+        });
+        for (const std::string& node : group.names)
+            if (hardware.parts > 1 && !is_as_detected && !autodetect.method_of(node).empty())
+                findings.add(node, {Severity::fault,
+                                    "AutoDetect gives several GPUs the same cores, so they cannot "
+                                    "have a block each",
+                                    "in gres.conf, give these nodes AutoDetect=off and list their "
+                                    "GPUs with File; or use near = true"});
+    }
+}
+
 /// Those that Slurm does not know of yet.
 void add_cards(const NodeGroup& group, const Groups& found, const std::filesystem::path& gres_conf,
                FileSet& file_set, Findings& findings) {
@@ -254,6 +272,7 @@ Site with_gpu_indices(Site site, const Site& found, const std::vector<ConfLine>&
 
 void check_gres_conf(const RequiredSettings& required, const std::vector<ConfLine>& lines,
                      Findings& findings) {
+    check_detection(required.site(), AutoDetect(lines), findings);
     for (const ConfLine& line : lines) {
         const Setting* cores = find_either(line, "cores", "cpus");
         if (cores == nullptr || find_device_kind(gres_name_of(line)) == nullptr)

@@ -2,6 +2,7 @@
 
 #include "fpga/placement/node_feature.hpp"
 #include "slurmconf/gres_conf.hpp"
+#include "slurmconf/node_line.hpp"
 #include "slurmconf/sharing.hpp"
 #include "slurmconf/slurm_devices.hpp"
 #include "util/strings.hpp"
@@ -45,6 +46,11 @@ std::string with_cores(const ConfLine& settings) {
 
 } // namespace
 
+bool has_finer_sockets(const ConfLine& settings) {
+    return lower_case(value_in(settings, "slurmdparameters")).find("_as_socket") !=
+           std::string::npos;
+}
+
 RequiredSettings::RequiredSettings(const Site& site, const Release& release)
     : index_(site), release_(release), keep_counters_(index_, release.quirks) {}
 
@@ -58,6 +64,12 @@ void RequiredSettings::want_selection(SettingEdits& edits, const ConfLine& setti
         edits.set("SelectTypeParameters", with_cores(settings), reason);
 }
 
+bool RequiredSettings::overrides_sockets(const ConfLine& settings) const {
+    return release_.number < 2511 && !site().dry_run && !has_finer_sockets(settings) &&
+           std::ranges::any_of(index_.shapes(),
+                               [](const Shape& shape) { return shape.hardware.parts > 1; });
+}
+
 Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
     SettingEdits edits(settings);
     // It goes last, to see what other plugins have made of a job.
@@ -69,6 +81,8 @@ Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
         if (!site().dry_run)
             want_selection(edits, settings);
     }
+    if (overrides_sockets(settings))
+        edits.add("SlurmdParameters", {"config_overrides"}, "a block for each device");
     std::vector<std::string> types;
     if (site().has_fpgas())
         types.emplace_back("fpga");
@@ -80,6 +94,28 @@ Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
     if (site().has_budgets())
         edits.add("AccountingStorageTRES", accounted_devices(site()), "budgets");
     return edits.changes();
+}
+
+void RequiredSettings::want_processors(SettingEdits& edits, const Shape& shape,
+                                       const ConfLine& line) const {
+    const Hardware& hardware = shape.hardware;
+    if (hardware.parts > 1) {
+        const char* reason = "a block for each device";
+        const Setting* boards = find_setting(line, "boards");
+        if (find_setting(line, "socketsperboard") != nullptr)
+            edits.set("SocketsPerBoard",
+                      std::to_string(hardware.sockets /
+                                     (boards != nullptr ? boards->count(hardware.sockets) : 1)),
+                      reason);
+        else
+            edits.set("Sockets", std::to_string(hardware.sockets), reason);
+        edits.set("CoresPerSocket", std::to_string(hardware.cores_per_socket), reason);
+    }
+    if (hardware.os_cores.empty() || os_cores_in(line, hardware) == hardware.os_cores)
+        return;
+    if (find_setting(line, "corespeccount") != nullptr)
+        edits.set("CoreSpecCount", "0", "os_cores");
+    edits.set("CpuSpecList", cpu_spec_list(hardware), "os_cores");
 }
 
 void RequiredSettings::want_gres(SettingEdits& edits, const Shape& shape,
@@ -117,6 +153,8 @@ Changes RequiredSettings::of_node(const std::string& node, const ConfLine& line)
     SettingEdits edits(line);
     if (shape->keep && keep_counters_.slurm_keeps_cores() && !site().dry_run)
         edits.set("RestrictedCoresPerGPU", std::to_string(shape->keep->cores), "kept cores");
+    if (!site().dry_run)
+        want_processors(edits, *shape, line);
     want_gres(edits, *shape, line);
     std::vector<std::string> features = shape->properties;
     if (!shape->hardware.fpgas.empty())
@@ -145,8 +183,13 @@ Changes RequiredSettings::of_queue(const ConfLine& line, const ConfLine& setting
         edits.set(sharing, "NO", reason);
     if (has_unit && gives_whole_nodes(line))
         edits.set("Exclusive", "NO", reason);
+    const bool has_os_cores =
+        std::ranges::any_of(site().groups_of(*queue), [](const NodeGroup* group) {
+            return !group->hardware.os_cores.empty();
+        });
     if (!queue->keep)
-        edits.set("SelectTypeParameters", "CR_Socket_Memory", reason);
+        edits.set("SelectTypeParameters", has_os_cores ? "CR_Core_Memory" : "CR_Socket_Memory",
+                  reason);
     else if (unit_in(unit_in(line).empty() ? settings : line).starts_with("cr_socket"))
         edits.set("SelectTypeParameters", "CR_Core_Memory", reason);
     return edits.changes();
@@ -154,7 +197,7 @@ Changes RequiredSettings::of_queue(const ConfLine& line, const ConfLine& setting
 
 bool RequiredSettings::places_jobs_on(const std::string& node) const {
     const Shape* shape = index_.shape_of(node);
-    return shape != nullptr && (shape->share == Share::blocks || shape->keep);
+    return shape != nullptr && (shape->share == Share::blocks || shape->keep || shape->near);
 }
 
 std::vector<std::string> RequiredSettings::plugins() const {

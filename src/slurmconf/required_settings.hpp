@@ -16,6 +16,9 @@ struct Release {
     unsigned number = 0; ///< 2205 for 22.05
 };
 
+/// Whether SlurmdParameters makes each NUMA node or L3 cache a socket.
+bool has_finer_sockets(const ConfLine& settings);
+
 /// A dry run has the plugins and counters, so that jobs from before it run on, but none of the
 /// settings that would change what a job gets.
 class RequiredSettings {
@@ -29,19 +32,23 @@ public:
     [[nodiscard]] Changes of_node(const std::string& node, const ConfLine& line) const;
     [[nodiscard]] Changes of_queue(const ConfLine& line, const ConfLine& settings) const;
 
-    [[nodiscard]] bool places_jobs() const { return site().has_blocks() || site().has_keep(); }
-    /// Whether a node is in blocks or keeps cores, so that the sockets of its devices matter.
+    [[nodiscard]] bool places_jobs() const { return site().places_jobs(); }
+    /// Whether the sockets of a node's devices matter.
     [[nodiscard]] bool places_jobs_on(const std::string& node) const;
 
     /// The files for PluginDir, and those for plugstack.conf.
     [[nodiscard]] std::vector<std::string> plugins() const;
     [[nodiscard]] std::vector<std::string> spank_plugins() const;
 
+    /// Whether slurmd must be told to believe in sockets that the machine lacks.
+    [[nodiscard]] bool overrides_sockets(const ConfLine& settings) const;
+
     [[nodiscard]] const ShapeIndex& index() const { return index_; }
     [[nodiscard]] const Site& site() const { return index_.site(); }
     [[nodiscard]] const Release& release() const { return release_; }
 
 private:
+    void want_processors(SettingEdits& edits, const Shape& shape, const ConfLine& line) const;
     void want_gres(SettingEdits& edits, const Shape& shape, const ConfLine& line) const;
 
     ShapeIndex index_;

@@ -3,6 +3,7 @@
 #include "priority/ranker.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
+#include "util/arithmetic.hpp"
 #include "util/strings.hpp"
 
 #include <unistd.h>
@@ -200,7 +201,8 @@ void SettingCheck::check_partition(const ConfLine& line) {
         return;
     std::uint64_t block = 0;
     for (const NodeGroup* group : site.groups_of(*queue))
-        block = std::max<std::uint64_t>(block, group->hardware.cpus() / group->hardware.sockets);
+        block = std::max<std::uint64_t>(
+            block, times(cores_per_block(group->hardware), group->hardware.threads_per_core));
     for (const char* key : {"maxcpuspernode", "maxcpuspersocket"})
         if (const Setting* most = find_setting(line, key);
             most != nullptr && most->value != "0" && number_in(*most).value_or(block) < block)

@@ -28,7 +28,7 @@ constexpr auto setting_rows = std::to_array<SettingRow>({
     {Scope::cluster, honoured, not_rehearsed,
      "AccountingStorageTRES AuthInfo CliFilterPlugins ClusterName GresTypes HealthCheckInterval "
      "HealthCheckProgram KillWait MaxNodeCount PluginDir PlugStackConfig SlurmctldHost "
-     "SlurmctldParameters SlurmUser TaskPlugin"},
+     "SlurmctldParameters SlurmdParameters SlurmUser TaskPlugin"},
     {Scope::cluster, limited, rehearsed,
      "PreemptMode PreemptParameters@2302 PriorityFlags PriorityWeightAge PriorityWeightAssoc "
      "PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS "
@@ -65,7 +65,7 @@ constexpr auto setting_rows = std::to_array<SettingRow>({
      "MessageTimeout ReconfigFlags ReturnToService RoutePlugin SlurmctldAddr "
      "SlurmctldHttpAuthParameters SlurmctldPidFile SlurmctldPlugstack SlurmctldPort "
      "SlurmctldPrimaryOffProg SlurmctldPrimaryOnProg SlurmctldTimeout SlurmdHttpAuthParameters "
-     "SlurmdParameters SlurmdPidFile SlurmdPort SlurmdSpoolDir SlurmdTimeout SlurmdUser "
+     "SlurmdPidFile SlurmdPort SlurmdSpoolDir SlurmdTimeout SlurmdUser "
      "SrunPortRange StateSaveLocation SwitchParameters SwitchType TCPTimeout TLSParameters "
      "TLSType TreeWidth UrlParserType"},
     // How a job is launched
@@ -91,10 +91,10 @@ constexpr auto setting_rows = std::to_array<SettingRow>({
      "PrioritySiteFactorParameters SchedulerAuth TopologyParam TopologyPlugin"},
 
     {Scope::node, honoured, not_rehearsed,
-     "NodeName Boards CoresPerSocket Feature Features Gres MemSpecLimit RealMemory Sockets "
+     "NodeName Boards CoreSpecCount CoresPerSocket CpuSpecList "
+     "Feature Features Gres MemSpecLimit RealMemory Sockets "
      "SocketsPerBoard State ThreadsPerCore"},
-    {Scope::node, limited, not_rehearsed,
-     "CoreSpecCount CPUs CpuSpecList Procs RestrictedCoresPerGPU"},
+    {Scope::node, limited, not_rehearsed, "CPUs Procs RestrictedCoresPerGPU"},
     {Scope::node, no_concern, rehearsed, "Weight"},
     {Scope::node, no_concern, not_rehearsed,
      "BcastAddr CpuBind GresConf NodeAddr NodeHostname Parameters Port Reason SuspendTime "

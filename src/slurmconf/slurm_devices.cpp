@@ -4,6 +4,7 @@
 #include "site/gpu_numbering.hpp"
 #include "site/limits.hpp"
 #include "slurmconf/grouping.hpp"
+#include "slurmconf/node_line.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -23,22 +24,6 @@ struct Found {
 
 bool is_device(std::string_view name) {
     return find_device_kind(lower_case(name)) != nullptr;
-}
-
-/// Of "0-9,20-29", each divided by `each`.
-std::set<unsigned> numbers_in(const Setting& setting, std::string_view ranges, unsigned each,
-                              unsigned end) {
-    std::set<unsigned> found;
-    for (const std::string_view range : split(ranges, ",[]")) {
-        const auto ends = split(range, "-");
-        const auto first = ends.empty() ? std::nullopt : parse_count(ends.front());
-        const auto last = ends.empty() ? std::nullopt : parse_count(ends.back());
-        if (!first || !last || *first > *last)
-            setting.fail(fmt::format("{} is not a range of numbers, such as 0-9", quote(range)));
-        for (auto number = *first / each; number <= *last / each && number < end; ++number)
-            found.insert(static_cast<unsigned>(number));
-    }
-    return found;
 }
 
 /// At the commas that are in no brackets.
@@ -86,16 +71,6 @@ Declared parse_declared(const Setting& gres, std::string_view entry, unsigned so
     return declared;
 }
 
-std::string as_ranges(const std::set<unsigned>& numbers) {
-    std::string text;
-    for (const unsigned number : numbers)
-        if (!numbers.contains(number - 1))
-            text += fmt::format("{}{}", text.empty() ? "" : ",", number);
-        else if (!numbers.contains(number + 1))
-            text += fmt::format("-{}", number);
-    return text;
-}
-
 void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& hardware,
                ImportNotes& notes) {
     Found device;
@@ -105,7 +80,7 @@ void add_found(std::vector<Found>& found, const ConfLine& line, const Hardware& 
         device.flags = lower_case(flags->value);
     if (const Setting* cores = find_either(line, "cpus", "cores")) {
         device.sockets = sockets_in(*cores, hardware);
-        const auto numbers = numbers_in(*cores, cores->value, 1, hardware.cores());
+        const auto numbers = numbers_in(*cores, cores->value, 1, hardware.all_cores());
         if (const std::string threads = thread_ids_in(*cores, hardware); !threads.empty())
             notes.warn(cores->place, fmt::format("{}: {}", threads, name_cores_instead));
         else if (device.sockets.size() == 1 && numbers.size() < hardware.cores_per_socket)
@@ -236,9 +211,9 @@ std::set<unsigned> sockets_in(const Setting& cores, const Hardware& hardware) {
 
 std::string thread_ids_in(const Setting& cores, const Hardware& hardware) {
     for (const std::string_view number : split(cores.value, ",[]-"))
-        if (parse_count(number) >= hardware.cores())
+        if (parse_count(number) >= hardware.all_cores())
             return fmt::format("{}={} counts threads, as the last core is {}", cores.spelling,
-                               printable(cores.value), hardware.cores() - 1);
+                               printable(cores.value), hardware.all_cores() - 1);
     return "";
 }
 

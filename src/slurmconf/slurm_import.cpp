@@ -18,8 +18,9 @@ std::vector<NodeGroup> read_nodes(const std::vector<ConfLine>& lines, const Slur
     Grouping grouping;
     for (const ConfLine& line : lines) {
         notes.leave_out_others(
-            line, "nodename boards socketsperboard sockets corespersocket threadspercore "
-                  "cpus procs realmemory memspeclimit feature features gres");
+            line,
+            "nodename boards socketsperboard sockets corespersocket threadspercore "
+            "cpus procs realmemory memspeclimit corespeccount cpuspeclist feature features gres");
         const Hardware bare = hardware_in(line, notes);
         std::vector<std::string> properties;
         if (const Setting* features = find_either(line, "feature", "features"))

@@ -100,9 +100,9 @@ private:
 
     void judge_block(const Tenant& tenant, const BlockUse& block) const {
         const unsigned cores = tenant.cores_in(block);
-        if (cores > 0 && cores < block.cores)
-            add(tenant, fmt::format("has only {} of the {} cores of block {}", cores, block.cores,
-                                    block.socket));
+        if (const unsigned all = cores_per_block(*node_->hardware); cores > 0 && cores < all)
+            add(tenant,
+                fmt::format("has only {} of the {} cores of block {}", cores, all, block.socket));
         std::vector<std::string_view> others;
         for (const Tenant& other : *tenants_)
             if (cores > 0 && other.job != tenant.job && other.cores_in(block) > 0)

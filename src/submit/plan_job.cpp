@@ -41,7 +41,9 @@ Policy policy_for(const ShapeIndex& index, const Request& request) {
         return Policy::blocks;
     if (runs_beside_kept(index, request.queues))
         return Policy::keep;
-    return request.image ? Policy::image : Policy::none;
+    if (request.image)
+        return Policy::image;
+    return runs_near(index, request.queues) ? Policy::near : Policy::none;
 }
 
 Plan plan_job(const ShapeIndex& index, const Request& request, const QueueSettings& settings,
@@ -60,6 +62,9 @@ Plan plan_job(const ShapeIndex& index, const Request& request, const QueueSettin
         plan.layout = keep;
         add_hosts(plan.excluded_nodes, keep.excluded_nodes);
     }
+    if (runs_near(index, request.queues))
+        plan.near = plan_near(index, completed(request, settings), quirks,
+                              KeepCounters(index, quirks).slurm_keeps_cores());
     if (request.image)
         plan.able = shapes_that_hold(index, request);
     return plan;
@@ -72,6 +77,9 @@ unsigned blocks_in(const Layout& layout) {
 
 std::string describe(const Plan& plan) {
     std::string layout = layout_text(plan.layout);
+    if (plan.near)
+        layout +=
+            fmt::format("{}give it only cores near its devices", layout.empty() ? "" : ", and ");
     if (plan.excluded_nodes.empty())
         return layout;
     return fmt::format("{}{}keep it off {}", layout, layout.empty() ? "" : ", and ",

@@ -3,6 +3,7 @@
 
 #include "blocks/block_plan.hpp"
 #include "keep/keep_plan.hpp"
+#include "near/near_plan.hpp"
 
 #include <variant>
 
@@ -18,9 +19,10 @@ struct Plan {
     std::string excluded_nodes; ///< all that the policies keep the job off
     /// Of a job with an image, the shapes that can run it.
     std::vector<const Shape*> able;
+    std::optional<NearPlan> near;
 };
 
-enum class Policy { none, blocks, keep, image };
+enum class Policy { none, blocks, keep, image, near };
 
 /// The first that applies. It looks only at the request's queues and image.
 Policy policy_for(const ShapeIndex& index, const Request& request);

@@ -32,6 +32,7 @@ constexpr auto block_fields = std::tuple{
     NamedField{"gres-per-socket", &BlockPlan::gres_per_socket},
     NamedField{"gres-per-job", &BlockPlan::gres_per_job},
     NamedField{"enforce-binding", &BlockPlan::enforce_binding},
+    NamedField{"cores-per-socket", &BlockPlan::cores_per_block},
 };
 
 constexpr auto keep_fields = std::tuple{

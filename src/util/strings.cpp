@@ -172,6 +172,16 @@ std::vector<unsigned> numbers_in(std::string_view ranges) {
     return numbers;
 }
 
+std::string as_ranges(const std::set<unsigned>& numbers) {
+    std::string text;
+    for (const unsigned number : numbers)
+        if (!numbers.contains(number - 1))
+            text += fmt::format("{}{}", text.empty() ? "" : ",", number);
+        else if (!numbers.contains(number + 1))
+            text += fmt::format("-{}", number);
+    return text;
+}
+
 std::string hex(std::string_view bytes) {
     std::string digits;
     for (const char byte : bytes)

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,6 +59,9 @@ std::string shell_words(const std::vector<std::string>& words);
 
 /// "0-2,5" as numbers, for ranges that Slurm wrote.
 std::vector<unsigned> numbers_in(std::string_view ranges);
+
+/// The reverse.
+std::string as_ranges(const std::set<unsigned>& numbers);
 
 /// Bytes as lower-case hex digits.
 std::string hex(std::string_view bytes);

@@ -32,7 +32,7 @@ public:
             add_whole_node();
         else if (trial.request.blocks == 0)
             add_shortages(footprint, start_check.affordable_tasks(node, trial),
-                          start_check.fenced_cores(node));
+                          start_check.fenced_cores(node), far_cores(node, trial));
         else if (!has_free_blocks(node, trial))
             add_blocks();
         if (const Claim* claim = start_check.claim_on(node, trial);
@@ -145,7 +145,7 @@ private:
     }
 
     void add_shortages(const NodeFootprint& footprint, std::uint64_t affordable_tasks,
-                       std::uint64_t fenced_cores) {
+                       std::uint64_t fenced_cores, std::uint64_t far_cores) {
         const Hardware& hardware = *node_->hardware;
         const NodePart most = capacity(footprint, *shape_, leaving_kept(footprint));
         const std::uint64_t nodes = footprint.nodes().least;
@@ -165,6 +165,12 @@ private:
         add_shortage("cores", use.cores, cores,
                      beyond(all.cores + fenced_cores, each.cores * use.devices),
                      [](std::uint64_t count) { return counted(count, "core"); });
+        if (use.cores <= cores && use.cores > beyond(cores, far_cores))
+            add("cores",
+                fmt::format("it has {} free, but only {} of them near a free device; the rest is "
+                            "held by ",
+                            counted(cores, "core"), beyond(cores, far_cores)),
+                all_holders());
         add_shortage("memory", use.memory, beyond(hardware.memory, node_->status.memory_held),
                      beyond(all.memory, each.memory * use.devices),
                      [](Mebibytes size) { return format_size(size) + " of memory"; });

@@ -1,11 +1,13 @@
 #include "why/start_check.hpp"
 
 #include "request/capacity.hpp"
+#include "request/node_demand.hpp"
 #include "util/arithmetic.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 namespace mortise::why {
@@ -31,6 +33,31 @@ NodeLoad load_of(const NodeUse& node) {
 bool is_in_line(const Job& job) {
     constexpr std::array reasons{"None", "Priority", "Resources", "ReqNodeNotAvail", "NodeDown"};
     return job.waits() && job.priority > 0 && std::ranges::count(reasons, job.reason) > 0;
+}
+
+std::uint64_t far_cores(const NodeUse& node, const TrialRequest& trial) {
+    const NodeDemand demand = demand_on(trial.request, or_one(trial.request.min_nodes));
+    const auto is_wanted = [&](const DeviceUse& device) {
+        return device.holder == nullptr && std::ranges::any_of(demand.gres, [&](const Gres& gres) {
+                   return gres.accepts(device);
+               });
+    };
+    std::vector<std::uint64_t> near;
+    std::uint64_t free = 0;
+    for (const BlockUse& block : node.blocks) {
+        free += beyond(block.cores, block.cores_held);
+        if (std::ranges::any_of(block.devices, is_wanted))
+            near.push_back(beyond(block.cores, block.cores_held));
+    }
+    if (!trial.is_near || near.empty())
+        return 0;
+    // It has at most as many sockets as devices.
+    std::ranges::sort(near, std::greater{});
+    std::uint64_t devices = 0;
+    for (const DeviceKind& kind : device_kinds)
+        devices += devices_in(demand.gres, kind.name);
+    near.resize(std::min<std::uint64_t>(near.size(), devices));
+    return free - std::reduce(near.begin(), near.end());
 }
 
 bool has_free_blocks(const NodeUse& node, const TrialRequest& trial) {
@@ -179,7 +206,8 @@ bool StartCheck::has_room(const TrialRequest& trial,
         std::vector<NodeLoad> loads;
         for (const NodeUse* node : open) {
             NodeLoad& load = loads.emplace_back(load_of(*node));
-            load.cpus += fenced_cores(*node) * node->hardware->threads_per_core;
+            load.cpus +=
+                (fenced_cores(*node) + far_cores(*node, trial)) * node->hardware->threads_per_core;
             if (trial.counters_per_task.empty() || !node->kept)
                 continue;
             // Cores that it has no counters for are as good as held.

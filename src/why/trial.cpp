@@ -5,6 +5,7 @@
 #include "status/job_layout.hpp"
 #include "submit/record.hpp"
 #include "util/arithmetic.hpp"
+#include "util/error.hpp"
 #include "util/hostlist.hpp"
 
 namespace mortise::why {
@@ -61,6 +62,13 @@ void put_beside_kept(const KeepPlan& plan, TrialRequest& trial) {
         request.memory_per_cpu = plan.memory_per_cpu;
 }
 
+bool is_planned_near(const ClusterState& cluster, const Request& request) try {
+    const QueueSettings settings = settings_for(cluster.snapshot().queues, request.queues);
+    return plan_job(cluster.index(), request, settings, cluster.snapshot().quirks).near.has_value();
+} catch (const Error&) {
+    return false; // the site has changed since
+}
+
 } // namespace
 
 TrialRequest trial_of(const ClusterState& cluster, const Job& job) {
@@ -72,6 +80,9 @@ TrialRequest trial_of(const ClusterState& cluster, const Job& job) {
         if (const Layout layout = layout_of(cluster.index(), job, cluster.snapshot().quirks);
             blocks_in(layout) > 0)
             put_in_blocks(std::get<BlockPlan>(layout), trial);
+    if (const auto asked = read_record(job.admin_comment).submitted.request;
+        asked && runs_near(cluster.index(), job.request.queues))
+        trial.is_near = is_planned_near(cluster, *asked);
     return trial;
 }
 
@@ -100,6 +111,7 @@ TrialRequest trial_of(const ClusterState& cluster, const Resubmission& anew) {
                                       ? plan.completed
                                       : completed(anew.request, settings),
                        .minutes = anew.minutes,
+                       .is_near = plan.near.has_value(),
                        .is_new = true};
     add_hosts(trial.request.excluded_nodes, plan.excluded_nodes);
     add_hosts(trial.request.excluded_nodes, anew.unfunded_nodes);

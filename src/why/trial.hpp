@@ -11,6 +11,7 @@ struct TrialRequest {
     Request request; ///< without counters. In a block queue it has only blocks and devices.
     std::uint64_t minutes = 0;
     /// Submitted anew, it would be behind all that wait now.
+    bool is_near = false; ///< it can have only cores on the sockets of its devices
     bool is_new = false;
     std::vector<Gres> on_each_block;
     std::vector<Gres> counters_per_node;

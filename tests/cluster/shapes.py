@@ -14,20 +14,36 @@ class Shape:
     block_memory: int = 8192
     gpus: tuple = ()  # (type, socket), in the order of their indices
     count: int = 1
+    parts: int = 1  # of these sockets make a real one
+    os_cores: int = 0  # before the `cores` of each socket
+    topology: str = ""  # a capture that stands for all the counts
 
     @property
     def nodes(self):
         return [f"{self.name}{number + 1}" for number in range(self.count)]
 
+    @property
+    def span(self):
+        return self.os_cores + self.cores
+
+    def place(self, socket):
+        if self.parts == 1:
+            return f"socket = {socket}"
+        return f'cores = "{socket * self.span}-{(socket + 1) * self.span - 1}"'
+
     def entry(self):
-        gpus = ", ".join(f'{{ type = "{kind}", socket = {socket} }}' for kind, socket in self.gpus)
-        return (f'[[nodes]]\nnames = "{",".join(self.nodes)}"\nsockets = {self.sockets}\n'
-                f'cores_per_socket = {self.cores}\nthreads_per_core = {self.threads}\n'
-                f'memory = "{self.block_memory * self.sockets}M"\ngpus = [{gpus}]\n'
-                f'properties = ["{self.name}"]\n')
+        gpus = ", ".join(f'{{ type = "{kind}", {self.place(at)} }}' for kind, at in self.gpus)
+        counts = (f"sockets = {self.sockets // self.parts}\n"
+                  f"cores_per_socket = {self.span * self.parts}\n"
+                  f"threads_per_core = {self.threads}\ngpus = [{gpus}]\n")
+        aside = [at * self.span + n for at in range(self.sockets) for n in range(self.os_cores)]
+        return (f'[[nodes]]\nnames = "{",".join(self.nodes)}"\nproperties = ["{self.name}"]\n'
+                f'memory = "{self.block_memory * self.sockets}M"\n'
+                + (f'topology = "{self.topology}"\n' if self.topology else counts)
+                + f"os_cores = {aside}\n" * bool(aside))
 
     def sockets_of(self, holding):
-        return {cpu // (self.cores * self.threads) for cpu in holding.cpus}
+        return {cpu // (self.span * self.threads) for cpu in holding.cpus}
 
     def holds(self, sockets, need):
         """Whether these very blocks are enough for one node's part of a job."""
@@ -65,9 +81,9 @@ def gpus(kind, *sockets):
     return tuple((kind, socket) for socket in sockets)
 
 
-def site_of(shapes, share="blocks"):
+def site_of(shapes, share="blocks", keys=""):
     return ("".join(shape.entry() for shape in shapes)
-            + f'[[queues]]\nname = "batch"\nshare = "{share}"\n')
+            + f'[[queues]]\nname = "batch"\nshare = "{share}"\n{keys}')
 
 
 def misplacements(shape, holding, blocks, need):
@@ -77,6 +93,8 @@ def misplacements(shape, holding, blocks, need):
     faults = {
         "spread job": len(sockets) > blocks,
         "part of a block": len(holding.cpus) < blocks * shape.cores * shape.threads,
+        "system's core": any(cpu // shape.threads % shape.span < shape.os_cores
+                             for cpu in holding.cpus),
         "foreign device": any(socket not in sockets for _, socket in held),
         "wrong devices": len(held) != need.gpus or any(need.type not in ("", k) for k, _ in held),
         "too small": not shape.holds(sockets, need) or holding.memory < need.memory_on(shape),

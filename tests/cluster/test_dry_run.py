@@ -82,4 +82,5 @@ def test_the_daemon_and_the_guard_on_updates_only_log(cluster):
                "nothing is logged")
     cluster.run(f"scontrol update job={job} NumCPUs=2")
     assert 0 < int(cluster.job(job).fields["Priority"]) < 100_000_000
-    assert "would refuse: this job in blocks" in (cluster.state / "log" / "slurmctld.log").read_text()
+    log = (cluster.state / "log" / "slurmctld.log").read_text()
+    assert "would refuse: this job in blocks" in log

@@ -68,7 +68,7 @@ def test_fpgas():
         assert " fft " in cluster.run(["bash", "-ec", script]).stdout
 
 
-@pytest.mark.parametrize("page", ["site-file.md", "keep.md", "budgets.md"])
+@pytest.mark.parametrize("page", ["site-file.md", "keep.md", "near.md", "budgets.md"])
 def test_its_site_files_load(page, folder):
     whole = blocks("site-file.md", language="toml")[0]
     nodes = "" if page == "site-file.md" else whole.split("[[queues]]")[0]

@@ -54,6 +54,18 @@ def test_two_jobs_are_each_pinned_to_the_socket_of_their_gpu(cluster):
 
 
 @needs_two_cpus
+def test_each_rank_runs_beside_its_own_gpu_unless_its_user_binds_it(cluster):
+    first, second = (cluster.run(f"hwloc-calc --po -I pu pu:{n}").stdout.strip() for n in (0, 1))
+    report = ["sh", "-c", f"echo $SLURM_PROCID $CUDA_VISIBLE_DEVICES $({AFFINITY})"]
+    srun = ["srun", "-w", "twin", "-n2", "--gpus-per-task=1"]
+    assert {tuple(line.split()[1:]) for line in cluster.lines(srun + report)} == {
+        ("0", second), ("1", first)}
+    for order in [(first, second), (second, first)]:
+        bound = cluster.lines([*srun, f"--cpu-bind=map_cpu:{','.join(order)}", *report])
+        assert tuple(line.split()[2] for line in bound) == order
+
+
+@needs_two_cpus
 @pytest.mark.parametrize("launch", ["srun {}", "salloc srun {}"])
 def test_the_tasks_of_one_block_get_a_core_each(launch):
     site = '[[nodes]]\nnames = "n"\nsockets = 1\ncores_per_socket = 2\nmemory = "1G"\n' + QUEUE

@@ -20,6 +20,12 @@ def test_the_three_cases_of_the_lab():
     assert "ask for --blocks=2" in cases[3]
 
 
+def test_a_block_for_each_gpu():
+    output = mortise("run", "--site", EXAMPLES / "dgx.toml", "--", TOUR, "device_blocks").stdout
+    assert [(case.count("14/14"), case.count("h100 held"))
+            for case in output.split("\n== ")[1:]] == [(1, 1), (2, 1)]
+
+
 def test_an_fpga_job():
     output = mortise("run", "--site", EXAMPLES / "fpga.toml", "--", TOUR, "fpga").stdout
     assert [line.split()[5] for line in output.splitlines() if " job 1 " in line] == ["fft"]

@@ -49,7 +49,7 @@ void add_what_it_kept(const NodeCounts& nodes, Share share, std::uint64_t cpus, 
     const auto each = [&](double total) { return static_cast<std::uint64_t>(total / held.nodes); };
     const auto blocks =
         static_cast<unsigned>(std::ceil(real(cpus) / sum_over(nodes, [](const Hardware& one) {
-                                            return one.cpus() / block_count(one);
+                                            return cores_per_block(one) * one.threads_per_core;
                                         })));
     const auto blocks_on = [&](const Hardware& hardware) {
         return share == Share::nodes ? block_count(hardware)

@@ -115,7 +115,7 @@ Owned<slurm_conf_t, free_settings> load_settings() {
     return Owned<slurm_conf_t, free_settings>(raw);
 }
 
-/// Those that setting_table.cpp refuses with some feature.
+/// Those that setting_table.cpp refuses with some feature, or that render weighs.
 Settings limited_settings(const slurm_conf_t& conf) {
     return {{"AccountingStorageEnforce",
              word_if((conf.accounting_storage_enforce & enforces_no_jobs) != 0, "nojobs")},
@@ -132,7 +132,8 @@ Settings limited_settings(const slurm_conf_t& conf) {
             {"PriorityWeightQOS", std::to_string(conf.priority_weight_qos)},
             {"PriorityWeightTRES", text_of(conf.priority_weight_tres)},
             {"PrivateData", word_if((conf.private_data & PRIVATE_DATA_NODES) != 0, "nodes")},
-            {"SchedulerParameters", text_of(conf.sched_params)}};
+            {"SchedulerParameters", text_of(conf.sched_params)},
+            {"SlurmdParameters", text_of(conf.slurmd_params)}};
 }
 
 /// Empty if the cluster is in none.

@@ -32,7 +32,8 @@ inline constexpr SelectQuirks quirks{.can_keep_cores = release_at_least(24, 5),
                                      .task_gres_confines = release_at_least(24, 5),
                                      .stalls_ragged_tasks = release_at_least(24, 5),
                                      .overlooks_task_gres = release_at_least(26, 5),
-                                     .keeps_richest_socket = !release_at_least(25, 11)};
+                                     .keeps_richest_socket = !release_at_least(25, 11),
+                                     .binding_spills = !release_at_least(24, 5)};
 
 /// Whether slurmctld crashes on --spread-job with a GRES that is counted by the job or the task.
 inline constexpr bool spreading_gres_crashes = release_at_least(24, 5) && !release_at_least(25, 5);

@@ -55,6 +55,8 @@ Request read_request(const job_desc_msg_t& job) {
     request.min_nodes = given(job.min_nodes);
     request.overcommit = given(job.overcommit) > 0;
     request.lists_tasks = lists_tasks(job);
+    request.enforces_binding = (job.bitflags & GRES_ENFORCE_BIND) != 0;
+    request.disables_binding = (job.bitflags & GRES_DISABLE_BIND) != 0;
     read_request_fields(job, request);
     request.bare_cpus = unexplained_cpus(request, given(job.min_cpus));
     // Given both, Slurm goes by the count for each task, and later releases of srun do give both.

@@ -59,6 +59,9 @@ void write_request(const Request& request, job_desc_msg_t& job) {
     set_text(job.tres_per_node, format_gres(request.gres_per_node, gres_prefix));
     set_text(job.tres_per_socket, format_gres(request.gres_per_socket, gres_prefix));
     set_text(job.tres_per_task, format_gres(request.gres_per_task, gres_prefix));
+    job.bitflags &= ~std::uint64_t{GRES_ENFORCE_BIND | GRES_DISABLE_BIND};
+    job.bitflags |= (request.enforces_binding ? GRES_ENFORCE_BIND : 0) |
+                    (request.disables_binding ? GRES_DISABLE_BIND : 0);
     free_text(job.cpus_per_tres);
     free_text(job.mem_per_tres);
     set_per_gpu(job.cpus_per_tres, request.cpus_per_gpu);

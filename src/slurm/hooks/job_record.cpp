@@ -31,10 +31,8 @@ void lift_blocks(const Submitted& before, job_desc_msg_t& job) {
         return;
     if (before.request->whole_nodes.empty())
         job.shared = NO_VAL16;
-    if (blocks->whole_nodes)
-        return;
-    job.task_dist = SLURM_DIST_CYCLIC;
-    job.bitflags &= ~std::uint64_t{GRES_ENFORCE_BIND};
+    if (!blocks->whole_nodes)
+        job.task_dist = SLURM_DIST_CYCLIC;
 }
 
 /// Empty for a job without a script.

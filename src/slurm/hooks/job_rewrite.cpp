@@ -35,6 +35,8 @@ void apply_tasks(const BlockPlan& plan, job_desc_msg_t& job) {
     job.overcommit = NO_VAL8;
     job.plane_size = job.ntasks_per_tres = job.ntasks_per_board = NO_VAL16;
     job.sockets_per_node = job.cores_per_socket = NO_VAL16;
+    if (plan.cores_per_block > 0)
+        job.cores_per_socket = static_cast<std::uint16_t>(plan.cores_per_block);
     job.boards_per_node = job.sockets_per_board = NO_VAL16;
 }
 
@@ -161,6 +163,12 @@ void apply_keep(const KeepPlan& plan, const Request& request, job_desc_msg_t& jo
         job.bitflags &= ~std::uint64_t{SPREAD_JOB};
 }
 
+void apply_near(const NearPlan& plan, job_desc_msg_t& job) {
+    job.bitflags |= GRES_ENFORCE_BIND;
+    if (plan.cores_on_socket > given(job.cores_per_socket))
+        job.cores_per_socket = short_count(plan.cores_on_socket);
+}
+
 } // namespace
 
 void prefer_nodes(job_desc_msg_t& job, const std::vector<std::string>& nodes) {
@@ -192,6 +200,8 @@ void apply_plan(const Plan& plan, job_desc_msg_t& job) {
         apply_blocks(*blocks, plan.completed, job);
     if (const auto* keep = std::get_if<KeepPlan>(&plan.layout))
         apply_keep(*keep, plan.completed, job);
+    if (plan.near)
+        apply_near(*plan.near, job);
 }
 
 void store_record(const JobRecord& record, job_desc_msg_t& job) {

@@ -32,6 +32,13 @@ public:
                   name);
     }
 
+    /// Of the step on this node, by Slurm's numbers: "0-3,8".
+    [[nodiscard]] std::string step_cores() const {
+        char* cores = nullptr;
+        check(spank_get_item(spank_, S_STEP_ALLOC_CORES, &cores), "of the step's cores");
+        return cores != nullptr ? cores : "";
+    }
+
 private:
     static void check(spank_err_t status, std::string_view name) {
         if (status != ESPANK_SUCCESS)

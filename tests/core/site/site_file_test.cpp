@@ -44,10 +44,11 @@ TEST(SiteFile, AsPeopleTypeIt) {
 }
 
 TEST(SiteFile, AnUnknownKeyGetsItsPlaceAndTheNearestKnownOne) {
-    EXPECT_EQ(fault("cores_per_socket", "cores"),
-              "lab.toml:7: cores: unknown key; did you mean \"cores_per_socket\"? The keys allowed "
-              "here are names, sockets, cores_per_socket, threads_per_core, memory, topology, "
-              "properties, gpus, fpgas");
+    EXPECT_EQ(
+        fault("cores_per_socket", "cores"),
+        "lab.toml:7: cores: unknown key; did you mean \"cores_per_socket\"? The keys allowed "
+        "here are names, sockets, cores_per_socket, threads_per_core, memory, topology, os_cores, "
+        "properties, gpus, fpgas");
     EXPECT_THAT(fault(" socket = 1", " soket = 1"),
                 HasSubstr(":9: soket: unknown key; did you mean \"socket\""));
     EXPECT_THAT(fault("[[queues]]", "[[queue]]"),

@@ -312,11 +312,31 @@ TEST_F(Render, RefusesAQueueOfOtherNodes) {
                 ElementsAre("queue all has n[1-2] in the site, but n1 in Slurm"));
 }
 
-TEST_F(Render, RefusesSpecializedCoresOnlyWhereItPlacesJobs) {
+TEST_F(Render, RefusesSpecializedCoresThatTheSiteLacks) {
     edit("slurm.conf", "RealMemory", "CoreSpecCount=1 RealMemory");
     for (const std::string& site : {with_blocks, with_keep})
-        EXPECT_THAT(refusal(site), ElementsAre(HasSubstr("set aside by CoreSpecCount")));
+        EXPECT_THAT(refusal(site), ElementsAre(HasSubstr("sets aside cores 7, but the site none")));
+    EXPECT_THAT(faults_of(rendered(site_with("os_cores = 7", "keep = {}"))), IsEmpty());
     EXPECT_THAT(faults_of(rendered(with_budgets)), IsEmpty());
+}
+
+TEST_F(Render, DeclaresASocketForEachDeviceAndTakesThatBack) {
+    edit("slurm.conf", "Sockets=2 CoresPerSocket=4", "Sockets=1 CoresPerSocket=8");
+    const Files before = files();
+    const std::string plain = "name = 'lab'\n[[nodes]]\nnames = 'n[1-2]'\nsockets = 1\n"
+                              "cores_per_socket = 8\nmemory = '8G'\nos_cores = '0,4'\n"
+                              "gpus = { type = 'k40', count = 2 }\n[[queues]]\nname = 'all'\n";
+    for (int round = 0; round < 2; ++round) {
+        apply(rendered(plain + "block = 'device'"));
+        EXPECT_THAT(text("slurm.conf"),
+                    testing::AllOf(HasSubstr("Sockets=2 CoresPerSocket=4"),
+                                   HasSubstr("CpuSpecList=0,4"), HasSubstr("CR_Core_Memory")));
+        EXPECT_THAT(text("mortise.conf"), HasSubstr("SlurmdParameters=config_overrides"));
+        EXPECT_THAT(text("gres.conf"), HasSubstr("File=/dev/nvidia1 Cores=4-7"));
+    }
+    apply(rendered(plain));
+    EXPECT_THAT(text("mortise.conf"), testing::Not(HasSubstr("config_overrides")));
+    EXPECT_EQ(files().at("gres.conf"), before.at("gres.conf"));
 }
 
 TEST_F(Render, RefusesAForeignPartitionWhereItWouldBreakAPolicy) {

@@ -6,7 +6,7 @@ namespace {
 
 EnvironmentEdits layout(const Request& request, std::uint64_t nodes) {
     return decode_edits(encode(script_layout(request, nodes, [](const std::string& name) {
-        return name == "SLURM_DISTRIBUTION" ? std::optional<std::string>("plane=2") : std::nullopt;
+        return name == "SLURM_NTASKS_PER_CORE" ? std::optional<std::string>("2") : std::nullopt;
     })));
 }
 
@@ -17,7 +17,7 @@ TEST(TaskLayout, WhatWasNotAskedForIsRemoved) {
     EXPECT_EQ(edits.at("SLURM_NTASKS"), std::nullopt);
     EXPECT_EQ(edits.at("SLURM_CPUS_PER_TASK"), "3");
     EXPECT_EQ(edits.at("SLURM_TASKS_PER_NODE"), "1(x2)");
-    EXPECT_EQ(edits.at("SLURM_DISTRIBUTION"), "plane=2");
+    EXPECT_EQ(edits.at("SLURM_NTASKS_PER_CORE"), "2");
 }
 
 TEST(TaskLayout, TasksAreSpreadEvenly) {
