@@ -65,6 +65,9 @@ CounterRequest::CounterRequest(const NodeFootprint& footprint, const Candidates&
         for (const Candidate& candidate : candidates.shapes)
             if (candidate.shape->keep && candidate.shape->hardware.threads_per_core == threads)
                 shapes.push_back(candidate.shape);
+        const auto lacks_shards = [](const Shape* shape) { return shape->hardware.shards == 0; };
+        if (footprint.wants_shards() && !std::ranges::all_of(shapes, lacks_shards))
+            std::erase_if(shapes, lacks_shards); // it cannot run there
         for (const Meter meter : keep_counters.meters()) {
             Price price{meter, threads, 0, terms == Terms::alone};
             if (terms != Terms::alone)
@@ -90,7 +93,9 @@ void CounterRequest::price_shared(Price& price, const NodeFootprint& footprint,
     for (const Shape* shape : shapes)
         for (const NodePart part : telling_parts(footprint, shape->hardware)) {
             const Use use = footprint.use(shape->hardware, part);
-            const std::uint64_t cost = times(excess(price.meter, *shape, use), unit);
+            const std::uint64_t cost =
+                beyond(times(excess(price.meter, *shape, use), unit),
+                       credit_for_shards(price.meter, *shape, footprint.shards(part).least));
             if (part.tasks > largest.tasks ||
                 (part.tasks == largest.tasks && part.share > largest.share)) {
                 largest = part;

@@ -22,10 +22,10 @@ Gres named(std::string_view word, unsigned threads, std::uint64_t count) {
             count};
 }
 
-/// Slurm knows only GPUs, and takes each one's cores from its own socket.
+/// Slurm knows only whole GPUs, and takes each one's cores from its own socket.
 bool slurm_could_keep(const Shape& shape) {
     const unsigned busiest = std::ranges::max(devices_by_block(shape.hardware, {"gpu"}));
-    return shape.hardware.devices() == shape.hardware.gpus.size() &&
+    return shape.hardware.devices() == shape.hardware.gpus.size() && shape.hardware.shards == 0 &&
            busiest * kept_for_each(Meter::cores, shape) <= cores_per_block(shape.hardware);
 }
 
@@ -40,6 +40,12 @@ std::uint64_t spare(Meter meter, const Shape& shape) {
 std::uint64_t excess(Meter meter, const Shape& shape, const Use& use) {
     return beyond(meter == Meter::cores ? use.cores : use.memory,
                   times(kept_for_each(meter, shape), use.devices));
+}
+
+std::uint64_t credit_for_shards(Meter meter, const Shape& shape, std::uint64_t shards) {
+    const std::uint64_t each = shape.hardware.shards;
+    return each == 0 ? 0
+                     : times(kept_for_each(meter, shape) * counts_per_unit(meter), shards) / each;
 }
 
 bool leaves_kept(const NodeFootprint& footprint, const Shape& shape, NodePart part) {

@@ -17,6 +17,9 @@ std::uint64_t spare(Meter meter, const Shape& shape);
 /// What a part takes of that.
 std::uint64_t excess(Meter meter, const Shape& shape, const Use& use);
 
+/// In counts: their part of what is kept for a GPU, which is no longer idle once one is held.
+std::uint64_t credit_for_shards(Meter meter, const Shape& shape, std::uint64_t shards);
+
 /// Whether the part leaves an empty node what it keeps for its other devices.
 bool leaves_kept(const NodeFootprint& footprint, const Shape& shape, NodePart part);
 /// The same as a rule. `footprint` must outlive it.

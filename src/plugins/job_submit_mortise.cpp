@@ -92,10 +92,10 @@ public:
         }
         plugin::guarded([&] {
             rehearse(std::nullopt, caller, [&] {
-                const StoredJob stored = slurm::read_job_record(job);
-                plan_update(slurm::read_update(changes), stored);
+                const StoredJob stored = as_if_planned(slurm::read_job_record(job));
+                const auto planned = plan_update(slurm::read_update(changes), stored);
                 check_budget(changes, stored, caller);
-                return "";
+                return planned ? describe(planned->plan) : "";
             });
         });
     }

@@ -1,6 +1,7 @@
 #include "request/node_footprint.hpp"
 
 #include "request/node_demand.hpp"
+#include "site/gpu_parts.hpp"
 #include "util/arithmetic.hpp"
 
 #include <algorithm>
@@ -85,6 +86,17 @@ std::uint64_t NodeFootprint::count_named(std::string_view name, NodePart part) c
         if (ask.device.name == name)
             (ask.device.type.empty() ? untyped : typed) += count(ask, part);
     return std::max(typed, untyped);
+}
+
+bool NodeFootprint::wants_shards() const {
+    return shards({}).most > 0;
+}
+
+Span NodeFootprint::shards(NodePart part) const {
+    const std::uint64_t sure =
+        std::max(devices_in(request_.gres_per_node, shard_gres),
+                 times(devices_in(request_.gres_per_task, shard_gres), part.tasks));
+    return {sure, std::max(sure, devices_in(request_.gres_per_job, shard_gres))};
 }
 
 Span NodeFootprint::share_on(const Hardware& hardware) const {

@@ -35,6 +35,10 @@ public:
     [[nodiscard]] std::uint64_t shared_devices() const { return shared_devices_; }
     [[nodiscard]] bool wants_devices() const { return !asks_.empty(); }
 
+    [[nodiscard]] bool wants_shards() const;
+    /// Those that it is sure to have on a node, and the most that it can.
+    [[nodiscard]] Span shards(NodePart part) const;
+
     /// The shares that a node like this could get.
     [[nodiscard]] Span share_on(const Hardware& hardware) const;
     [[nodiscard]] std::vector<Gres> devices(NodePart part) const;

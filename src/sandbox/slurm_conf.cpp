@@ -45,8 +45,8 @@ slurmconf::ConfLine cluster_line(const Site& site, const slurmconf::ConfLine& ch
     // With cards, a job waits the moment that it takes to reset one with its image.
     // config_overrides lets a node claim hardware that this machine lacks.
     const std::string own =
-        fmt::format("JobSubmitPlugins=mortise GresTypes=gpu SlurmdParameters=config_overrides {}",
-                    site.has_fpgas() ? "CompleteWait=3" : "");
+        fmt::format("JobSubmitPlugins=mortise GresTypes=gpu{} SlurmdParameters=config_overrides {}",
+                    site.has_shards() ? ",shard" : "", site.has_fpgas() ? "CompleteWait=3" : "");
     return changed(
         overlaid(parsed(own), chosen),
         {{"SchedulerParameters", scheduler_parameters(value_in(chosen, "schedulerparameters"))}});
@@ -70,6 +70,8 @@ slurmconf::ConfLine node_line(const std::string& node, const Hardware& hardware,
         hardware.memory, real.empty() ? 1 + hardware.devices() : 1, more);
     if (!hardware.gpus.empty())
         text += fmt::format(" Gres={}", fmt::join(slurmconf::gres_entries(hardware, "gpu"), ","));
+    if (hardware.shards > 0)
+        text += fmt::format(",shard:{}", hardware.shards * hardware.gpus.size());
     return overlaid(parsed(text), real);
 }
 

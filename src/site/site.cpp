@@ -67,6 +67,11 @@ bool Site::has_fpgas() const {
         groups, [](const NodeGroup& group) { return !group.hardware.fpgas.empty(); });
 }
 
+bool Site::has_shards() const {
+    return std::ranges::any_of(groups,
+                               [](const NodeGroup& group) { return group.hardware.shards > 0; });
+}
+
 bool Site::has_keep() const {
     return std::ranges::any_of(queues, [](const Queue& queue) { return queue.keep.has_value(); });
 }

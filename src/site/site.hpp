@@ -88,6 +88,7 @@ struct Hardware {
     std::vector<Fpga> fpgas; ///< by Slurm's index
 
     std::set<unsigned> os_cores; ///< which no job gets
+    unsigned shards = 0;         ///< of each GPU
     unsigned parts = 1;          ///< of each real socket
 
     [[nodiscard]] unsigned all_cores() const { return sockets * cores_per_socket; }
@@ -200,6 +201,7 @@ struct Site {
     [[nodiscard]] Share share_of(std::string_view node) const;
     [[nodiscard]] bool has_blocks() const;
     [[nodiscard]] bool has_fpgas() const;
+    [[nodiscard]] bool has_shards() const;
     [[nodiscard]] bool has_keep() const;
     [[nodiscard]] bool places_jobs() const;
     [[nodiscard]] bool has_budgets() const { return !pools.empty(); }

@@ -200,9 +200,9 @@ private:
             slurms_ ? slurms_->site.groups : std::vector<NodeGroup>{};
         std::vector<NodeGroup> groups;
         for (const Field& table : tables) {
-            const Section entry(table,
-                                {"names", "sockets", "cores_per_socket", "threads_per_core",
-                                 "memory", "topology", "os_cores", "properties", "gpus", "fpgas"});
+            const Section entry(table, {"names", "sockets", "cores_per_socket", "threads_per_core",
+                                        "memory", "topology", "os_cores", "properties", "gpus",
+                                        "shards", "fpgas"});
             const std::vector<std::string> names = declare_nodes(entry);
             std::vector<NodeGroup> named = take_nodes(untouched, names);
             if (slurms_ && !entry.find("sockets") && !entry.find("topology"))
@@ -261,6 +261,11 @@ private:
             hardware.os_cores = read_os_cores(*cores, hardware);
         if (const auto gpus = entry.find("gpus"))
             hardware.gpus = read_gpus(*gpus, hardware);
+        if (const auto shards = entry.find("shards")) {
+            hardware.shards = shards->number(0, limits::shards);
+            if (hardware.gpus.empty())
+                shards->fail("shards are parts of GPUs: give these nodes gpus, or remove it");
+        }
         if (const auto fpgas = entry.find("fpgas"))
             hardware.fpgas = read_fpgas(*fpgas, hardware);
         for (const Field& item : entry.items("properties"))

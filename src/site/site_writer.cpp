@@ -137,6 +137,8 @@ std::string format_group(const NodeGroup& group) {
         text += fmt::format("memory = \"{}\"\n", format_size(hardware.memory));
     if (!hardware.os_cores.empty())
         text += fmt::format("os_cores = \"{}\"\n", as_ranges(hardware.os_cores));
+    if (hardware.shards > 0)
+        text += fmt::format("shards = {}\n", hardware.shards);
     if (!group.properties.empty())
         text += fmt::format("properties = [\"{}\"]\n", fmt::join(group.properties, "\", \""));
     return text + format_list("gpus", hardware.gpus, format_gpu) +

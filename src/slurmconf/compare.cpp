@@ -78,6 +78,12 @@ void compare_node(const RequiredSettings& required, const std::string& node, con
         differs(devices_of(shape.hardware, "gpu"), devices_of(found.hardware, "gpu"));
     if (!found.hardware.fpgas.empty() && !has_same_devices(shape.hardware, found.hardware, "fpga"))
         differs(devices_of(shape.hardware, "fpga"), devices_of(found.hardware, "fpga"));
+    if (const unsigned shards = found.hardware.shards;
+        shards > shape.hardware.shards && (shape.keep || required.site().has_budgets()))
+        findings.add(node, {Severity::fault,
+                            fmt::format("Slurm has {} of each GPU, but the site {}",
+                                        counted(shards, "shard"), shape.hardware.shards),
+                            fmt::format("give these nodes shards = {} in the site file", shards)});
     for (const std::string& feature : found.properties)
         if (std::ranges::count(shape.properties, feature) == 0)
             findings.add(

@@ -1,4 +1,5 @@
 #include "site/device_blocks.hpp"
+#include "site/gpu_parts.hpp"
 #include "slurmconf/compare.hpp"
 #include "util/strings.hpp"
 
@@ -78,7 +79,7 @@ void compare_hardware(const RequiredSettings& required, const std::string& node,
                       fmt::format("the site has {}, but the machine has {}",
                                   processors_of(undivided(declared)), processors_of(found)),
                       "give both the site file and slurm.conf the counts that `slurmd -C` prints"});
-    comparison.compare_places(declared.gpus, found.gpus, "GPU");
+    comparison.compare_places(whole_cards(declared.gpus), found.gpus, "GPU");
     comparison.compare_places(declared.fpgas, found.fpgas, "card");
 }
 

@@ -1,6 +1,7 @@
 #include "slurmconf/required_settings.hpp"
 
 #include "fpga/placement/node_feature.hpp"
+#include "site/gpu_parts.hpp"
 #include "slurmconf/gres_conf.hpp"
 #include "slurmconf/node_line.hpp"
 #include "slurmconf/sharing.hpp"
@@ -15,6 +16,8 @@ namespace {
 /// slurmdbd records only the devices and types that it is told to.
 std::vector<std::string> accounted_devices(const Site& site) {
     std::set<std::string> names;
+    if (site.has_shards())
+        names.insert(fmt::format("gres/{}", shard_gres));
     for (const NodeGroup& group : site.groups)
         for_each_device(group.hardware, [&](const Device& device) {
             names.insert(fmt::format("gres/{}", device.kind->name));

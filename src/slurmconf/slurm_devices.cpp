@@ -2,9 +2,11 @@
 
 #include "site/devices.hpp"
 #include "site/gpu_numbering.hpp"
+#include "site/gpu_parts.hpp"
 #include "site/limits.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
+#include "util/arithmetic.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -164,6 +166,9 @@ std::vector<Found>::iterator find_of_type(std::vector<Found>& found, const std::
 /// Takes the devices that `declared` stands for out of `found`. True if it had to guess a socket.
 bool add_declared(Hardware& hardware, const Declared& declared, std::vector<Found>& found) {
     bool guessed = false;
+    const auto card_of = [&](std::uint64_t position) { // the slices of one are on one socket
+        return position / static_cast<std::uint64_t>(1.01 / part_of_card(declared.type));
+    };
     for (std::uint64_t position = 0; position < declared.count; ++position) {
         Found device{.sockets = declared.sockets};
         if (const auto match = find_of_type(found, declared.type); match != found.end()) {
@@ -177,9 +182,28 @@ bool add_declared(Hardware& hardware, const Declared& declared, std::vector<Foun
             sockets.push_back(socket);
         guessed = guessed || sockets.size() > 1;
         add_device(hardware, declared.name, device,
-                   sockets[position * sockets.size() / declared.count]);
+                   sockets[card_of(position) * sockets.size() / (card_of(declared.count - 1) + 1)]);
     }
     return guessed;
+}
+
+/// The most that any GPU has. Slurm spreads them evenly, unless gres.conf counts them by file.
+unsigned shards_of_each(const Hardware& hardware, const Setting& gres,
+                        const std::vector<const ConfLine*>& lines) {
+    std::uint64_t total = 0;
+    for (const Declared& declared : declared_in({gres}, hardware.sockets))
+        total += declared.name == shard_gres ? declared.count : 0;
+    if (total == 0 || hardware.gpus.empty())
+        return 0;
+    std::uint64_t most = divide_up(total, hardware.gpus.size());
+    for (const ConfLine* line : lines)
+        if (const Setting* files = find_setting(*line, "file");
+            files != nullptr && lower_case(value_in(*line, "name")) == shard_gres)
+            most = std::max(most, divide_up(parse_count(value_in(*line, "count")).value_or(0),
+                                            or_one(files_in(*files).size())));
+    if (most > limits::shards)
+        gres.fail(fmt::format("more than the limit of {} shards of a GPU", limits::shards));
+    return static_cast<unsigned>(most);
 }
 
 } // namespace
@@ -229,7 +253,7 @@ SlurmDevices::SlurmDevices(const std::vector<ConfLine>& gres_conf, ImportNotes& 
     : notes_(&notes) {
     for (const ConfLine& line : gres_conf) {
         const Setting* name = find_setting(line, "name");
-        if (name == nullptr || !is_device(name->value)) {
+        if (name == nullptr || (!is_device(name->value) && lower_case(name->value) != shard_gres)) {
             notes.leave_out(line.front().place, name == nullptr ? line.back().spelling
                                                                 : "the GRES " + quote(name->value));
             continue;
@@ -249,11 +273,13 @@ void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Set
         lines.insert(lines.end(), own->second.begin(), own->second.end());
     std::map<std::string, std::vector<Found>> found;
     for (const ConfLine* line : lines)
-        add_found(found[lower_case(find_setting(*line, "name")->value)], *line, hardware, *notes_);
+        if (const std::string name = lower_case(value_in(*line, "name")); is_device(name))
+            add_found(found[name], *line, hardware, *notes_);
 
     for (const Declared& declared : declared_in({gres}, hardware.sockets)) {
         if (!is_device(declared.name)) {
-            notes_->leave_out(gres.place, "the GRES " + quote(declared.name));
+            if (declared.name != shard_gres)
+                notes_->leave_out(gres.place, "the GRES " + quote(declared.name));
             continue;
         }
         if (declared.count > limits::devices || hardware.devices() > 2 * limits::devices)
@@ -270,6 +296,7 @@ void SlurmDevices::add_to(Hardware& hardware, const std::string& node, const Set
             gres.fail(error.what());
         }
     }
+    hardware.shards = shards_of_each(hardware, gres, lines);
     sort_as_slurm_does(hardware.gpus);
     if (ungather(hardware))
         notes_->warn(

@@ -13,6 +13,7 @@ struct Holding {
     std::string node;
     std::vector<unsigned> cores; ///< counted socket by socket
     std::vector<DeviceId> devices;
+    std::uint64_t shards = 0;
 };
 
 struct Job {

@@ -7,12 +7,14 @@ namespace mortise::status {
 
 /// What jobs hold of a node's GRES.
 struct GresInUse {
-    std::vector<Gres> counts; ///< without zeros
-    std::vector<DeviceId> devices;
+    std::vector<Gres> counts;      ///< without zeros
+    std::vector<DeviceId> devices; ///< with the GPUs of which shards are held
+    std::vector<Gres> sharded;     ///< those GPUs, as counts
 };
 
 /// The API gives it only as text, in which releases differ:
-/// "gpu:k40:2(IDX:0,2),fpga:(null):0(IDX:N/A),keep_mem:100,keep_turn(CNT:1)".
+/// "gpu:k40:2(IDX:0,2),fpga:(null):0(IDX:N/A),keep_mem:100,keep_turn(CNT:1)". Shards are
+/// "shard:3(IDX:0)", or from 23.02 "shard:3(3/8,0/8)".
 GresInUse parse_gres_in_use(std::string_view text);
 
 struct NodeStatus {

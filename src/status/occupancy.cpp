@@ -23,6 +23,7 @@ std::vector<BlockUse> idle_blocks(const Hardware& hardware) {
 }
 
 void add_holding(NodeUse& node, const Job& job, const Holding& holding) {
+    node.shards_held += holding.shards;
     for (BlockUse& block : node.blocks) {
         const auto cores = static_cast<unsigned>(std::ranges::count_if(
             holding.cores, [&](unsigned core) { return block.has_core(core); }));

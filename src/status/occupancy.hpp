@@ -33,6 +33,8 @@ struct NodeUse {
     Share share = Share::cores;
     std::optional<Keep> kept; ///< in all, for the devices that are idle
     std::vector<BlockUse> blocks;
+    std::uint64_t shards_held =
+        0; ///< by the jobs, since on Slurm 22.05 a node counts only their GPUs
 
     [[nodiscard]] bool takes_jobs() const { return status.takes_jobs(); }
     [[nodiscard]] bool is_empty() const;

@@ -123,6 +123,7 @@ std::vector<NodeLoad> loads_of(const std::vector<NodeStatus>& nodes) {
         if (node.takes_jobs() && !node.in_maintenance) {
             loads.push_back({node.name, node.cpus_held, node.memory_held, node.gres_held.counts});
             std::erase_if(loads.back().devices, [](const Gres& gres) { return !gres.is_device(); });
+            std::ranges::copy(node.gres_held.sharded, std::back_inserter(loads.back().devices));
         }
     return loads;
 }

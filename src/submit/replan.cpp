@@ -57,6 +57,14 @@ std::string nodes_left(const ShapeIndex& index, const std::string& from, const s
 
 } // namespace
 
+StoredJob as_if_planned(StoredJob job) {
+    if (JobRecord record = read_record(job.admin_comment); job.waits && !record.submitted.request) {
+        record.submitted.request = job.request;
+        job.admin_comment = with_record(job.admin_comment, record);
+    }
+    return job;
+}
+
 std::optional<Replan> replan(const ShapeIndex& index, const StoredJob& job, const Update& update,
                              const QueueSettings& settings, SelectQuirks quirks) {
     if (!job.waits || job.queues.empty() || !update.touches_plan() || update.changes_sharing)

@@ -15,6 +15,9 @@ struct StoredJob {
     Request request;
 };
 
+/// For a dry run, in which Slurm has a waiting job as its user asked for it.
+StoredJob as_if_planned(StoredJob job);
+
 struct Replan {
     Request request;
     Plan plan;

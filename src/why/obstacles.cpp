@@ -155,6 +155,8 @@ private:
             std::clamp<std::uint64_t>(divide_up(footprint.shared_devices(), nodes), 1, most.share)};
         for (const Gres& wanted : footprint.devices(part))
             add_devices(wanted);
+        add_shortage("device", footprint.shards(part).least, free_shards(*node_), 0,
+                     [](std::uint64_t count) { return counted(count, "shard"); });
 
         const Use use = footprint.use(hardware, part);
         const Keep each = shape_->kept_for_device();

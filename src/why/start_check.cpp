@@ -2,6 +2,7 @@
 
 #include "request/capacity.hpp"
 #include "request/node_demand.hpp"
+#include "site/gpu_parts.hpp"
 #include "util/arithmetic.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
@@ -58,6 +59,13 @@ std::uint64_t far_cores(const NodeUse& node, const TrialRequest& trial) {
         devices += devices_in(demand.gres, kind.name);
     near.resize(std::min<std::uint64_t>(near.size(), devices));
     return free - std::reduce(near.begin(), near.end());
+}
+
+std::uint64_t free_shards(const NodeUse& node) {
+    const std::vector<Gres>& held = node.status.gres_held.counts;
+    return beyond(beyond(node.hardware->gpus.size(), devices_in(held, "gpu")) *
+                      node.hardware->shards,
+                  std::max(node.shards_held, devices_in(held, shard_gres)));
 }
 
 bool has_free_blocks(const NodeUse& node, const TrialRequest& trial) {
@@ -135,6 +143,7 @@ std::vector<const NodeUse*> StartCheck::nodes_for(const Request& request) const 
     std::set<const Shape*> shapes;
     for (const Candidate& candidate : candidates.shapes)
         if (candidate.nodes > 0 && request.blocks <= block_count(candidate.shape->hardware) &&
+            (!footprint.wants_shards() || candidate.shape->hardware.shards > 0) &&
             capacity(footprint, *candidate.shape, leaving_kept(footprint)).tasks > 0)
             shapes.insert(candidate.shape);
 
@@ -237,9 +246,10 @@ bool StartCheck::starts(const Resubmission& anew) const try {
 bool StartCheck::starts(const TrialRequest& trial) const try {
     const Request& request = trial.request;
     std::vector<const NodeUse*> open = nodes_for(request);
+    const std::uint64_t shards = devices_in(request.gres_per_node, shard_gres);
     std::erase_if(open, [&](const NodeUse* node) {
         return !node->takes_jobs() || claim_on(*node, trial) != nullptr ||
-               affordable_tasks(*node, trial) == 0 ||
+               affordable_tasks(*node, trial) == 0 || free_shards(*node) < shards ||
                (needs_whole_node(request, *node) && !node->is_empty());
     });
     return has_room(trial, open);

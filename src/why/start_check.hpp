@@ -58,6 +58,8 @@ private:
 /// Whether the node's free blocks can hold one node's part of the request.
 bool has_free_blocks(const NodeUse& node, const TrialRequest& trial);
 
+std::uint64_t free_shards(const NodeUse& node);
+
 /// The free cores that the near policy keeps from it.
 std::uint64_t far_cores(const NodeUse& node, const TrialRequest& trial);
 

@@ -1,5 +1,7 @@
 """A site with dry_run = true logs what it would do, and leaves jobs alone."""
 
+import re
+
 import pytest
 
 from budgeting import GPU, Project, failure, report
@@ -80,7 +82,14 @@ def test_the_daemon_and_the_guard_on_updates_only_log(cluster):
     cluster.run(f"scontrol requeue {job}")
     wait_until(lambda: f"would change job {job} to held" in cluster.log_of("mortised"),
                "nothing is logged")
-    cluster.run(f"scontrol update job={job} NumCPUs=2")
+    cluster.run(f"scontrol update job={job} CPUsPerTask=5")
     assert 0 < int(cluster.job(job).fields["Priority"]) < 100_000_000
     log = (cluster.state / "log" / "slurmctld.log").read_text()
-    assert "would refuse: this job in blocks" in log
+    assert re.search("a change .*would refuse: project", log)
+
+
+def test_an_edit_is_rehearsed_as_it_would_be_planned(cluster):
+    job = Project(cluster, gpu=100).submit("--hold")
+    cluster.run(f"scontrol update job={job} CPUsPerTask=5")
+    log = (cluster.state / "log" / "slurmctld.log").read_text()
+    assert re.search("a change .*would give it 2 blocks", log)

@@ -96,7 +96,9 @@ MaxUsage::MaxUsage(const ShapeIndex& index, const Request& request, std::uint64_
     std::erase_if(candidates_.shapes, [&](const Candidate& candidate) {
         const Hardware& hardware = candidate.shape->hardware;
         const NodePart least{footprint_.tasks_on_node().least, footprint_.share_on(hardware).least};
-        return candidate.nodes == 0 || !footprint_.finds_devices(hardware, least) ||
+        return candidate.nodes == 0 ||
+               (footprint_.wants_shards() && index.site().has_shards() && hardware.shards == 0) ||
+               !footprint_.finds_devices(hardware, least) ||
                footprint_.use(hardware, least).cores > hardware.cores();
     });
     if (candidates_.named_nodes >= footprint_.nodes().most)
@@ -130,6 +132,8 @@ Quantities MaxUsage::taken(const Shape& shape, NodePart part) const {
                    .memory = gibibytes(request.all_memory ? hardware.memory : use.memory)};
     for (const DeviceKind& kind : device_kinds)
         one.*kind.quantity = real(devices_in(devices, kind.name));
+    if (hardware.shards > 0)
+        one.gpus += real(footprint_.shards(part).most) / hardware.shards;
     if (const unsigned blocks = blocks_taken(shape); blocks > 0) {
         const unsigned cores = blocks * cores_per_block(hardware);
         Quantities kept{.cores = real(cores),
@@ -181,7 +185,8 @@ Usage MaxUsage::on(const std::vector<Candidate>& some) const {
                              real(beyond(footprint_.tasks(), nodes)) * bound.each_task.*measure +
                              real(beyond(shared, nodes)) * bound.each_device.*measure));
     for (const auto measure : measures)
-        if (measure != &Quantities::memory)
+        if (measure != &Quantities::memory &&
+            (measure != &Quantities::gpus || !footprint_.wants_shards()))
             total.*measure = std::floor(total.*measure + 1e-6);
     total.nodes = real(most_nodes);
     total.node_share = some.empty() ? total.nodes : 0;
@@ -197,6 +202,7 @@ std::vector<Gres> MaxUsage::types_on(const std::vector<Candidate>& some) const {
     for (const Candidate& candidate : some)
         for_each_device(candidate.shape->hardware, [&](const Device& device) {
             if (blocks_taken(*candidate.shape) > 0 ||
+                (device.kind == gpu_kind && footprint_.wants_shards()) ||
                 std::ranges::any_of(asked, [&](const Gres& gres) { return gres.accepts(device); }))
                 types.push_back(as_gres(device));
         });

@@ -14,7 +14,9 @@ public:
 
     /// The shapes that could hold a part of the job.
     [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_.shapes; }
-    [[nodiscard]] bool wants_devices() const { return footprint_.wants_devices(); }
+    [[nodiscard]] bool wants_devices() const {
+        return footprint_.wants_devices() || footprint_.wants_shards();
+    }
     [[nodiscard]] bool can_run_on(const std::vector<Candidate>& some) const;
 
     /// With no shapes to go by, it is what the request spells out.

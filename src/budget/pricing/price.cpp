@@ -1,6 +1,7 @@
 #include "budget/pricing/price.hpp"
 
 #include "request/node_demand.hpp"
+#include "site/gpu_parts.hpp"
 #include "util/arithmetic.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
@@ -29,6 +30,14 @@ std::uint64_t fewest_cores(const NodeCounts& nodes, std::uint64_t cpus) {
     for (const auto& [shape, count] : nodes)
         threads = std::max(threads, shape->hardware.threads_per_core);
     return divide_up(cpus, threads);
+}
+
+/// The same goes for nodes that differ in their shards.
+double gpus_in_shards(const NodeCounts& nodes, std::uint64_t shards) {
+    unsigned each = 0;
+    for (const auto& [shape, count] : nodes)
+        each = std::max(each, shape->hardware.shards);
+    return each == 0 ? 0 : real(shards) / each;
 }
 
 /// slurmdbd does not record a job's blocks. Of those that could hold the devices that it was
@@ -102,20 +111,33 @@ struct Draw {
     std::vector<const DeviceKind*> kinds;
 };
 
-double type_rate(const Draw& draw, const Usage& usage) {
+/// The mean of `measure` over the job's devices of these kinds, or the most that it can be.
+double over_types(const Usage& usage, const std::vector<const DeviceKind*>& kinds, auto measure) {
     double devices = 0;
     double total = 0;
-    double dearest = 0;
+    double most = 0;
     for (const Gres& gres : usage.types)
-        if (std::ranges::count(draw.kinds, find_device_kind(gres.name)) > 0) {
-            const double rate = rate_of(draw.pool->type_rates, gres.type);
+        if (std::ranges::count(kinds, find_device_kind(gres.name)) > 0) {
             devices += real(gres.count);
-            total += real(gres.count) * rate;
-            dearest = std::max(dearest, rate);
+            total += real(gres.count) * measure(gres.type);
+            most = std::max(most, measure(gres.type));
         }
     if (devices == 0)
         return 1;
-    return usage.is_worst_case ? dearest : total / devices;
+    return usage.is_worst_case ? most : total / devices;
+}
+
+double type_rate(const Draw& draw, const Usage& usage) {
+    return over_types(usage, draw.kinds, [&](const std::string& type) {
+        return rate_of(draw.pool->type_rates, type);
+    });
+}
+
+/// A MIG slice is its part of a card, unless the site has given it a rate of its own.
+double gpus_charged(const Pool& pool, const Usage& usage) {
+    return usage.quantities.gpus * over_types(usage, {gpu_kind}, [&](const std::string& type) {
+               return pool.type_rates.contains(type) ? 1 : part_of_card(type);
+           });
 }
 
 std::vector<Draw> draws_of(const Site& site, const Quantities& held, const std::string& queue) {
@@ -158,6 +180,7 @@ Usage usage_of(const ShapeIndex& index, const Allocation& allocation) {
                     .node_share = real(hosts.size())};
     for (const DeviceKind& kind : device_kinds)
         held.*kind.quantity = real(devices_in(allocation.devices, kind.name));
+    held.gpus += gpus_in_shards(nodes, devices_in(allocation.devices, shard_gres));
     if (all_known) {
         const double cores = sum_over(nodes, &Hardware::cores);
         held.cores = real(fewest_cores(nodes, allocation.cpus));
@@ -178,6 +201,7 @@ Cost price(const Site& site, const Usage& usage, const std::string& queue, const
     Cost cost;
     for (const Draw& draw : draws_of(site, held, queue)) {
         const Pool& pool = *draw.pool;
+        held.gpus = gpus_charged(pool, usage);
         double devices = 0;
         for (const DeviceKind* kind : draw.kinds)
             devices += held.*kind->quantity;

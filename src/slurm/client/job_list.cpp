@@ -1,6 +1,7 @@
 #include "slurm/client/job_list.hpp"
 
 #include "os/user.hpp"
+#include "site/gpu_parts.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/client/tres.hpp"
 #include "slurm/common/job_fields.hpp"
@@ -133,9 +134,11 @@ void read_holdings(const job_info_t& record, const JobQuery& query, status::Job&
         for (unsigned core = 0; core < count; ++core)
             if (compat_bitmap_has(cores, bit++))
                 holding.cores.push_back(core);
-        if (const std::size_t position = job.holdings.size(); position < record.gres_detail_cnt)
-            holding.devices =
-                status::parse_gres_in_use(text_of(record.gres_detail_str[position])).devices;
+        if (const std::size_t position = job.holdings.size(); position < record.gres_detail_cnt) {
+            const auto held = status::parse_gres_in_use(text_of(record.gres_detail_str[position]));
+            holding.devices = held.devices;
+            holding.shards = devices_in(held.counts, shard_gres);
+        }
         job.holdings.push_back(std::move(holding));
     }
 }

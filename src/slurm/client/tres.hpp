@@ -2,6 +2,7 @@
 #pragma once
 
 #include "budget/pricing/price.hpp"
+#include "site/gpu_parts.hpp"
 #include "util/strings.hpp"
 
 #include <fmt/format.h>
@@ -21,7 +22,7 @@ inline void add_resource(Allocation& allocation, std::string_view name, std::str
     } else if (fields.size() >= 2 && fields[0] == "gres") {
         const Gres gres{std::string(fields[1]), std::string(fields.size() > 2 ? fields[2] : ""),
                         count.value_or(0)};
-        if (gres.is_device() && gres.count > 0)
+        if ((gres.is_device() || gres.name == shard_gres) && gres.count > 0)
             allocation.devices.push_back(gres);
     }
 }

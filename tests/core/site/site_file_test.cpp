@@ -48,7 +48,7 @@ TEST(SiteFile, AnUnknownKeyGetsItsPlaceAndTheNearestKnownOne) {
         fault("cores_per_socket", "cores"),
         "lab.toml:7: cores: unknown key; did you mean \"cores_per_socket\"? The keys allowed "
         "here are names, sockets, cores_per_socket, threads_per_core, memory, topology, os_cores, "
-        "properties, gpus, fpgas");
+        "properties, gpus, shards, fpgas");
     EXPECT_THAT(fault(" socket = 1", " soket = 1"),
                 HasSubstr(":9: soket: unknown key; did you mean \"socket\""));
     EXPECT_THAT(fault("[[queues]]", "[[queue]]"),
