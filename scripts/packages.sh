@@ -45,7 +45,7 @@ slurm_packages() {
         return 0 # another packaging, such as SchedMD's
     fi
     for package in libslurm-dev slurm-client slurmctld slurmd slurmdbd slurm-wlm-mysql-plugin "$@"; do
-        has_package $package || echo "$package$version"
+        has_package "$package" || echo "$package$version"
     done
 }
 

@@ -97,6 +97,14 @@ private:
         std::erase_if(able, [&](const Candidate& candidate) {
             return !guarantees(fit.binding, candidate.shape->hardware, fit.blocks, fit.demand);
         });
+        // A job has one amount of memory, and --mem-per-cpu comes to more where cores have threads.
+        Mebibytes memory = 0;
+        for (const Candidate& candidate : able)
+            memory =
+                std::max(memory, memory_needed(candidate.shape->hardware, request_, fit.demand));
+        std::erase_if(able, [&](const Candidate& candidate) {
+            return memory_of_blocks(candidate.shape->hardware, fit.blocks) < memory;
+        });
         if (fit.binding != GresBinding::none && fit.blocks > 1) {
             // enforce-binding rejects one task to a core, which is the only way to ask for several
             // blocks where one node's block has fewer threads than another node's core.

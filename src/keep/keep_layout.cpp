@@ -21,6 +21,8 @@ public:
     [[nodiscard]] KeepPlan plan() const {
         if (!footprint_.request().shuts_out.empty())
             return off_idle_devices();
+        if (auto even = past_restricted_cores())
+            return *even;
         const CounterRequest as_asked(footprint_, candidates_, keep_counters_,
                                       CounterRequest::Terms::shared);
         if (auto unconfined = beyond_device_sockets(as_asked))
@@ -134,6 +136,29 @@ private:
             return plan;
         }
         return std::nullopt;
+    }
+
+    /// With a limit on the tasks of a core, Slurm never starts a GPU job that must go round the
+    /// restricted cores of other GPUs, unless it is told the tasks on a node.
+    [[nodiscard]] std::optional<KeepPlan> past_restricted_cores() const {
+        const Request& request = footprint_.request();
+        const auto passes_a_socket = [&](const Candidate& candidate) {
+            const Shape& shape = *candidate.shape;
+            const Use use = footprint_.use(shape.hardware, {footprint_.tasks_on_node().most, 1});
+            return shape.keep && shape.hardware.threads_per_core > 1 &&
+                   use.cores + shape.keep->cores * beyond(shape.hardware.devices(), use.devices) >
+                       cores_per_block(shape.hardware);
+        };
+        if (!keep_counters_.slurm_keeps_cores() || !footprint_.wants_devices() ||
+            request.tasks_per_core == 0 || request.tasks < 2 ||
+            request.tasks_per_node + request.tasks_per_gpu > 0 ||
+            std::ranges::none_of(candidates_.shapes, passes_a_socket))
+            return std::nullopt;
+        auto even = evenly(true);
+        if (!even || request.tasks % even->nodes != 0)
+            return std::nullopt;
+        even->tasks_per_node = request.tasks / even->nodes;
+        return even;
     }
 
     /// A price by the node, for a job that a price for each task would confine to a socket.

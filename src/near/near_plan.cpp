@@ -78,7 +78,14 @@ std::optional<NearPlan> plan_near(const ShapeIndex& index, const Request& reques
     }
     if (nodes < demand.nodes)
         return std::nullopt;
-    return NearPlan{quirks.binding_spills ? on_socket : 0};
+    if (quirks.binding_spills)
+        return NearPlan{on_socket};
+    // In a layout that is set, it would lose the CPUs of --mincpus that no task uses.
+    if (request.tasks % demand.nodes != 0 || request.max_nodes > demand.nodes ||
+        request.lists_tasks ||
+        request.min_cpus_per_node > times(demand.tasks, or_one(request.cpus_per_task)))
+        return std::nullopt;
+    return NearPlan{.nodes = demand.nodes, .tasks_per_node = demand.tasks};
 }
 
 } // namespace mortise

@@ -10,6 +10,9 @@ namespace mortise {
 struct NearPlan {
     /// And only sockets with so many free cores; zero if Slurm needs no such help.
     std::uint64_t cores_on_socket = 0;
+    /// The layout that it is held to; zero if that stays open.
+    std::uint64_t nodes = 0;
+    std::uint64_t tasks_per_node = 0;
 };
 
 /// Whether any of the queues in a comma list has the policy.

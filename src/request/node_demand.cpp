@@ -117,8 +117,15 @@ std::uint64_t cores_needed(const Hardware& hardware, const Request& request,
     const std::uint64_t cores_per_task = divide_up(or_one(request.cpus_per_task), threads);
     // A core gives no more threads than its tasks use, also to the CPUs of --mincpus.
     const std::uint64_t used = times(request.tasks_per_core, or_one(request.cpus_per_task));
-    return std::max({cores,
-                     divide_up(request.min_cpus_per_node, std::min<std::uint64_t>(threads, used)),
+    const std::uint64_t each = std::min<std::uint64_t>(threads, used);
+    // Those of --cpus-per-gpu then take all threads, once the sockets of the GPUs have no more
+    // cores.
+    const std::uint64_t gpus =
+        request.limits_gpu_cpus ? demand.cpus / or_one(request.cpus_per_gpu) : 0;
+    const std::uint64_t sockets = std::min<std::uint64_t>(
+        hardware.sockets, divide_up(times(gpus, hardware.sockets), or_one(hardware.gpus.size())));
+    return std::max({cores, divide_up(request.min_cpus_per_node, each),
+                     std::min(divide_up(demand.cpus, each), sockets * cores_per_block(hardware)),
                      divide_up(times(demand.tasks, cores_per_task), request.tasks_per_core)});
 }
 

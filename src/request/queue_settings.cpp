@@ -23,7 +23,8 @@ void add_default_memory(const QueueSettings& settings, Request& request) {
 }
 
 /// Past MaxMemPerCPU, Slurm does not refuse a job, but gives it more CPUs.
-void add_cpus_for_memory(Mebibytes most_per_cpu, Request& request) {
+void add_cpus_for_memory(const QueueSettings& settings, Request& request) {
+    const Mebibytes most_per_cpu = settings.max_memory.size;
     if (const std::uint64_t factor = divide_up(request.memory_per_cpu, most_per_cpu); factor > 1) {
         request.cpus_per_task = times(or_one(request.cpus_per_task), factor);
         request.memory_per_cpu = divide_up(request.memory_per_cpu, factor);
@@ -34,6 +35,13 @@ void add_cpus_for_memory(Mebibytes most_per_cpu, Request& request) {
     request.min_cpus_per_node = cpus;
     if (request.tasks_per_node > 0 && request.cpus_per_gpu == 0)
         request.cpus_per_task = divide_up(cpus, request.tasks_per_node);
+    if (!settings.spreads_added_cpus || request.tasks == 0 || request.tasks_per_node > 0)
+        return;
+    const std::uint64_t nodes = or_one(request.min_nodes);
+    const std::uint64_t each = divide_up(times(cpus, nodes), request.tasks);
+    request.min_cpus_per_node = times(each, request.tasks) / nodes;
+    if (request.cpus_per_gpu == 0)
+        request.cpus_per_task = std::max(request.cpus_per_task, each);
 }
 
 std::optional<std::chrono::seconds> as_walltime(std::uint64_t minutes) {
@@ -76,9 +84,11 @@ Request completed(Request request, const QueueSettings& settings) {
     if (!names_memory(request))
         add_default_memory(settings, request);
     if (settings.max_memory.per_cpu)
-        add_cpus_for_memory(settings.max_memory.size, request);
+        add_cpus_for_memory(settings, request);
     if (settings.one_task_per_core && request.tasks_per_core == 0)
         request.tasks_per_core = 1;
+    request.limits_gpu_cpus =
+        settings.limits_gpu_cpus && request.tasks_per_core > 0 && request.cpus_per_gpu > 0;
     if (settings.exclusive && request.whole_nodes.empty())
         request.whole_nodes = request.shuts_out = "OverSubscribe=EXCLUSIVE";
     return request;

@@ -27,6 +27,9 @@ struct QueueSettings {
     bool exclusive = false; ///< OverSubscribe=EXCLUSIVE, or select/linear
     std::uint64_t default_minutes = 0;
     std::uint64_t max_minutes = 0;
+    /// How this release of Slurm applies them.
+    bool limits_gpu_cpus = false;    ///< as in a Request
+    bool spreads_added_cpus = false; ///< those for memory, evenly among the job's tasks
 
     /// The most that a node may give a job with so many CPUs there.
     [[nodiscard]] Mebibytes most_memory(std::uint64_t cpus) const;

@@ -53,6 +53,8 @@ struct Request {
     std::optional<ImageRequest> image;
     bool enforces_binding = false; ///< --gres-flags
     bool disables_binding = false;
+    /// Set only by `completed`: the limit on the tasks of a core holds for --cpus-per-gpu too.
+    bool limits_gpu_cpus = false;
 
     [[nodiscard]] auto gres_lists() const {
         return std::array{&gres_per_job, &gres_per_node, &gres_per_socket, &gres_per_task};

@@ -17,6 +17,7 @@ struct SelectQuirks {
     /// Under enforce-binding, a count for the job leaves it only the socket with the most devices.
     bool keeps_richest_socket = true;
     /// Under enforce-binding, it takes cores of another socket where the devices' has too few free.
+    /// Later releases do not, but give cores for as many tasks as the job could have on the node.
     bool binding_spills = true;
 };
 

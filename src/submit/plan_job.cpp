@@ -34,6 +34,17 @@ std::string layout_text(const Layout& layout) {
     return plan != nullptr ? keep_text(*plan) : "";
 }
 
+/// The counters of kept cores are priced for their own layout, which must stand.
+std::optional<NearPlan> beside(const Layout& layout, std::optional<NearPlan> near) {
+    const auto* keep = std::get_if<KeepPlan>(&layout);
+    if (keep == nullptr || !near || near->nodes == 0)
+        return near;
+    if (keep->nodes > 0 && keep->nodes != near->nodes)
+        return std::nullopt;
+    near->tasks_per_node = keep->hides_tasks ? 1 : near->tasks_per_node;
+    return near;
+}
+
 } // namespace
 
 Policy policy_for(const ShapeIndex& index, const Request& request) {
@@ -62,9 +73,11 @@ Plan plan_job(const ShapeIndex& index, const Request& request, const QueueSettin
         plan.layout = keep;
         add_hosts(plan.excluded_nodes, keep.excluded_nodes);
     }
-    if (runs_near(index, request.queues))
-        plan.near = plan_near(index, completed(request, settings), quirks,
-                              KeepCounters(index, quirks).slurm_keeps_cores());
+    if (runs_near(index, request.queues)) {
+        plan.completed = completed(request, settings);
+        plan.near = beside(plan.layout, plan_near(index, with_all_tasks(plan.completed), quirks,
+                                                  KeepCounters(index, quirks).slurm_keeps_cores()));
+    }
     if (request.image)
         plan.able = shapes_that_hold(index, request);
     return plan;

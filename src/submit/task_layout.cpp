@@ -41,7 +41,8 @@ EnvironmentEdits script_layout(const Request& request, std::uint64_t nodes,
         edits["SLURM_NTASKS"] = edits["SLURM_NPROCS"] = std::to_string(tasks);
     if (request.overcommit)
         edits["SLURM_OVERCOMMIT"] = "1";
-    if (request.cpus_per_task > 0)
+    if (request.cpus_per_task > 0 &&
+        !submitted("SLURM_CPUS_PER_GPU")) // srun refuses the two together
         edits["SLURM_CPUS_PER_TASK"] = std::to_string(request.cpus_per_task);
     if (request.memory_per_cpu > 0) {
         edits["SLURM_MEM_PER_CPU"] = std::to_string(request.memory_per_cpu);

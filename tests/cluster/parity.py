@@ -122,11 +122,18 @@ def is_past_the_limit(part, settings):
     return limit and part.memory > int(limit[2]) * (len(part.cpus) if limit[1] == "CPU" else 1)
 
 
+def is_cut_short(part, options):
+    """Later releases lower -c to what the memory needs, and a plan may not."""
+    tasks, each = (re.search(rf"(?<!\S)-{letter}(\d+)", options) for letter in "nc")
+    return tasks and each and len(part.cpus) < int(tasks[1]) * int(each[1])
+
+
 def faults(cluster, options, threads):
     """None if stock Slurm does not run the request on one node, within the cluster's limits."""
     got = try_everywhere(cluster, options, threads)
     stock = got["stock"]
     if (isinstance(stock, str) or len(stock.holdings) > 1
+            or is_cut_short(*stock.holdings.values(), options)
             or is_past_the_limit(*stock.holdings.values(), cluster.settings)):
         return None
     found = []

@@ -88,8 +88,10 @@ def random_order(rng, shapes, with_blocks_option):
             options.append(f"--blocks={size}")
         for blocks in sizes:
             able = [s for s in allowed if s.has_room(range(s.sockets), blocks, need)]
-            if sum(s.count for s in able if not is_exempt(s, blocks, need)) >= nodes:
-                return Order(" ".join(options), need, blocks, nodes, allowed)
+            memory = max((need.memory_on(s) for s in able), default=0)  # one amount for all nodes
+            roomy = [s for s in able if blocks * s.block_memory >= memory]
+            if sum(s.count for s in roomy if not is_exempt(s, blocks, need)) >= nodes:
+                return Order(" ".join(options), need, blocks, nodes, roomy)
             if sum(s.count for s in able) >= nodes:
                 break
 

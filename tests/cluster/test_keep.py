@@ -31,18 +31,15 @@ def node_report(cluster, name):
     ("--gres=gpu:1 --mem=62G", 1), ("--exclusive -N5", 40), ("--exclusive --gpus=4 -n40", 40),
     ("--mem=0 --gres=gpu:2", 1),
     ("-N2 --gpus=4 --ntasks-per-gpu=3", 12), ("-w gpu[1,8] -n28 -N2", 28),
-    ("-n3 : -n1 --gpus=1", 3),
+    ("-n3 : -n1 --gpus=1", 3), ("--gpus=3 --cpus-per-gpu=6", 18),
 ])
 def test_a_request_that_fits_runs(cluster, options, cpus):
     assert sum(cpus_of(cluster.start(options))) == cpus
 
 
-@pytest.mark.parametrize("options, cpus, stock_gives", [
-    ("--gpus=16 -n128", 128, {(24, 11): None, (26, 5): None}),
-    ("--gpus=3 --cpus-per-gpu=6", 18, {(24, 11): 23, (26, 5): 23})])
-def test_a_request_that_some_releases_get_wrong_fares_as_there(cluster, options, cpus, stock_gives):
-    job = cluster.allocate(options, may_be_refused=True)
-    assert (job and sum(cpus_of(job))) == stock_gives.get(slurm_release(), cpus)
+def test_a_request_that_later_releases_refuse_fares_as_there(cluster):
+    job = cluster.allocate("--gpus=16 -n128", may_be_refused=True)
+    assert (job and sum(cpus_of(job))) == (None if slurm_release() >= (24, 11) else 128)
 
 
 @pytest.mark.parametrize("options, remedy", [

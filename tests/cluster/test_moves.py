@@ -35,7 +35,7 @@ def test_two_hundred_waiting_jobs_move_and_are_placed_rightly(cluster):
             ((node, holding),) = job.holdings.items()
             shape = BARE if node in BARE.nodes else NEW
             assert node in shape.nodes and node != "new3"
-            blocks = 1 if OLD.holds([0], need) else 2
+            blocks = 1 if shape.holds([0], need) else 2
             assert not misplacements(shape, holding, blocks, need), (need, holding)
         if running:
             cluster.cancel(*(job.id for job in running))

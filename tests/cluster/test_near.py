@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness import running_cluster
+from parity import everyday_request, totals
 from shapes import Shape, gpus, site_of
 from stock import slurm_release
 
@@ -33,6 +34,7 @@ def play(cluster, length=250):
         if job := cluster.allocate(options):
             running.append(job)
             (part,) = job.holdings.values()
+            assert len(part.cpus) == cores, options
             ran += [options] * (count > 0)
             if count and not NODE.sockets_of(part) <= {NODE.gpus[gpu][1] for gpu in part.gpus}:
                 misplaced.append(f"{options} got {part}")
@@ -53,6 +55,28 @@ def test_cores_are_on_the_sockets_of_the_gpus(cluster):
 def test_the_judge_finds_faults_in_a_plain_queue():
     with running_cluster(site_of([NODE], "cores")) as cluster:
         assert play(cluster, 100)[1]
+
+
+def test_everyday_requests_get_as_much_as_without_it(cluster):
+    def given(options):
+        job = cluster.allocate(options, may_be_refused=True)
+        cluster.clear()
+        return job and len(job.holdings) == 1 and totals(job)
+
+    rng = random.Random(1)
+    requests = [options for _ in range(80) if "gpu" in (options := everyday_request(rng))]
+    pairs = [(options, given(f"{options} --gres-flags=disable-binding"), given(options))
+             for options in requests]
+    assert not (unlike := [str(row) for row in pairs if row[1] and row[1] != row[2]]), \
+        "\n".join(unlike)
+    assert sum(bool(row[1]) for row in pairs) > 20
+
+
+@pytest.mark.parametrize("options", ["-c4 --gres=gpu:1", "-n4 --gres=gpu:2", "-N2 -n4 --gpus=2"])
+def test_a_script_has_the_tasks_that_it_asked_for(cluster, options):
+    script = "echo $SLURM_NTASKS/$SLURM_NTASKS_PER_NODE; srun echo x; srun -n4 -c1 echo y"
+    assert (cluster.output_of(options, script)
+            == cluster.output_of(f"{options} --gres-flags=disable-binding", script))
 
 
 def test_a_job_larger_than_a_socket_runs_as_in_stock_slurm(cluster):

@@ -27,7 +27,7 @@ def test_everyday_requests_get_no_less_and_break_no_promise(cluster, settings):
     rng = random.Random(f"{SEED} {settings}")
     judged = [parity.faults(cluster, parity.everyday_request(rng), 1 + number % 2)
               for number in range(REQUESTS)]
-    assert [fault for found in judged for fault in found or []] == []
+    assert not (faults := [fault for found in judged for fault in found or []]), "\n".join(faults)
     assert judged.count([]) > REQUESTS / 2
 
 
@@ -76,6 +76,8 @@ def test_tasks_that_slurm_sees_as_one_start_as_asked(cluster, launch, options):
         if launch == "sbatch":
             return sorted(cluster.output_of(asked, f"srun {task}").splitlines())
         return cluster.lines(launch.format(asked, task))
+    if cluster.run(f"sbatch --test-only -p stock2 {options} --wrap true", check=False).returncode:
+        pytest.skip("this release of stock Slurm refuses the request")
     assert tasks_in("keep2") == tasks_in("stock2")
 
 

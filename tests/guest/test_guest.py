@@ -2,14 +2,13 @@
 It takes the machine over, and so refuses any other."""
 
 import json
-import shutil
 import socket
 from pathlib import Path
 
 import pytest
 
 import images
-from harness import BUILD, Cluster, clean_environment, running_cluster, wait_until
+from harness import BUILD, Cluster, clean_environment, wait_until
 from manual import follow
 from stock import SLURMDBD
 
@@ -52,15 +51,15 @@ BOOT = f"""
 echo '127.0.0.1 localhost head' > /etc/hosts
 ip address add 127.0.0.2/8 dev lo
 for n in 0 1 2 3; do mknod -m 666 /dev/nvidia$n c 195 $n; done
-for n in 0 1; do mknod -m 666 /dev/dfl-port.$n c 120 $n; done
 useradd --uid 64100 member
 cmake --install {BUILD} --prefix /usr/local
 chown slurm /etc/slurm/slurmdbd.conf; chmod 600 /etc/slurm/slurmdbd.conf
+options='--no-defaults --datadir=/var/lib/mysql --user=root --innodb-log-file-size=16M'
+mariadb-install-db $options --skip-test-db --auth-root-authentication-method=normal
 mkdir -p /run/mysqld /var/lib/mysql/slurm_acct_db
 systemctl daemon-reload
 systemctl start dbus munge
-systemd-run mariadbd --no-defaults --datadir=/var/lib/mysql --socket=/run/mysqld/mysqld.sock \\
-    --user=root --skip-grant-tables --skip-networking --innodb-log-file-size=16M
+systemd-run mariadbd $options --skip-networking --socket=/run/mysqld/mysqld.sock
 """
 
 
@@ -105,8 +104,7 @@ def guest():
     guest.shell("sacctmgr -i add account astro; sacctmgr -i add user member account=astro; "
                 "systemctl start slurmctld slurmd")
     guest.await_success("sinfo -h -o %t | grep -qx idle")
-    yield guest
-    print(guest.shell("tail -n 25 /var/log/slurm/*; journalctl -n 25 -u mortised").stdout)
+    return guest
 
 
 def rank_of(gpu):
@@ -131,14 +129,19 @@ def test_device_blocks_with_budgets(guest):
 
 
 def test_near_with_cards(guest):
-    with running_cluster('[[nodes]]\nnames = "head"\nsockets = 1\ncores_per_socket = 1\n'
-                         'memory = "1G"\nfpgas = { type = "arria10", count = 2 }\n') as private:
-        addresses = [card["pci"] for card in json.loads(private.run("mortise fpga --json").stdout)]
-        shutil.copytree(private.state / "dev/head", "/cards", ignore_dangling_symlinks=True)
+    private = Cluster(Path("/srv"))  # whose emulated cards stay when it is gone
+    (private.folder / "site.toml").write_text(
+        '[[nodes]]\nnames = "head"\nsockets = 1\ncores_per_socket = 1\nmemory = "1G"\n'
+        'fpgas = { type = "arria10", count = 2 }\n')
+    private.run("mortise up --site site.toml")
+    addresses = [card["pci"] for card in json.loads(private.run("mortise fpga --json").stdout)]
+    private.run("mortise down")
     cards = ", ".join(f'{{ type = "arria10", socket = {at}, pci = "{pci}", '
                       f'interface_id = "{images.PAC_SHELL}", files = "/dev/dfl-port.{at}" }}'
                       for at, pci in enumerate(addresses))
-    guest.adopt("near = true", f"fpgas = [{cards}]", '[pools.fpga]\n[fpga]\nroot = "/cards"\n')
+    guest.shell("for n in 0 1; do mknod -m 666 /dev/dfl-port.$n c 120 $n; done")
+    guest.adopt("near = true", f"fpgas = [{cards}]",
+                f'[pools.fpga]\n[fpga]\nroot = "{private.state}/dev/head"\n')
     guest.run("mortise grant astro fpga 100")
     assert four_ranks(guest) == [rank_of(gpu) for gpu in range(4)]
     (task,) = guest.probe("--gres=fpga:1")

@@ -39,7 +39,9 @@ QueueSettings settings_of(const partition_info_t& partition) {
             .exclusive = partition.max_share == 0 || text_of(conf.select_type) == "select/linear",
             .default_minutes =
                 partition.default_time == NO_VAL ? 0 : minutes_of(partition.default_time),
-            .max_minutes = given(partition.max_time)};
+            .max_minutes = given(partition.max_time),
+            .limits_gpu_cpus = release_at_least(23, 2),
+            .spreads_added_cpus = release_at_least(24, 11)};
 }
 
 } // namespace mortise::slurm

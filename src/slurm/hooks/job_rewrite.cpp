@@ -163,8 +163,13 @@ void apply_keep(const KeepPlan& plan, const Request& request, job_desc_msg_t& jo
         job.bitflags &= ~std::uint64_t{SPREAD_JOB};
 }
 
-void apply_near(const NearPlan& plan, job_desc_msg_t& job) {
+void apply_near(const NearPlan& plan, const Request& request, job_desc_msg_t& job) {
     job.bitflags |= GRES_ENFORCE_BIND;
+    if (plan.nodes > 0 && given(job.ntasks_per_node) == 0) {
+        job.min_nodes = job.max_nodes = static_cast<std::uint32_t>(plan.nodes);
+        job.ntasks_per_node = short_count(plan.tasks_per_node);
+        restore_layout(request, plan.nodes, job);
+    }
     if (plan.cores_on_socket > given(job.cores_per_socket))
         job.cores_per_socket = short_count(plan.cores_on_socket);
 }
@@ -201,7 +206,7 @@ void apply_plan(const Plan& plan, job_desc_msg_t& job) {
     if (const auto* keep = std::get_if<KeepPlan>(&plan.layout))
         apply_keep(*keep, plan.completed, job);
     if (plan.near)
-        apply_near(*plan.near, job);
+        apply_near(*plan.near, with_all_tasks(plan.completed), job);
 }
 
 void store_record(const JobRecord& record, job_desc_msg_t& job) {
