@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from budgeting import Project
-from harness import ordinary_user
+from harness import ordinary_user, wait_until
 from shapes import Need, Shape, gpus, misplacements
 from stock import slurm_release
 
@@ -68,8 +68,10 @@ def test_a_job_gets_blocks_and_is_charged(cluster, wishes, blocks, need, held):
     job = start(cluster, project, partition="blocks", **wishes)
     assert misplacements(BLOCK, job.holdings["block1"], blocks, need) == []
     project.await_figures("held", **held)
+    wait_until(lambda: cluster.job(job.id).fields["RunTime"] > "00:00:01", "its clock stands")
     cluster.cancel(job.id)
-    project.await_settlement()
+    ((_, _, seconds, _),) = wait_until(project.runs, "slurmdbd has no run")
+    project.await_figures("used", gpu=held["gpu"] * seconds / 3600)
 
 
 def test_a_job_leaves_what_is_kept_and_stays_within_its_budget(cluster):

@@ -18,8 +18,9 @@ public:
         timer_ = std::jthread([socket = socket_, patience](const std::stop_token& stop) {
             std::mutex mutex;
             std::unique_lock lock(mutex);
-            if (!std::condition_variable_any().wait_for(lock, stop, patience,
-                                                        [&] { return stop.stop_requested(); }))
+            // Its result cannot tell a timeout from a stop that comes as the wait begins.
+            std::condition_variable_any().wait_for(lock, stop, patience, [] { return false; });
+            if (!stop.stop_requested())
                 shutdown(socket, SHUT_RDWR);
         });
     }
