@@ -99,7 +99,7 @@ def test_every_command_option_and_link_exists(page):
 
 
 def test_every_command_is_in_the_manual():
-    listed = re.findall(r"`mortise (\w+)`", (ROOT / "docs/commands.md").read_text())
+    listed = re.findall(r"`mortise ([\w-]+)`", (ROOT / "docs/commands.md").read_text())
     assert {word for word in next_words() if not word.startswith("-")} <= set(listed)
 
 

@@ -20,8 +20,8 @@ SITE = '[[nodes]]\nnames = "n[1-2]"\nsockets = 2\ncores_per_socket = 4\nmemory =
 
 @pytest.fixture
 def with_pmix(cluster):
-    listed = cluster.run("srun --mpi=list")
-    if "pmix" not in (text := listed.stdout + listed.stderr) or "can not load PMIx" in text:
+    # --mpi=list names the plugin even where its library is missing.
+    if "Invalid MPI type" in cluster.run("srun --mpi=pmix true", check=False).stderr:
         pytest.skip("this Slurm cannot load PMIx")
     return cluster
 
