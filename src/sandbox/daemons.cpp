@@ -90,7 +90,7 @@ Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
     std::uint16_t port = controller_.port = ports_.first;
     for (const NodeGroup& group : blueprint.site.groups) {
         // task/affinity fails steps on a node that has more CPUs than the machine.
-        const bool can_pin = group.hardware.all_cores() * group.hardware.threads_per_core <=
+        const bool can_pin = long{group.hardware.all_cores()} * group.hardware.threads_per_core <=
                              sysconf(_SC_NPROCESSORS_ONLN);
         const fs::path conf = can_pin ? directory_.slurm_conf() : directory_.unpinned_slurm_conf();
         for (const std::string& node : group.names)
