@@ -41,7 +41,7 @@ def test_submitit_gets_the_same_tasks(cluster, wishes):
     parity.configure(cluster, "DefMemPerCPU=1000")
     stock, *others = json.loads(cluster.run(
         [CONDA_PYTHON, ROOT / "tests/clients/with_submitit.py", json.dumps(wishes),
-         "stock1", "blocks1", "keep1"]).stdout)
+         "stock1", "blocks1", "keep1"]).stdout.splitlines()[-1])
     for tasks in others:
         assert [task["place"] for task in tasks] == [task["place"] for task in stock]
         assert all(task["cpus"] >= usual["cpus"] for task, usual in zip(tasks, stock))
