@@ -123,9 +123,12 @@ def is_past_the_limit(part, settings):
 
 
 def is_cut_short(part, options):
-    """Later releases lower -c to what the memory needs, and a plan may not."""
-    tasks, each = (re.search(rf"(?<!\S)-{letter}(\d+)", options) for letter in "nc")
-    return tasks and each and len(part.cpus) < int(tasks[1]) * int(each[1])
+    """Stock Slurm gives some requests fewer CPUs than their tasks ask for, and a plan may not."""
+    def count(option):
+        found = re.search(rf"(?<!\S){option}(\d+)", options)
+        return int(found[1]) if found else 0
+    tasks = count("-n") or count("--ntasks-per-gpu=") * len(part.gpus)
+    return len(part.cpus) < tasks * count("-c")
 
 
 def faults(cluster, options, threads):
