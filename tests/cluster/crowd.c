@@ -53,8 +53,13 @@ static int pass_on(const struct call* call, job_desc_msg_t* job, char** message)
     if (call->record == NULL)
         return HOOK(submit_plugin, "job_submit", int, void*, uint32_t, char**)(job, call->user,
                                                                                message);
-    return HOOK(submit_plugin, "job_modify", int, void*, void*, uint32_t,
-                char**)(job, call->record, call->user, message);
+    // slurmctld calls this one under its write lock on jobs, which lets it change the record.
+    static pthread_mutex_t job_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&job_lock);
+    const int status = HOOK(submit_plugin, "job_modify", int, void*, void*, uint32_t,
+                            char**)(job, call->record, call->user, message);
+    pthread_mutex_unlock(&job_lock);
+    return status;
 }
 
 /// With copies of its own of what a hook may replace. They are leaked.

@@ -59,12 +59,16 @@ def crowded_controller(cluster):
     conf.write_text(conf.read_text().replace("JobSubmitPlugins=mortise", "JobSubmitPlugins=crowd"))
     cluster.end("slurmctld")
     library = execute("g++ -print-file-name=libtsan.so").stdout.strip()
+    # Slurm fills a job's list of GRES and frees it with two locks in opposite orders, whoever asks.
+    # No two threads have that list at once.
+    (cluster.folder / "known").write_text("deadlock:gres_job_list_delete\n")
     # The sanitizer cannot cope with every layout that a kernel may draw.
     controller = subprocess.Popen(
         ["setarch", "--addr-no-randomize", "env", f"LD_PRELOAD={library}",
          shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"), "-D"],
         env={**cluster.env, "CROWD_PLUGINS": str(SANITIZED),
-             "TSAN_OPTIONS": f"log_path={cluster.folder}/races:report_thread_leaks=0"},
+             "TSAN_OPTIONS": f"log_path={cluster.folder}/races:report_thread_leaks=0:"
+                             f"suppressions={cluster.folder}/known"},
         cwd=cluster.folder, stderr=subprocess.DEVNULL)
     try:
         wait_until(lambda: "UP" in cluster.run("scontrol ping", check=False).stdout,

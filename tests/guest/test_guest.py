@@ -85,6 +85,7 @@ class Guest(Cluster):
         follow({"head": self}, ["head"], "adopting.md", "Put it in force")
         self.await_success("sinfo -h -o %t | grep -qx idle")
         self.await_success("mortise grant astro gpu 100")
+        self.await_success("setpriv --reuid=member sbatch --test-only --gpus=1 --wrap true")
 
     def probe(self, options):
         return [json.loads(line) for line in self.lines(f"srun {options} {PROBE}", **MEMBER)]
