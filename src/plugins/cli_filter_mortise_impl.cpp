@@ -146,10 +146,9 @@ void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
     constexpr std::array gres_options{"gres", "gpus", "gpus-per-node", "gpus-per-socket",
                                       "gpus-per-task"};
     if (std::ranges::any_of(gres_options, [&](const char* name) { return options.has(name); }) ||
-        options.get("tres-per-task").find("gres") != std::string::npos ||
-        (job == 0 && options.has("ntasks-per-gpu")))
+        options.get("tres-per-task").find("gres") != std::string::npos || job == 0)
         return;
-    const Request request = job == 0 ? Request{} : listed_job(job).request;
+    const Request request = listed_job(job).request;
     bool has_any = false;
     const auto name = [&](const char* option, const std::vector<Gres>& list,
                           std::size_t name_length) {

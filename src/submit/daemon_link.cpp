@@ -15,8 +15,14 @@ std::optional<budget::Verdict> DaemonLink::ask(const Site& site, const budget::Q
 }
 
 bool DaemonLink::is_at_work(const Site& site) {
-    return worker_.run([heartbeat = Heartbeat(site.daemon.state)] { return heartbeat.is_recent(); })
-        .value_or(false);
+    const auto now = std::chrono::steady_clock::now();
+    if (now < at_work_until_.load())
+        return true;
+    const auto beats = [heartbeat = Heartbeat(site.daemon.state)] { return heartbeat.is_recent(); };
+    if (!worker_.run(beats).value_or(false))
+        return false;
+    at_work_until_ = now + std::chrono::seconds(2);
+    return true;
 }
 
 void DaemonLink::report_refusal(const Site& site, const char* reason) {

@@ -3,6 +3,8 @@
 #include "budget/protocol/plugin_client.hpp"
 #include "os/bounded_worker.hpp"
 
+#include <atomic>
+
 namespace mortise {
 
 /// The controller's way to mortised. Its sockets and heartbeat are files, so a daemon whose state
@@ -19,6 +21,7 @@ public:
 
 private:
     std::shared_ptr<budget::PluginClient> client_ = std::make_shared<budget::PluginClient>();
+    std::atomic<std::chrono::steady_clock::time_point> at_work_until_;
     BoundedWorker worker_;
 };
 
