@@ -5,7 +5,6 @@ find_package(OpenSSL REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(Slurm REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(SQLiteCpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -13,14 +12,17 @@ pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
-pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+foreach(part core mysql sqlite3)
+  find_library(SOCI_${part} soci_${part} REQUIRED)
+  list(APPEND soci ${SOCI_${part}})
+endforeach()
 set(json nlohmann_json::nlohmann_json)
 
 include(Folders)
 
 add_folder(util)
-add_folder(os USES util LINKS OpenSSL::Crypto PkgConfig::munge APART credential.cpp)
+add_folder(os USES util)
 add_folder(os/http USES os LINKS PkgConfig::microhttpd)
 add_folder(site USES os LINKS tomlplusplus::tomlplusplus)
 add_folder(hardware COLD USES site LINKS PkgConfig::hwloc APART affinity.cpp machine.cpp)
@@ -36,7 +38,8 @@ add_folder(fpga/placement USES request LINKS ${json})
 add_folder(fpga/node COLD USES fpga/image fpga/placement hardware LINKS ${json})
 
 add_folder(budget/pricing USES keep)
-add_folder(budget/ledger COLD USES budget/pricing LINKS csv ${json} SQLiteCpp)
+add_folder(budget/ledger COLD USES budget/pricing LINKS csv ${json} ${soci}
+  APART calendar.cpp database.cpp grant_sheet.cpp)
 add_folder(budget/protocol USES budget/pricing priority LINKS ${json})
 add_folder(budget/admission USES budget/ledger budget/protocol LINKS ${json} APART api.cpp)
 
@@ -47,9 +50,10 @@ add_folder(slurmconf COLD USES priority fpga/placement)
 
 # Programs link libslurm, and a plugin must not: the program that loads it supplies the symbols.
 add_subdirectory(slurm/compat)
-add_folder(slurm/common WITH_SLURM USES slurm/compat budget/pricing)
+add_folder(slurm/common WITH_SLURM USES slurm/compat budget/protocol)
 add_folder(slurm/client WITH_SLURM USES slurm/common fpga/node slurmconf status
-  LINKS PkgConfig::elf APART card_reports.cpp installation.cpp live_conf.cpp plugin_release.cpp)
+  LINKS OpenSSL::Crypto PkgConfig::elf
+  APART accounting.cpp card_reports.cpp credential.cpp installation.cpp live_conf.cpp plugin_release.cpp)
 target_compile_definitions(mortise_slurm_client PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
@@ -70,7 +74,7 @@ add_folder(web COLD USES why os/http LINKS ${json} OpenSSL::Crypto)
 add_subdirectory(web/front)
 
 add_folder(cli PROGRAM mortise COLD USES sandbox web
-  LINKS CLI11::CLI11 PkgConfig::httplib PkgConfig::utf8proc Slurm::library)
+  LINKS CLI11::CLI11 PkgConfig::httplib PkgConfig::utf8proc Slurm::full_library)
 add_folder(daemon PROGRAM mortised COLD USES os/http slurm/client
   LINKS CLI11::CLI11 spdlog::spdlog Slurm::full_library)
 add_subdirectory(plugins)

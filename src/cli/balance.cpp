@@ -23,14 +23,14 @@ std::string day_or_nothing(const std::optional<ledger::Day>& day) {
 
 /// "###++.....": used, held and available.
 std::string bar(const Balance& balance) {
+    const Amount whole = std::max(balance.granted, balance.used + balance.held + balance.available);
     const auto cells = [&](Amount amount) {
-        const double part =
-            amount <= 0 ? 0 : std::min(1.0, in_units(amount) / in_units(balance.granted));
+        const double part = amount <= 0 ? 0 : std::min(1.0, in_units(amount) / in_units(whole));
         return static_cast<std::size_t>(std::ceil(part * bar_width - 1e-9));
     };
     std::string text(cells(balance.used), '#');
     text.resize(cells(balance.used + balance.held), '+');
-    text.resize(bar_width, balance.granted > 0 ? '.' : ' ');
+    text.resize(bar_width, whole > 0 ? '.' : ' ');
     return "[" + text + "]";
 }
 
@@ -38,34 +38,53 @@ Cell figure(Amount amount, Tone tone = Tone::plain) {
     return {format_amount(amount, std::abs(amount) < 1000 * one_unit ? 3 : 0), tone, true};
 }
 
-Row row_of(const BalanceLine& line) {
-    const Balance& balance = line.balance;
-    const Tone tone = balance.available() > 0 ? Tone::free : Tone::fault;
-    const bool is_spent = balance.used >= balance.granted;
-    return {{line.budget.project},
+Row row_of(const std::string& name, const BalanceLine& line, const Balance& balance) {
+    const Tone tone = balance.available > 0 ? Tone::free : Tone::fault;
+    return {{name},
             {line.budget.pool},
             figure(balance.granted),
             figure(balance.used),
             figure(balance.held),
-            figure(balance.available(), tone),
+            figure(balance.available, tone),
             {line.unit},
-            {bar(balance), tone},
-            figure(line.burn_rate),
-            {is_spent && balance.used > 0 ? "spent" : day_or_nothing(line.runs_out)}};
+            {bar(balance), tone}};
+}
+
+void add_rows(const BalanceLine& line, std::vector<Row>& rows) {
+    const Balance& balance = line.balance;
+    const bool is_spent = balance.used >= balance.granted && balance.used > 0 && line.shared <= 0;
+    Row& own = rows.emplace_back(row_of(line.budget.project, line, balance));
+    own.insert(own.end(),
+               {figure(line.burn_rate), {is_spent ? "spent" : day_or_nothing(line.runs_out)}});
+    const std::size_t width = own.size();
+    for (const auto& [user, cap] : line.caps)
+        rows.emplace_back(row_of("  cap of " + user, line, cap)).resize(width);
+    if (line.with_below)
+        rows.emplace_back(row_of("  with those below", line, *line.with_below)).resize(width);
+}
+
+Json figures_of(const Balance& balance) {
+    return {{"granted", in_units(balance.granted)},
+            {"used", in_units(balance.used)},
+            {"held", in_units(balance.held)},
+            {"available", in_units(balance.available)}};
 }
 
 Json json_of(const BalanceLine& line) {
-    const Balance& balance = line.balance;
-    return {{"project", line.budget.project},
-            {"pool", line.budget.pool},
-            {"granted", in_units(balance.granted)},
-            {"used", in_units(balance.used)},
-            {"held", in_units(balance.held)},
-            {"available", in_units(balance.available())},
-            {"unit", line.unit},
-            {"burn_rate", in_units(line.burn_rate)},
-            {"runs_out", text_or_null(day_or_nothing(line.runs_out))},
-            {"expires", text_or_null(day_or_nothing(line.expires))}};
+    Json object{{"project", line.budget.project}, {"pool", line.budget.pool}};
+    object.update(figures_of(line.balance));
+    Json caps = Json::object();
+    for (const auto& [user, cap] : line.caps)
+        caps[user] = figures_of(cap);
+    object.update({{"unit", line.unit},
+                   {"burn_rate", in_units(line.burn_rate)},
+                   {"runs_out", text_or_null(day_or_nothing(line.runs_out))},
+                   {"expires", text_or_null(day_or_nothing(line.expires))},
+                   {"shared", in_units(line.shared)},
+                   {"wanted", in_units(line.wanted)},
+                   {"caps", caps},
+                   {"with_below", line.with_below ? figures_of(*line.with_below) : Json()}});
+    return object;
 }
 
 /// Version 1 of what Open OnDemand's balance warnings read, which has one unit for the whole file.
@@ -79,12 +98,12 @@ void write_for_ondemand(const DaemonClient& daemon, const BudgetOptions& options
     const std::size_t project_column = position_of_column(entries, "project");
     std::set<std::string> ever_granted; // or all who never use the pool would be warned
     for (const ledger::ReportLine& entry : entries.lines)
-        ever_granted.insert(entry.cells.at(project_column));
+        ever_granted.insert(std::get<std::string>(entry.at(project_column)));
     std::map<std::string, Amount> available;
     for (const BalanceLine& line : daemon.call(budget::BalanceCall{options.project}))
-        if (line.budget.pool == pool &&
-            (ever_granted.contains(line.budget.project) || line.balance.available() < 0))
-            available[line.budget.project] = line.balance.available();
+        if (line.budget.pool == pool && (ever_granted.contains(line.budget.project) ||
+                                         line.balance.available != 0 || line.balance.used > 0))
+            available[line.budget.project] = line.balance.available;
     Json balances = Json::array();
     for (const auto& [project, users] : daemon.call(budget::MembersCall{options.project}))
         for (const std::string& user :
@@ -115,7 +134,7 @@ void balance_command(const BudgetOptions& options) {
         write_for_ondemand(daemon, options);
         return;
     }
-    const auto lines = daemon.call(budget::BalanceCall{options.project});
+    const auto lines = daemon.call(budget::BalanceCall{options.project, period_of(options)});
     if (options.json) {
         print_json(balances_as_json(lines));
     } else if (lines.empty()) {
@@ -124,7 +143,8 @@ void balance_command(const BudgetOptions& options) {
     } else {
         std::vector<Row> rows{heading({"PROJECT", "POOL", "GRANTED", "USED", "HELD", "AVAILABLE",
                                        "UNIT", "", "A DAY", "RUNS OUT"})};
-        std::ranges::transform(lines, std::back_inserter(rows), row_of);
+        for (const BalanceLine& line : lines)
+            add_rows(line, rows);
         print_table(rows, {"", "A DAY", "UNIT"});
     }
 }

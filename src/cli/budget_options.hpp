@@ -20,28 +20,41 @@ inline void add_budget_reports(CLI::App& app, BudgetOptions& options) {
     auto* balance = app.add_subcommand("balance", "Show what projects have in each pool");
     balance->add_option("project", options.project, "Default: all that you may see");
     balance->add_flag("--json", options.json, "Print JSON");
+    add_period(balance, options);
     auto* pool = balance->add_option("--pool", options.pool, "The pool for --ondemand");
     pool->needs(balance
                     ->add_option("--ondemand", options.file,
                                  "Write the file of Open OnDemand's balance warnings")
                     ->type_name("FILE")
-                    ->needs(pool));
+                    ->needs(pool)
+                    ->excludes("--period", "--from", "--until"));
     balance->callback([&] { balance_command(options); });
 
     auto* statement = app.add_subcommand("statement", "Show what has been charged");
     statement->add_option("project,--project", options.project, "Default: all that you may see");
     statement
-        ->add_option("--by", options.by,
-                     "One line for each project (the default), pool, user, job, day, month, "
-                     "quarter, year, or entry made by hand")
+        ->add_option(
+            "--by", options.by,
+            "One line for each project (the default), pool, user, queue, qos, job, day, month, "
+            "quarter, year, or entry made by hand")
         ->type_name("WHAT");
     add_period(statement, options);
     statement->add_option("--pool", options.pool, "Only this pool");
     statement->add_option("--user", options.user, "Only this user's jobs");
     statement->add_option("--job", options.job, "Only this job, or array");
+    statement->add_flag(
+        "--invoice", options.invoice,
+        "Each budget's opening balance, what came and went, and its closing balance");
     statement->add_flag("--csv", options.csv, "Print CSV")
         ->excludes(statement->add_flag("--json", options.json, "Print JSON"));
     statement->callback([&] { statement_command(options); });
+
+    auto* holds = app.add_subcommand("holds", "List the jobs that hold a budget, or wait for one");
+    holds->add_option("project", options.project, "Default: all that you may see");
+    holds->add_option("--pool", options.pool, "Only this pool");
+    holds->add_option("--user", options.user, "Only this user's jobs");
+    holds->add_flag("--json", options.json, "Print JSON");
+    holds->callback([&] { holds_command(options); });
 
     auto* estimate =
         app.add_subcommand("estimate", "Price sbatch's options or a script, without submitting");
@@ -58,6 +71,8 @@ inline void add_budget_changes(CLI::App& app, BudgetOptions& options) {
         add_period(command, options);
         command->add_flag("--carry-over,!--no-carry-over", options.carry_over,
                           "Keep what is left at the end of the period");
+        command->add_flag("--shared", options.shared,
+                          "The accounts below the project may draw on it too");
     };
 
     auto* grant = app.add_subcommand("grant", "Add to a project's budget");
@@ -68,7 +83,8 @@ inline void add_budget_changes(CLI::App& app, BudgetOptions& options) {
     add_note(grant);
     auto* sheet = grant->add_option("--import", options.file, "Take the grants from a sheet")
                       ->type_name("CSV");
-    for (const char* other : {"project", "--period", "--from", "--until", "--carry-over", "--note"})
+    for (const char* other :
+         {"project", "--period", "--from", "--until", "--carry-over", "--shared", "--note"})
         sheet->excludes(other);
     grant->add_flag("--dry-run", options.dry_run, "Say what would be granted, and change nothing");
     grant->callback([&] { grant_command(options); });
@@ -78,8 +94,17 @@ inline void add_budget_changes(CLI::App& app, BudgetOptions& options) {
     transfer->add_option("to", options.receiver)->required();
     transfer->add_option("pool", options.pool)->required();
     transfer->add_option("amount", options.amount)->required();
+    add_period(transfer, options);
     add_note(transfer);
     transfer->callback([&] { transfer_command(options); });
+
+    auto* cap = app.add_subcommand("cap", "Limit what a member may use of a project's budget");
+    cap->add_option("project", options.project)->required();
+    cap->add_option("pool", options.pool)->required();
+    cap->add_option("amount", options.amount, "In the pool's unit, or none to lift it")->required();
+    cap->add_option("--user", options.user, "The member")->required();
+    add_note(cap);
+    cap->callback([&] { cap_command(options); });
 
     auto* refund = app.add_subcommand("refund", "Give back what a job was charged");
     refund->add_option("job", options.job, "Such as 12, or 12_3 for one member of an array")
@@ -103,12 +128,19 @@ inline void add_budget_changes(CLI::App& app, BudgetOptions& options) {
 
 inline void add_ledger_commands(CLI::App& app, BudgetOptions& options, int& status) {
     auto* ledger =
-        app.add_subcommand("ledger", "Back up the books, and compare them with slurmdbd");
+        app.add_subcommand("ledger", "Back up or move the books, and compare them with slurmdbd");
     ledger->require_subcommand(1);
 
     auto* backup = ledger->add_subcommand("backup", "Copy the ledger, while it is in use");
     backup->add_option("file", options.file)->required();
     backup->callback([&] { backup_command(options); });
+
+    auto* move =
+        ledger->add_subcommand("move", "Move the ledger between SQLite and MariaDB, and verify it");
+    move->add_option("from", options.file, "An SQLite file, or the file that names a database")
+        ->required();
+    move->add_option("to", options.target, "The same")->required();
+    move->callback([&] { move_command(options); });
 
     auto* audit =
         ledger->add_subcommand("audit", "Check the ledger, and each run against slurmdbd");

@@ -56,6 +56,7 @@ void check_back(const fs::path& plugin, Findings& findings) {
     const std::map<fs::path, const char*> backs{
         {"spank_mortise.so", slurmconf::spank_mortise_impl},
         {"spank_fpga.so", slurmconf::spank_fpga_impl},
+        {"prep_mortise.so", slurmconf::job_submit_plugin},
         {"cli_filter_mortise.so", slurmconf::cli_filter_impl}};
     if (const auto back = backs.find(plugin.filename());
         back != backs.end() && !fs::exists(plugin.parent_path() / back->second))
@@ -180,6 +181,17 @@ void check_hardware(const RequiredSettings& required, const CheckOptions& option
                     quote(nearest(node, required.site().node_names())));
 }
 
+void check_failover(const Site& site, Findings& findings) {
+    const std::vector<std::string> controllers = controller().configuration().addresses;
+    if (controllers.size() > 1 && site.daemon.database.empty())
+        findings.add({Severity::fault,
+                      fmt::format("the ledger is a file on one host, so every paid job would wait "
+                                  "while {} is in charge",
+                                  controllers[1]),
+                      "keep the ledger in MariaDB, with a mortised beside each controller: see "
+                      "\"Failover\" in the manual"});
+}
+
 void check_daemon(const Site& site, Findings& findings) {
     constexpr const char* start_it = "start mortised on the controller's host, and see its log";
     if (fs::exists(site.daemon.state) && access(site.daemon.state.c_str(), X_OK) == 0) {
@@ -212,6 +224,8 @@ void check_controller(const RequiredSettings& required, slurmconf::SettingCheck&
     check_live(required, live, findings);
     setting_check.of_lines(live);
     audit_jobs(findings);
+    if (required.site().has_budgets())
+        check_failover(required.site(), findings);
     if (required.site().needs_daemon())
         check_daemon(required.site(), findings);
 }

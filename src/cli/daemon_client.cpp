@@ -1,9 +1,9 @@
 #include "cli/daemon_client.hpp"
 
 #include "cli/locate.hpp"
-#include "os/credential.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/controller.hpp"
+#include "slurm/client/credential.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -15,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int success = 200;
+constexpr int elsewhere = 503;
 
 } // namespace
 
@@ -24,19 +25,28 @@ DaemonClient::DaemonClient(std::chrono::seconds patience)
     site_ = load_site(find_site_file());
     if (!site_.has_budgets())
         throw Error("this cluster has no budgets: add [pools.cpu] or [pools.gpu] to its site file");
-    host_ = site_.daemon.host.empty() ? configuration.address : site_.daemon.host;
-    munge_socket_ = configuration.munge_socket;
+    hosts_ = site_.daemon.host.empty() ? configuration.addresses : std::vector{site_.daemon.host};
 }
 
 void DaemonClient::post(const std::string& path, const std::string& body,
                         const std::function<void(std::string_view)>& receive) const {
+    if (std::ranges::none_of(
+            hosts_, [&](const std::string& host) { return post_to(host, path, body, receive); }))
+        throw Error("mortised, on port {} of {}, does not answer: try again, or ask an "
+                    "administrator to start it",
+                    site_.daemon.port, fmt::join(hosts_, " or "));
+}
+
+bool DaemonClient::post_to(const std::string& host, const std::string& path,
+                           const std::string& body,
+                           const std::function<void(std::string_view)>& receive) const {
     httplib::Request request;
     request.method = "POST";
     request.path = path;
     request.body = body;
     request.set_header("Content-Type", "application/json");
     request.set_header("Accept-Encoding", "identity");
-    request.set_header(budget::credential_header, make_credential(munge_socket_, path + body));
+    request.set_header(budget::credential_header, slurm::make_credential(path + body));
     int status = 0;
     std::string refusal;
     request.response_handler = [&](const httplib::Response& response) {
@@ -52,17 +62,17 @@ void DaemonClient::post(const std::string& path, const std::string& body,
         return true;
     };
 
-    httplib::Client client(host_, static_cast<int>(site_.daemon.port));
-    client.set_connection_timeout(10s);
+    httplib::Client client(host, static_cast<int>(site_.daemon.port));
+    client.set_connection_timeout(hosts_.size() > 1 ? 3s : 10s);
     client.set_read_timeout(patience_);
     const httplib::Result result = client.send(request);
-    const std::string daemon = fmt::format("mortised, on port {} of {},", site_.daemon.port, host_);
+    const std::string daemon = fmt::format("mortised, on port {} of {},", site_.daemon.port, host);
     if (result.error() == httplib::Error::Read || result.error() == httplib::Error::Write)
         throw Error("{} gave no whole answer. Before you repeat a change, look for it in "
                     "`mortise statement --by entry`",
                     daemon);
-    if (!result)
-        throw Error("{} does not answer: try again, or ask an administrator to start it", daemon);
+    if (!result || status == elsewhere)
+        return false;
     if (status != success) {
         std::vector<std::string> lines;
         std::ranges::transform(split(refusal, "\n"), std::back_inserter(lines), printable);
@@ -71,6 +81,7 @@ void DaemonClient::post(const std::string& path, const std::string& body,
                         status);
         throw Error("{}", fmt::join(lines, "\n"));
     }
+    return true;
 }
 
 std::string DaemonClient::unit_of(const std::string& pool) const {
@@ -85,9 +96,15 @@ std::string DaemonClient::describe(Amount amount, const std::string& pool) const
 std::vector<std::string> DaemonClient::overdrafts(const std::string& project) const {
     std::vector<std::string> phrases;
     for (const budget::BalanceLine& line : call(budget::BalanceCall{project}))
-        if (line.balance.available() < 0)
+        if (const Amount available = line.balance.available; available < 0)
             phrases.push_back(fmt::format("its {} budget is {} short", line.budget.pool,
-                                          describe(-line.balance.available(), line.budget.pool)));
+                                          describe(-available, line.budget.pool)));
+        else if (line.wanted > 0)
+            phrases.push_back(
+                fmt::format("its {} budget has {} available{}, and its jobs wait for {}",
+                            line.budget.pool, describe(available, line.budget.pool),
+                            line.caps.empty() ? "" : ", less for members with a cap",
+                            format_amount(line.wanted)));
     return phrases;
 }
 

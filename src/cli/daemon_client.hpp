@@ -29,16 +29,21 @@ public:
     [[nodiscard]] std::string unit_of(const std::string& pool) const;
     /// "2.5 GPU-hours".
     [[nodiscard]] std::string describe(Amount amount, const std::string& pool) const;
-    /// A phrase for each of the project's pools that has less than its jobs hold.
+    /// A phrase for each of the project's pools that has less than its jobs want.
     [[nodiscard]] std::vector<std::string> overdrafts(const std::string& project) const;
     [[nodiscard]] const std::filesystem::path& slurm_conf() const { return conf_; }
 
+    [[nodiscard]] const Site& site() const { return site_; }
+
 private:
+    /// False if that host has no daemon that leads.
+    bool post_to(const std::string& host, const std::string& path, const std::string& body,
+                 const std::function<void(std::string_view)>& receive) const;
+
     std::chrono::seconds patience_;
     std::filesystem::path conf_;
     Site site_;
-    std::string host_;
-    std::string munge_socket_;
+    std::vector<std::string> hosts_;
 };
 
 } // namespace mortise::cli

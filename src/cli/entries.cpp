@@ -12,8 +12,8 @@ namespace {
 using ledger::Grant;
 
 ledger::Terms terms_of(const BudgetOptions& options) {
-    const ledger::Period period = ledger::parse_period(options.period, options.from, options.until);
-    return {period, options.carry_over && period.has_end()};
+    const ledger::Period period = period_of(options);
+    return {period, options.carry_over && period.has_end(), options.shared};
 }
 
 std::string describe(const DaemonClient& daemon, const Grant& grant) {
@@ -24,7 +24,8 @@ std::string describe(const DaemonClient& daemon, const Grant& grant) {
         text += ", from " + ledger::format_day(terms.period.first);
     if (terms.period.has_end())
         text += ", until " + ledger::format_day(terms.period.last);
-    return text + (terms.carry_over ? ", with carry-over" : "");
+    return text + (terms.carry_over ? ", with carry-over" : "") +
+           (terms.shared ? ", shared with the accounts below" : "");
 }
 
 void import_sheet(const BudgetOptions& options) {
@@ -66,18 +67,30 @@ void grant_command(const BudgetOptions& options) {
 void transfer_command(const BudgetOptions& options) {
     const Amount amount = parse_amount(options.amount);
     const DaemonClient daemon;
-    daemon.call(budget::TransferCall{{options.project, options.pool},
-                                     options.receiver,
-                                     amount,
-                                     ledger::checked_note(options.note)});
+    daemon.call(budget::TransferCall{
+        {{options.project, options.pool}, options.receiver, amount, period_of(options)},
+        ledger::checked_note(options.note)});
     fmt::print("Moved {} from {} to {}.\n", daemon.describe(amount, options.pool),
                printable(options.project), printable(options.receiver));
+}
+
+void cap_command(const BudgetOptions& options) {
+    const std::string typed = lower_case(trim(options.amount));
+    const std::optional<Amount> amount =
+        typed == "none" ? std::nullopt
+                        : std::optional(parse_real(typed) == 0 ? 0 : parse_amount(typed));
+    const DaemonClient daemon;
+    daemon.call(budget::CapCall{
+        {options.project, options.pool}, options.user, amount, ledger::checked_note(options.note)});
+    fmt::print("{} may use {} of what {} has in {}.\n", printable(options.user),
+               amount ? daemon.describe(*amount, options.pool) : "all", printable(options.project),
+               printable(options.pool));
 }
 
 void refund_command(const BudgetOptions& options) {
     const DaemonClient daemon;
     for (const auto& [budget, amount] : daemon.call(budget::RefundCall{
-             options.job, terms_of(options).period, ledger::checked_note(options.note)}))
+             options.job, period_of(options), ledger::checked_note(options.note)}))
         fmt::print("Refunded {} to {} in {}.\n", daemon.describe(amount, budget.pool),
                    printable(budget.project), budget.pool);
 }

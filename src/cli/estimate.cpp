@@ -46,12 +46,16 @@ void print_as_json(const DaemonClient& daemon, const Estimate& estimate) {
         pools.push_back({{"pool", pool},
                          {"unit", daemon.unit_of(pool)},
                          {"cost", in_units(amount)},
-                         {"available", in_units(estimate.available.at(pool))}});
+                         {"available", in_units(estimate.available.at(pool))},
+                         {"sum", estimate.accounts.at(pool).sum},
+                         {"reasons", estimate.accounts.at(pool).reasons},
+                         {"savings", estimate.accounts.at(pool).savings}});
     print_json({{"project", estimate.project},
                 {"minutes", estimate.minutes},
                 {"jobs", estimate.members},
                 {"pools", pools},
                 {"admitted", estimate.admitted},
+                {"waits", estimate.waits},
                 {"message", text_or_null(estimate.message)}});
 }
 
@@ -66,6 +70,10 @@ void print_as_text(const DaemonClient& daemon, const Estimate& estimate) {
              {daemon.describe(amount, pool)},
              {fmt::format("of {} available", format_amount(estimate.available.at(pool)))}});
     print_table(rows);
+    if (estimate.admitted) // or its message has the sum
+        for (const auto& [pool, account] : estimate.accounts)
+            print_paragraph(fmt::format("In {}, {} is counted as {}.", pool,
+                                        estimate.members == 1 ? "it" : "each", account.text()));
     if (!estimate.message.empty())
         fmt::print("It would be {}: {}.\n", estimate.admitted ? "admitted" : "refused",
                    printable(estimate.message));

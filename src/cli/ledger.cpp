@@ -1,7 +1,9 @@
 // The subcommands of `mortise ledger`.
+#include "budget/ledger/copy.hpp"
 #include "cli/budget_commands.hpp"
 #include "cli/daemon_client.hpp"
 #include "cli/json.hpp"
+#include "cli/locate.hpp"
 #include "os/posix.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
@@ -64,6 +66,14 @@ void backup_command(const BudgetOptions& options) {
         throw;
     }
     fmt::print("Copied the ledger to {}.\n", options.file.string());
+}
+
+void move_command(const BudgetOptions& options) {
+    const std::string cluster = controller().configuration().cluster_name;
+    show_progress("Copying");
+    const std::uint64_t rows =
+        ledger::move_ledger(fs::absolute(options.file), fs::absolute(options.target), cluster);
+    fmt::print("Moved the ledger, and read all its {} back unchanged.\n", counted(rows, "row"));
 }
 
 void settle_command(const BudgetOptions& options) {

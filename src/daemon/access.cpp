@@ -13,6 +13,13 @@ void Caller::must_be_operator() const {
                     name);
 }
 
+void Caller::must_coordinate(const std::string& project) const {
+    if (!is_operator && !coordinated.contains(project))
+        throw Error("only a coordinator of {}, and Slurm's administrators and operators, may do "
+                    "this, and {} is none of them",
+                    printable(project), name);
+}
+
 Caller Access::identify(uid_t uid) {
     Caller caller{.uid = uid, .name = user_name(uid)};
     if (uid == 0 || uid == slurm::Controller().configuration().user) {
@@ -33,14 +40,17 @@ Caller Access::identify(uid_t uid) {
     return caller;
 }
 
-Projects::Projects(const Caller& caller, const std::set<std::string>& in_ledger)
-    : known_(caller.is_operator ? in_ledger : caller.projects), is_operator_(caller.is_operator),
+Projects::Projects(const Caller& caller, std::set<std::string> in_ledger,
+                   std::function<ledger::Parents()> of_cluster)
+    : known_(caller.is_operator ? std::move(in_ledger) : std::set(caller.projects)),
+      of_cluster_(std::move(of_cluster)), is_operator_(caller.is_operator),
       has_all_(!caller.is_operator) {}
 
 std::string Projects::find(std::string_view name) {
     std::string project = lower_case(trim(name));
     if (!known_.contains(project) && !has_all_) {
-        known_.merge(slurm::Accounting().projects());
+        for (const auto& [account, parent] : of_cluster_())
+            known_.insert(account);
         has_all_ = true;
     }
     if (known_.contains(project))
@@ -50,8 +60,9 @@ std::string Projects::find(std::string_view name) {
                        : fmt::format("; did you mean {}?",
                                      quote(nearest(name, {known_.begin(), known_.end()})));
     if (is_operator_)
-        throw Error("there is no project {}{} Make a new one with `sacctmgr add account`",
-                    quote(name), hint);
+        throw Error(
+            "there is no project {} on this cluster{} Make a new one with `sacctmgr add account`",
+            quote(name), hint);
     throw Error("you are not a member of a project {}{}", quote(name), hint);
 }
 

@@ -3,6 +3,7 @@
 
 #include "slurm/client/accounting.hpp"
 
+#include <functional>
 #include <mutex>
 
 namespace mortise::mortised {
@@ -13,6 +14,8 @@ struct Caller : slurm::Member {
 
     /// Throws unless the caller is an operator or an administrator.
     void must_be_operator() const;
+    /// The same, but a coordinator of the project may too.
+    void must_coordinate(const std::string& project) const;
 };
 
 class Access {
@@ -28,14 +31,16 @@ private:
 /// The projects that a caller may name. To others, the rest do not seem to exist.
 class Projects {
 public:
-    /// An operator may name those `in_ledger` without asking slurmdbd.
-    Projects(const Caller& caller, const std::set<std::string>& in_ledger);
+    /// An operator may name those `in_ledger`, and else those that `of_cluster` gets of slurmdbd.
+    Projects(const Caller& caller, std::set<std::string> in_ledger,
+             std::function<ledger::Parents()> of_cluster);
 
     /// In Slurm's spelling. Throws, with the nearest name, if it is none of them.
     std::string find(std::string_view name);
 
 private:
     std::set<std::string> known_;
+    std::function<ledger::Parents()> of_cluster_;
     bool is_operator_;
     bool has_all_;
 };

@@ -1,9 +1,8 @@
 #include "daemon/api_handlers.hpp"
 
-#include "budget/ledger/entries.hpp"
+#include "budget/ledger/copy.hpp"
 #include "budget/ledger/grant_sheet.hpp"
-#include "budget/ledger/statement.hpp"
-#include "slurm/client/controller.hpp"
+#include "budget/ledger/opening.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -26,13 +25,6 @@ Amount within_limits(Amount amount, Amount least) {
     return amount;
 }
 
-std::optional<ledger::Day> next_expiry(const ledger::Funds& funds) {
-    for (const auto& [terms, amount] : funds.left)
-        if (amount > 0 && terms.expiry() != ledger::Period::never_last)
-            return terms.expiry();
-    return std::nullopt;
-}
-
 ledger::Time end_of(ledger::Day day) {
     return ledger::start_of(day + std::chrono::days(1)) - 1;
 }
@@ -41,7 +33,13 @@ ledger::Time end_of(ledger::Day day) {
 
 ApiHandlers::ApiHandlers(LedgerWriter& writer, const Balances& balances, Caller caller)
     : writer_(&writer), balances_(&balances), prices_(writer.prices()), caller_(std::move(caller)),
-      projects_(caller_, balances.projects()) {}
+      projects_(caller_, balances.projects(), [this] { return read_accounts(); }) {}
+
+ledger::Parents ApiHandlers::read_accounts() {
+    ledger::Parents parents = slurm::Accounting().parents();
+    writer_->set_parents(parents);
+    return parents;
+}
 
 std::string ApiHandlers::find_pool(std::string_view name) const {
     const Site& site = prices_.index->site();
@@ -57,65 +55,6 @@ ledger::Budget ApiHandlers::find(const ledger::Budget& budget) {
 
 ledger::Signature ApiHandlers::sign(const std::string& note) const {
     return {caller_.name, ledger::now(), ledger::checked_note(note)};
-}
-
-BalanceCall::Reply ApiHandlers::serve(const BalanceCall& call) {
-    std::set<std::string> names = caller_.is_operator ? balances_->projects() : caller_.projects;
-    if (!call.project.empty())
-        names = {projects_.find(call.project)};
-    BalanceCall::Reply lines;
-    for (const std::string& project : names)
-        for (const Pool& pool : prices_.index->site().pools) {
-            const auto [funds, balance] = balances_->position({project, pool.name});
-            lines.push_back({{project, pool.name},
-                             pool.unit,
-                             balance,
-                             funds.burn_rate,
-                             funds.runs_out,
-                             next_expiry(funds)});
-        }
-    return lines;
-}
-
-MembersCall::Reply ApiHandlers::serve(const MembersCall& call) {
-    MembersCall::Reply members;
-    if (caller_.is_operator)
-        members = slurm::Accounting().members();
-    else
-        for (const std::string& project : caller_.projects)
-            members[project] = {caller_.name};
-    if (!call.project.empty())
-        std::erase_if(members, [chosen = projects_.find(call.project)](const auto& entry) {
-            return entry.first != chosen;
-        });
-    return members;
-}
-
-StatementCall::Reply ApiHandlers::serve(StatementCall call) {
-    ledger::Selection& selection = call.selection;
-    if (!selection.project.empty())
-        selection.project = projects_.find(selection.project);
-    if (!selection.pool.empty())
-        selection.pool = find_pool(selection.pool);
-    const bool tells_of_users = selection.by == "user" || selection.by == "job" ||
-                                !selection.user.empty() || !selection.job.empty();
-    if (tells_of_users && !caller_.is_operator && slurm::Controller().configuration().hides_usage) {
-        if (!selection.user.empty() && selection.user != caller_.name)
-            throw Error("Slurm's PrivateData hides the usage of {} from you: leave out --user",
-                        quote(selection.user));
-        selection.user = caller_.name;
-    }
-    return statement(writer_->open(), selection,
-                     caller_.is_operator ? std::nullopt : std::optional(caller_.projects));
-}
-
-EstimateCall::Reply ApiHandlers::serve(const EstimateCall& call) const {
-    const auto found = balances_->estimate(call.name, caller_.uid);
-    if (!found)
-        return std::nullopt;
-    return Estimate{found->verdict.admitted, found->verdict.message, found->project,
-                    found->minutes,          found->members,         found->cost,
-                    found->available};
 }
 
 GrantCall::Reply ApiHandlers::serve(GrantCall call) {
@@ -140,20 +79,51 @@ GrantCall::Reply ApiHandlers::serve(GrantCall call) {
     return added;
 }
 
-bool ApiHandlers::serve(const TransferCall& call) {
-    caller_.must_be_operator();
-    const ledger::Budget from = find(call.from);
-    const std::string to = projects_.find(call.to);
+bool ApiHandlers::serve(TransferCall call) {
+    ledger::Transfer& wish = call.transfer;
+    caller_.must_coordinate(lower_case(trim(wish.from.project)));
+    wish.from = find(wish.from);
+    wish.to = projects_.find(wish.to);
+    within_limits(wish.amount, 1);
+    if (!caller_.is_operator) {
+        read_accounts();
+        if (!balances_->funds()->tree->family(wish.from.project).contains(wish.to))
+            throw Error("{} is not below {}: a coordinator can only pass funds down",
+                        printable(wish.to), printable(wish.from.project));
+    }
     writer_->write([&](Ledger& ledger) {
-        transfer(ledger, from, to, within_limits(call.amount, 1),
-                 balances_->position(from).second.held, sign(call.note));
+        const Headroom room = balances_->position().room;
+        const ledger::Funds& funds = room.funds().of(wish.from);
+        transfer(ledger, wish, funds, funds.remaining() - room.of_own_grants(wish.from),
+                 sign(call.note));
+    });
+    return true;
+}
+
+bool ApiHandlers::serve(const CapCall& call) {
+    caller_.must_coordinate(lower_case(trim(call.budget.project)));
+    const ledger::Budget budget = find(call.budget);
+    if (call.amount.value_or(0) != 0)
+        within_limits(*call.amount, 1);
+    std::set<std::string> users = slurm::Accounting().members()[budget.project];
+    writer_->write([&](Ledger& ledger) {
+        for (const auto& [capped, amount] : ledger.caps(budget)) // who may have left since
+            users.insert(capped);
+        const auto user = std::ranges::find(users, lower_case(trim(call.user)), lower_case);
+        if (user == users.end())
+            throw Error("{} is not a member of {}{}", quote(call.user), printable(budget.project),
+                        users.empty()
+                            ? ": add them with `sacctmgr add user`"
+                            : fmt::format("; did you mean {}?",
+                                          quote(nearest(call.user, {users.begin(), users.end()}))));
+        ledger.add_cap(budget, *user, call.amount, sign(call.note));
     });
     return true;
 }
 
 RefundCall::Reply ApiHandlers::serve(const RefundCall& call) {
     caller_.must_be_operator();
-    Totals refunded;
+    RefundCall::Reply refunded;
     writer_->write(
         [&](Ledger& ledger) { refunded = refund(ledger, call.job, call.period, sign(call.note)); });
     return refunded;
@@ -212,14 +182,20 @@ Audit ApiHandlers::serve(const AuditCall& call) {
 
 Descriptor ApiHandlers::backup() const {
     caller_.must_be_operator();
-    std::string name = writer_->file().string() + ".copy.XXXXXX";
-    Descriptor copy(checked(mkostemp(name.data(), O_CLOEXEC), "make a file like " + name));
+    std::string name = prices_.index->site().daemon.state + "/ledger.copy.XXXXXX";
+    const Descriptor reserved(
+        checked(mkostemp(name.data(), O_CLOEXEC), "make a file like " + name));
     try {
-        writer_->open().copy_to(name);
+        Ledger ledger = writer_->open();
+        if (ledger::Database& source = ledger.database(); source.is_file())
+            source.run("VACUUM INTO ?", {name});
+        else
+            ledger::make_file(name, [&](ledger::Database& target) { copy_ledger(source, target); });
     } catch (const std::exception& failure) {
         unlink(name.c_str());
         throw Error("the ledger could not be copied to {}: {}", name, failure.what());
     }
+    Descriptor copy(checked(open(name.c_str(), O_RDONLY | O_CLOEXEC), "read " + name));
     unlink(name.c_str());
     return copy;
 }

@@ -1,9 +1,8 @@
 #include "daemon/api_server.hpp"
 
 #include "daemon/api_handlers.hpp"
-#include "os/credential.hpp"
 #include "os/http/http_server.hpp"
-#include "slurm/client/controller.hpp"
+#include "slurm/client/credential.hpp"
 #include "util/error.hpp"
 
 #include <spdlog/spdlog.h>
@@ -31,9 +30,9 @@ std::map<std::string, decltype(&serve_backup)> routes_with() {
     return {{backup_path, serve_backup}, {Calls::path, serve_call<Calls>}...};
 }
 
-const auto routes =
-    routes_with<BalanceCall, MembersCall, StatementCall, EstimateCall, GrantCall, TransferCall,
-                RefundCall, CorrectCall, SurveyCall, SettleCall, AuditCall>();
+const auto routes = routes_with<BalanceCall, HoldsCall, CapCall, MembersCall, StatementCall,
+                                EstimateCall, GrantCall, TransferCall, RefundCall, CorrectCall,
+                                SurveyCall, SettleCall, AuditCall>();
 
 } // namespace
 
@@ -50,8 +49,10 @@ private:
         const auto route = routes.find(request.path);
         if (request.method != "POST" || route == routes.end())
             return {.status = HttpResponse::not_found};
-        const uid_t uid = check_credential(munge_socket_, request.header(credential_header),
-                                           request.path + request.body);
+        if (!writer_->leads())
+            return {.status = HttpResponse::elsewhere};
+        const uid_t uid =
+            slurm::check_credential(request.header(credential_header), request.path + request.body);
         ApiHandlers handlers(*writer_, *balances_, access_.identify(uid));
         if (request.body.size() > largest_call_of_member)
             handlers.caller().must_be_operator();
@@ -63,7 +64,6 @@ private:
 
     LedgerWriter* writer_;
     const Balances* balances_;
-    std::string munge_socket_ = slurm::Controller().configuration().munge_socket;
     Access access_;
     HttpServer server_;
 };

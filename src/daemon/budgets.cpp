@@ -1,5 +1,7 @@
 #include "daemon/budgets.hpp"
 
+#include "daemon/repeater.hpp"
+#include "slurm/client/controller.hpp"
 #include "slurm/client/job_updates.hpp"
 
 #include <spdlog/spdlog.h>
@@ -8,6 +10,9 @@ namespace mortise::mortised {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+/// How long slurmdbd has to report a run, before it is charged as slurmctld listed it.
+constexpr ledger::Time time_to_report = 10;
 
 /// Runs are charged for what they really got, which in a dry run is no block.
 std::shared_ptr<const ShapeIndex> accounted(const std::shared_ptr<const ShapeIndex>& index) {
@@ -18,10 +23,21 @@ std::shared_ptr<const ShapeIndex> accounted(const std::shared_ptr<const ShapeInd
 
 } // namespace
 
-Budgets::Budgets(const std::shared_ptr<const ShapeIndex>& index)
-    : state_(index->site().daemon.state),
-      writer_(state_ / "ledger.db", accounted(index), balances_), settler_(writer_),
+Budgets::Budgets(const std::shared_ptr<const ShapeIndex>& index, ledger::Ledger ledger)
+    : state_(index->site().daemon.state), writer_(std::move(ledger), accounted(index), balances_),
+      clerk_(repeat(std::chrono::seconds(1), [this](const std::stop_token&) { attend(); })),
+      settler_(writer_, balances_), mailer_(writer_, balances_),
       api_server_(index->site().daemon, writer_, balances_) {}
+
+void Budgets::attend() {
+    writer_.keep_lead([] { return slurm::Controller().is_here(); });
+    if (!writer_.leads())
+        return;
+    writer_.follow_calendar();
+    if (const std::size_t charged =
+            writer_.settle_unreported(balances_.unreported_runs(ledger::now() - time_to_report)))
+        spdlog::info("charged {} runs of which slurmdbd has said nothing", charged);
+}
 
 void Budgets::set_site(const std::shared_ptr<const ShapeIndex>& index) {
     writer_.set_site(accounted(index));
@@ -42,7 +58,8 @@ std::optional<Standings> Budgets::review(QueueWatch& watch) {
     if (jobs)
         listed_ = std::make_shared<const budget::Commitments>(
             make_commitments(writer_.prices(), std::move(*jobs), watch.state().now,
-                             balances_.settled_until(), listed_.get()));
+                             balances_.settled_until(), {listed_.get(), confirmed_}));
+    confirmed_ = progress_.now;
     balances_.set_commitments(jobs ? listed_ : nullptr, asked_);
     progress_.suspensions.clear();
     for (const budget::Commitment& commitment : listed_->started)
@@ -50,22 +67,19 @@ std::optional<Standings> Budgets::review(QueueWatch& watch) {
             commitment.job.suspended_at > 0)
             progress_.suspensions.emplace(commitment.job.suspended_at, commitment.job.run.key.job);
     settler_.report(progress_);
-    if (!balances_.is_ready())
+    if (!balances_.is_ready() || !writer_.leads())
         return std::nullopt;
 
     budget::Review review = balances_.review();
     if (!plugin_server_)
-        plugin_server_.emplace(budget::plugin_socket(state_), balances_);
-    const bool dry_run = listed_->prices.index->site().dry_run;
-    stops_.make(review.stops, [&](const budget::Stop& stop) {
-        const bool commitments = stop.held_by == budget::HeldBy::administrator;
-        const bool is_rehearsal =
-            dry_run && commitments; // a dry run does undo the holds from before it
-        spdlog::info("{} job {}{}", is_rehearsal ? "dry run: would change" : "changing", stop.job,
-                     commitments ? " to held, for want of funds"
-                     : dry_run   ? " back, for the dry run"
-                                 : " back, as it has funds");
-        return !is_rehearsal && slurm::stop_or_release(stop);
+        plugin_server_.emplace(budget::plugin_socket(state_), balances_,
+                               [this] { return writer_.leads(); });
+    has_line_ = !review.claims.empty();
+    holds_.make(review.changes, [&](const budget::HoldChange& change) {
+        spdlog::debug(
+            "job {} {}", change.members.empty() ? std::to_string(change.job) : change.members,
+            change.has_funds ? "has funds, and is released" : "is held for want of funds");
+        return writer_.leads() && slurm::change_hold(change);
     });
     return std::move(review.standings);
 }

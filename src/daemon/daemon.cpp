@@ -20,6 +20,8 @@ constexpr auto shortest_pause = 1000ms;
 constexpr auto longest_pause = 30'000ms; // well within the life of a heartbeat
 constexpr auto pause_after_failure = 2000ms;
 constexpr auto pause_while_starting = 100ms;
+constexpr auto pause_while_standing_by = 500ms;
+constexpr auto pause_with_line = 250ms; // funds that come free should not lie idle
 constexpr auto prompt_answer = 100ms;
 constexpr int pause_for_each_delay = 30; // a slow controller is asked less often
 
@@ -43,7 +45,8 @@ Daemon::Daemon(const fs::path& conf, const std::string& metrics_address)
     : controller_(conf), site_file_(slurm::find_site()), index_(read_site(site_file_, site_watch_)),
       lock_(claim_state(index_->site().daemon.state)), heartbeat_(index_->site().daemon.state) {
     if (index_->site().has_budgets())
-        budgets_.emplace(index_);
+        slurm::check_accounting(index_->site());
+    take_turn();
     if (!metrics_address.empty())
         metrics_.emplace(metrics_address, index_);
 }
@@ -52,8 +55,12 @@ void Daemon::run() {
     spdlog::info("started, with {}", site_file_.string());
     while (true) {
         auto pause = pause_after_failure;
-        if (!failures_.attempt([&] { pause = round(); }))
+        if (!take_turn()) {
+            pause = pause_while_standing_by;
+            heartbeat_.beat();
+        } else if (!failures_.attempt([&] { pause = round(); })) {
             watch_.forget();
+        }
         if (metrics_)
             metrics_->update(index_, budgets_
                                          ? budget_metrics(index_->site(), budgets_->balances(),
@@ -71,7 +78,30 @@ void Daemon::run() {
     spdlog::info("stopped");
 }
 
+bool Daemon::take_turn() {
+    if (budgets_ && budgets_->has_stepped_down()) {
+        spdlog::warn("no longer writing the ledger");
+        budgets_.reset();
+        return false; // for long enough that the other daemon comes first
+    }
+    if (budgets_ || !index_->site().has_budgets())
+        return true;
+    try {
+        if (auto ledger = standby_.try_to_lead(index_->site().daemon)) {
+            budgets_.emplace(index_, std::move(*ledger));
+            watch_.forget();
+            started_ = Clock::now();
+        }
+    } catch (const ledger::DatabaseFailure& failure) {
+        if (index_->site().daemon.database.empty())
+            throw;
+        spdlog::warn("{}; trying again", failure.what());
+    }
+    return budgets_.has_value();
+}
+
 std::chrono::milliseconds Daemon::round() {
+    const auto begun = Clock::now();
     if (budgets_ && budgets_->prepare())
         watch_.forget();
     if (budgets_)
@@ -96,6 +126,10 @@ std::chrono::milliseconds Daemon::round() {
     const auto pause = std::min(
         longest_pause, (is_starting ? pause_while_starting : shortest_pause) +
                            pause_for_each_delay * std::max(0ms, usual_wait - prompt_answer));
+    if (budgets_ && budgets_->has_line())
+        return std::min(pause,
+                        std::max(pause_with_line, 10 * std::chrono::ceil<std::chrono::milliseconds>(
+                                                           Clock::now() - begun)));
     if (pause > shortest_pause)
         spdlog::debug("slurmctld took {} ms, and is left alone for {}", waited.count(),
                       pause.count());
@@ -121,7 +155,7 @@ void Daemon::reload() {
         else if (budgets_)
             budgets_->set_site(index);
         else
-            budgets_.emplace(index);
+            slurm::check_accounting(index->site());
         index_ = index;
         watch_.forget();
         spdlog::info("reloaded {}", site_file_.string());

@@ -5,6 +5,7 @@
 #include "daemon/failure_log.hpp"
 #include "daemon/metrics_server.hpp"
 #include "daemon/site_factors.hpp"
+#include "daemon/standby.hpp"
 #include "os/file_watch.hpp"
 #include "slurm/client/controller.hpp"
 #include "submit/heartbeat.hpp"
@@ -20,6 +21,8 @@ public:
     void run();
 
 private:
+    /// False while it has budgets and another daemon keeps them.
+    bool take_turn();
     /// Returns how long to leave the controller alone.
     std::chrono::milliseconds round();
     /// Prices go by the time limits that slurmctld has, whatever the site file says.
@@ -35,6 +38,7 @@ private:
     Heartbeat heartbeat_;
     QueueWatch watch_;
     SiteFactors site_factors_;
+    Standby standby_;
     std::optional<Budgets> budgets_;
     std::optional<MetricsServer> metrics_;
     FailureLog failures_;

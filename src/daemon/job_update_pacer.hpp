@@ -10,6 +10,10 @@ namespace mortise::mortised {
 
 class JobUpdatePacer {
 public:
+    /// A job whose change is turned down is left alone for `rest`: Slurm 22.05 takes 5 s to do so
+    /// for a job that slurmdbd has yet to acknowledge.
+    explicit JobUpdatePacer(std::chrono::seconds rest) : rest_(rest) {}
+
     /// `send` returns false if slurmctld turns a change down. Returns whether all were made.
     template <typename Change, typename Send>
     bool make(const std::vector<Change>& changes, Send send) {
@@ -19,7 +23,7 @@ public:
             if (Clock::now() > start + time_in_a_round)
                 return false;
             if (!resting_.contains(change.job) && !send(change))
-                resting_[change.job] = start + rest;
+                resting_[change.job] = start + rest_;
         }
         return resting_.empty();
     }
@@ -28,9 +32,8 @@ private:
     using Clock = std::chrono::steady_clock;
 
     static constexpr std::chrono::milliseconds time_in_a_round{500};
-    /// Slurm 22.05 takes 5 s to turn down a change to a job that slurmdbd has yet to acknowledge.
-    static constexpr std::chrono::minutes rest{2};
 
+    std::chrono::seconds rest_;
     std::map<std::uint32_t, Clock::time_point> resting_;
 };
 

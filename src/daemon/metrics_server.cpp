@@ -1,5 +1,6 @@
 #include "daemon/metrics_server.hpp"
 
+#include "budget/admission/balance_lines.hpp"
 #include "daemon/controller_socket.hpp"
 #include "os/http/http_server.hpp"
 #include "slurm/client/controller.hpp"
@@ -43,9 +44,10 @@ status::Exposition budget_metrics(const Site& site, const budget::Balances& bala
                                                         : uptime.count()));
     if (!balances.is_ready())
         return metrics;
+    const budget::Position position = balances.position();
     for (const std::string& project : balances.projects())
         for (const Pool& pool : site.pools) {
-            const budget::Balance balance = balances.position({project, pool.name}).second;
+            const budget::Balance balance = balance_line(position, project, pool).balance;
             const status::Labels labels{{"project", project}, {"pool", pool.name}};
             metrics.add("mortise_budget_granted", "The grants in force, in the pool's unit.",
                         labels, in_units(balance.granted));
@@ -53,7 +55,7 @@ status::Exposition budget_metrics(const Site& site, const budget::Balances& bala
                         in_units(balance.used));
             metrics.add("mortise_budget_held", "What jobs hold.", labels, in_units(balance.held));
             metrics.add("mortise_budget_available", "What is left for new jobs.", labels,
-                        in_units(balance.available()));
+                        in_units(balance.available));
         }
     return metrics;
 }

@@ -13,8 +13,9 @@ constexpr std::size_t most_silent = 64;
 
 } // namespace
 
-PluginServer::PluginServer(const std::filesystem::path& socket, budget::Balances& balances)
-    : balances_(&balances), listener_(listen_for_controller(socket)),
+PluginServer::PluginServer(const std::filesystem::path& socket, budget::Balances& balances,
+                           std::function<bool()> leads)
+    : balances_(&balances), leads_(std::move(leads)), listener_(listen_for_controller(socket)),
       thread_([this](const std::stop_token& stop) {
           while (!stop.stop_requested())
               try {
@@ -38,20 +39,18 @@ void PluginServer::serve_next() {
         silent_.push_back(accept_from(listener_));
     } else if (ready != nullptr) {
         const auto place = silent_.begin() + (ready - silent_.data());
-        const Descriptor connection = std::move(*place);
+        Descriptor connection = std::move(*place);
         silent_.erase(place);
-        answer(connection);
+        if (answer(connection))
+            silent_.push_back(std::move(connection));
     }
 }
 
-void PluginServer::answer(const Descriptor& connection) {
+bool PluginServer::answer(const Descriptor& connection) {
     const std::string question = receive_message(connection);
-    if (question.empty())
-        return;
-    const budget::Verdict verdict =
-        balances_->decide(budget::decode_question(question), std::chrono::steady_clock::now());
-    if (!send_message(connection, encode(verdict)))
-        balances_->withdraw(verdict.commitment);
+    return !question.empty() && leads_() &&
+           send_message(connection, encode(balances_->decide(budget::decode_question(question),
+                                                             std::chrono::steady_clock::now())));
 }
 
 } // namespace mortise::mortised

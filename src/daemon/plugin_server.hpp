@@ -10,16 +10,19 @@ namespace mortise::mortised {
 
 class PluginServer {
 public:
-    /// The treasury must be ready.
-    PluginServer(const std::filesystem::path& socket, budget::Balances& balances);
+    /// The balances must be ready. It hangs up on a question unless the daemon `leads`.
+    PluginServer(const std::filesystem::path& socket, budget::Balances& balances,
+                 std::function<bool()> leads);
 
 private:
     void serve_next();
-    void answer(const Descriptor& connection);
+    /// False if the connection is at its end.
+    bool answer(const Descriptor& connection);
 
     budget::Balances* balances_;
+    std::function<bool()> leads_;
     Descriptor listener_;
-    std::vector<Descriptor> silent_; ///< connections that have not asked yet, the oldest first
+    std::vector<Descriptor> silent_; ///< the longest silent first
     std::jthread thread_;
 };
 

@@ -1,11 +1,19 @@
 #include "daemon/queue_watch.hpp"
 
+#include "os/user.hpp"
 #include "slurm/client/controller.hpp"
 #include "slurm/client/installation.hpp"
 #include "slurm/client/job_list.hpp"
 #include "status/queue_reading.hpp"
 
 namespace mortise::mortised {
+
+const std::string& QueueWatch::name_of(std::uint32_t user) {
+    std::string& name = user_names_[user];
+    if (name.empty())
+        name = user_name(user);
+    return name;
+}
 
 bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     slurm::JobList list(
@@ -14,8 +22,12 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
         return false;
     state_.jobs = std::vector<WaitingJob>(); // before the new ones take their room
     status::QueueReading reading(index, slurm::release().quirks, list.size(), queues_);
-    for (std::size_t position = 0; position < list.size(); ++position)
-        reading.add(list.read(position));
+    for (std::size_t position = 0; position < list.size(); ++position) {
+        status::Job job = list.read(position);
+        if (index.site().has_budgets())
+            job.user = name_of(job.uid);
+        reading.add(job);
+    }
     state_.now = jobs_read_ = list.time();
     state_.jobs = std::move(reading.waiting);
     state_.oldest_start = reading.oldest_start;

@@ -21,6 +21,7 @@ public:
     void forget() {
         jobs_read_ = nodes_read_ = 0;
         queues_.clear();
+        user_names_.clear();
     }
 
     [[nodiscard]] const std::vector<QueueSettings>& queues() const { return queues_; }
@@ -31,10 +32,12 @@ public:
     }
 
 private:
+    const std::string& name_of(std::uint32_t user);
     bool refresh_jobs(const ShapeIndex& index);
     bool refresh_nodes();
 
     QueueState state_;
+    std::unordered_map<std::uint32_t, std::string> user_names_;
     std::vector<QueueSettings> queues_;
     std::optional<std::vector<budget::LiveJob>> live_jobs_;
     std::time_t jobs_read_ = 0; ///< by the controller's clock

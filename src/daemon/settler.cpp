@@ -1,8 +1,6 @@
 #include "daemon/settler.hpp"
 
-#include "daemon/failure_log.hpp"
-
-#include <condition_variable>
+#include "daemon/repeater.hpp"
 
 namespace mortise::mortised {
 namespace {
@@ -10,7 +8,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto pause = 1s;
 constexpr auto pause_after_error = 3s;
 /// After an outage, a run's start may reach slurmdbd some seconds after its end.
 constexpr auto time_for_stragglers = 15s;
@@ -20,8 +17,9 @@ constexpr ledger::Time longest_stride = 16 * one_day;
 
 } // namespace
 
-Settler::Settler(budget::LedgerWriter& writer)
-    : writer_(&writer), settled_until_(writer.open().mark(ledger::Ledger::Mark::settled_until)),
+Settler::Settler(budget::LedgerWriter& writer, budget::Balances& balances)
+    : writer_(&writer), balances_(&balances),
+      settled_until_(writer.open().mark(ledger::Ledger::Mark::settled_until)),
       look_back_at_(Clock::now() + 1h) {
     for (const ledger::Time time : writer.open().suspensions())
         watched_[{time, 0}] = ledger::now();
@@ -31,23 +29,21 @@ void Settler::report(const Progress& progress) {
     const std::scoped_lock lock(mutex_);
     progress_ = progress;
     if (!thread_.joinable())
-        thread_ = std::jthread([this](const std::stop_token& stop) { follow(stop); });
+        thread_ = repeat(pause_after_error, [this](const std::stop_token& stop) {
+            if (!accounting_)
+                accounting_.emplace();
+            follow_accounts(*accounting_);
+            scan(*accounting_, stop);
+        });
 }
 
-void Settler::follow(const std::stop_token& stop) {
-    FailureLog failures;
-    const slurm::Accounting accounting; // which connects again by itself
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    while (!stop.stop_requested()) {
-        const bool worked = failures.attempt([&] {
-            writer_->follow_calendar();
-            scan(accounting, stop);
-        });
-
-        std::condition_variable_any().wait_for(lock, stop, worked ? pause : pause_after_error,
-                                               [] { return false; });
+void Settler::follow_accounts(const slurm::Accounting& accounting) {
+    if (balances_->has_met_new_account() || Clock::now() > read_tree_at_) {
+        read_tree_at_ = {};
+        writer_->set_parents(accounting.parents());
+        read_tree_at_ = Clock::now() + 1min;
     }
+    balances_->set_qos_priorities(accounting.qos_priorities());
 }
 
 /// They are kept in the ledger, since such a job may end while the daemon is down.

@@ -23,17 +23,19 @@ struct Progress {
 
 class Settler {
 public:
-    explicit Settler(budget::LedgerWriter& writer);
+    Settler(budget::LedgerWriter& writer, budget::Balances& balances);
 
     /// Nothing is charged until the first report, by when the books must know the overtime.
     void report(const Progress& progress);
 
 private:
-    void follow(const std::stop_token& stop);
+    void follow_accounts(const slurm::Accounting& accounting);
     void scan(const slurm::Accounting& accounting, const std::stop_token& stop);
     void watch(const std::set<Suspension>& suspensions, ledger::Time now);
 
     budget::LedgerWriter* writer_;
+    budget::Balances* balances_;
+    std::optional<slurm::Accounting> accounting_; ///< which connects again by itself
     std::mutex mutex_;
     Progress progress_;
     /// Suspensions, with when each was last seen to last.
@@ -42,6 +44,7 @@ private:
     ledger::Time next_until_ = 0; ///< what `settled_until_` becomes at `advance_at_`
     std::chrono::steady_clock::time_point advance_at_;
     std::chrono::steady_clock::time_point look_back_at_;
+    std::chrono::steady_clock::time_point read_tree_at_;
     std::jthread thread_;
 };
 

@@ -16,7 +16,7 @@ public:
 private:
     Ranker ranker_;
     Standings standings_;
-    JobUpdatePacer updates_;
+    JobUpdatePacer updates_{std::chrono::minutes(2)};
     bool is_done_ = true;
 };
 

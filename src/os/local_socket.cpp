@@ -2,8 +2,6 @@
 
 #include "util/error.hpp"
 
-#include <poll.h>
-
 namespace mortise {
 
 Descriptor new_socket(int family, int type) {
@@ -51,15 +49,6 @@ std::string receive_message(const Descriptor& connection) {
     if (length > 0 && recv(connection.number(), message.data(), message.size(), 0) != length)
         message.clear();
     return message;
-}
-
-void refuse_further_messages(const Descriptor& connection) {
-    shutdown(connection.number(), SHUT_RD);
-}
-
-bool is_closed_by_peer(const Descriptor& connection) {
-    pollfd watched{.fd = connection.number()};
-    return poll(&watched, 1, 0) != 0;
 }
 
 pid_t peer_of(const Descriptor& connection) {

@@ -29,9 +29,6 @@ Descriptor connect_to(const std::filesystem::path& socket, Waiting waiting = Wai
 bool send_message(const Descriptor& connection, std::string_view message);
 /// Empty once the other end has closed.
 std::string receive_message(const Descriptor& connection);
-/// Those that have been sent can still be received, and the sender of any other is told.
-void refuse_further_messages(const Descriptor& connection);
-bool is_closed_by_peer(const Descriptor& connection);
 pid_t peer_of(const Descriptor& connection);
 
 } // namespace mortise

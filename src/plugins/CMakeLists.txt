@@ -18,7 +18,7 @@ use_precompiled_headers(job_submit_mortise)
 use_precompiled_headers(gres_fpga)
 
 # See front.hpp.
-foreach(front cli_filter_mortise spank_fpga spank_loopback spank_mortise)
+foreach(front cli_filter_mortise prep_mortise spank_fpga spank_loopback spank_mortise)
   add_plugin(${front} slurm/compat slurmconf)
   target_compile_options(${front} PRIVATE -fno-exceptions)
 endforeach()

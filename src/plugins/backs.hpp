@@ -1,4 +1,4 @@
-// What the client plugins' fronts call, in libraries that lie beside them.
+// What the plugins' fronts call, in libraries that lie beside them.
 #pragma once
 
 extern "C" {
@@ -12,6 +12,9 @@ int mortise_prepare_task(spank_t spank);
 // libcli_filter_mortise_impl.so
 int mortise_filter_srun(void* options, int component);
 int mortise_watch_salloc();
+
+// job_submit_mortise.so
+int mortise_check_launch(void* job, bool* takes_time);
 
 // libspank_fpga_impl.so
 int mortise_submit_image(spank_t spank, const char* image, bool is_new_job);

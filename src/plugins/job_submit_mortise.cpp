@@ -2,10 +2,12 @@
 // locks, and from Slurm 23.02 in several threads at once.
 #include "fpga/placement/steering.hpp"
 #include "os/user.hpp"
+#include "plugins/backs.hpp"
 #include "plugins/plugin.hpp"
 #include "slurm/hooks/budget_request.hpp"
 #include "slurm/hooks/job_changes.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
+#include "slurm/hooks/job_funding.hpp"
 #include "slurm/hooks/job_record.hpp"
 #include "slurm/hooks/job_rewrite.hpp"
 #include "slurm/hooks/partitions.hpp"
@@ -22,6 +24,9 @@ namespace {
 /// How long a hook waits for a file or a user's name. It does not wait again while that still
 /// hangs.
 constexpr std::chrono::milliseconds patience{500};
+
+/// How long a job with no commitment keeps its nodes for a daemon that is restarting.
+constexpr std::chrono::seconds patience_at_launch{15};
 
 /// Each part is safe in any thread.
 struct Shared {
@@ -49,6 +54,21 @@ void tell_user(char** message, const char* text) {
         slurm::set_text(*message, text);
 }
 
+bool may_launch(const Site& site, const budget::Launch& launch,
+                std::optional<budget::Verdict> verdict,
+                std::chrono::steady_clock::time_point deadline) {
+    plugin::guarded([&] {
+        wait_until([&] { return verdict || (verdict = shared().daemon.ask(site, launch)); },
+                   std::chrono::ceil<std::chrono::milliseconds>(deadline -
+                                                                std::chrono::steady_clock::now()));
+    });
+    if (verdict && verdict->admitted)
+        return true;
+    slurm_info("mortise: job %u may not launch: %s", launch.job,
+               verdict ? verdict->message.c_str() : "mortised does not answer");
+    return false;
+}
+
 /// One call of a hook. What it throws refuses the job or the change.
 class Call {
 public:
@@ -71,11 +91,13 @@ public:
         JobRecord record{{.layout = plan.layout}};
         if (policy_for(*index_, request) != Policy::none)
             record.submitted.request = request;
-        const Standing standing = site().has_budgets() ? admit(job, record) : Standing{};
+        const auto standing = site().has_budgets() ? admit(job, record) : std::nullopt;
         slurm::store_record(record, job);
         if (site().needs_daemon()) {
-            const Tier tier = first_tier(*index_, request, shared().daemon.is_at_work(site()));
-            slurm::set_site_factor(job, factor_of(tier, standing));
+            const bool is_up =
+                site().has_budgets() ? standing.has_value() : shared().daemon.is_at_work(site());
+            slurm::set_site_factor(
+                job, factor_of(first_tier(*index_, request, is_up), standing.value_or(Standing{})));
         }
     }
 
@@ -83,21 +105,29 @@ public:
         refuse_as(ESLURM_NOT_SUPPORTED, "update");
         if (changes.admin_comment != nullptr)
             slurm::keep_submission(read_record(slurm::read_job_record(job).admin_comment), changes);
-        if (!slurm::changes_price(changes))
-            return; // as do the daemon's many changes of site factors
+        if (slurm::changes_price(changes)) // which the daemon's many changes of site factors do not
+            change_price(changes, job, caller);
+        slurm::filter_hold(changes, job, caller);
+    }
+
+    /// Between a job's allocation and its launch. True if a thread is to end the prolog.
+    bool check_launch(const void* job) {
         load_site();
-        if (!site().dry_run) {
-            edit(changes, job, caller);
-            return;
-        }
-        plugin::guarded([&] {
-            rehearse(std::nullopt, caller, [&] {
-                const StoredJob stored = as_if_planned(slurm::read_job_record(job));
-                const auto planned = plan_update(slurm::read_update(changes), stored);
-                check_budget(changes, stored, caller);
-                return planned ? describe(planned->plan) : "";
-            });
-        });
+        const compat_run run = compat_read_run(job);
+        const budget::Funding funding = slurm::funding_of(job);
+        if (!site().has_budgets() || site().dry_run || !run.runs || funding.is_exempt(run.restarts))
+            return false;
+        const budget::Launch launch = slurm::read_launch(job);
+        const auto verdict = shared().daemon.ask(site(), launch);
+        const bool is_committed = run.restarts == 0 && !run.is_cron && !funding.lacks_funds(0);
+        if (verdict ? verdict->admitted : is_committed || !budget::can_be_refused(*index_, launch))
+            return false;
+        slurm::end_prolog_later(job,
+                                [index = index_, launch, verdict,
+                                 deadline = std::chrono::steady_clock::now() + patience_at_launch] {
+                                    return may_launch(index->site(), launch, verdict, deadline);
+                                });
+        return true;
     }
 
     /// Returns Slurm's error.
@@ -112,6 +142,22 @@ public:
     }
 
 private:
+    void change_price(job_desc_msg_t& changes, void* job, std::uint32_t caller) {
+        load_site();
+        if (!site().dry_run) {
+            edit(changes, job, caller);
+            return;
+        }
+        plugin::guarded([&] {
+            rehearse(std::nullopt, caller, [&] {
+                const StoredJob stored = as_if_planned(slurm::read_job_record(job));
+                const auto planned = plan_update(slurm::read_update(changes), stored);
+                check_budget(changes, job, caller);
+                return planned ? describe(planned->plan) : "";
+            });
+        });
+    }
+
     void load_site() { index_ = shared().site.current(); }
     [[nodiscard]] const Site& site() const { return index_->site(); }
 
@@ -142,30 +188,34 @@ private:
         return shared().absent.left_out(index_, hosts);
     }
 
-    [[nodiscard]] budget::Verdict verdict_on(const job_desc_msg_t& job,
-                                             const Layout& layout) const {
+    /// Returns it with whether the daemon gave it.
+    [[nodiscard]] std::pair<budget::Verdict, bool> verdict_on(const job_desc_msg_t& job,
+                                                              const Layout& layout) const {
         budget::Submission submission = slurm::read_submission(job, site(), name_of_user);
         submission.priced.request.blocks = blocks_in(layout);
-        auto verdict = shared().daemon.ask(site(), submission);
+        const auto verdict = shared().daemon.ask(site(), submission);
         if (!verdict && !submission.estimate.empty())
             throw Error("mortised does not answer: try again in a minute");
         if (!verdict)
-            verdict = budget::verdict_without_daemon(*index_, submission.priced);
+            return {budget::verdict_without_daemon(*index_, submission.priced), false};
         if (!verdict->admitted)
             throw Error("{}", verdict->message);
-        return *verdict;
+        return {*verdict, true};
     }
 
-    Standing admit(job_desc_msg_t& job, JobRecord& record) {
+    /// Empty if the daemon does not answer.
+    std::optional<Standing> admit(job_desc_msg_t& job, JobRecord& record) {
         const bool is_estimate = job.alloc_sid == NO_VAL; // as is any --test-only
         refuse_as(ESLURM_ACCOUNTING_POLICY, is_estimate ? nullptr : "budget");
-        const budget::Verdict verdict = verdict_on(job, record.submitted.layout);
+        const auto [verdict, is_daemons] = verdict_on(job, record.submitted.layout);
         if (!verdict.message.empty())
             tell_user(message_, verdict.message.c_str());
         slurm::exclude_nodes(job, present(verdict.excluded_nodes));
         record.submitted.unfunded_nodes = verdict.excluded_nodes;
         record.funding.commitment = verdict.commitment;
-        return verdict.standing;
+        if (verdict.waits)
+            slurm::hold_for_funds(job, record.funding);
+        return is_daemons ? std::optional(verdict.standing) : std::nullopt;
     }
 
     /// Empty if the job keeps its plan.
@@ -186,7 +236,7 @@ private:
             if (slurm::has_taken_over(changes))
                 throw Error(
                     "this member of the array is unlike the others: update it by its own id");
-            check_budget(changes, stored, caller);
+            check_budget(changes, job, caller);
             return;
         }
         if (!slurm::may_update(job, caller))
@@ -194,7 +244,7 @@ private:
         planned->excluded_nodes = present(planned->excluded_nodes);
         planned->nodes_left = present(planned->nodes_left);
         const slurm::Description described = slurm::describe_replanned(job, *planned);
-        check_budget(changes, stored, caller, described.get(), blocks_in(planned->plan.layout));
+        check_budget(changes, job, caller, described.get(), blocks_in(planned->plan.layout));
         refuse_as(ESLURM_NOT_SUPPORTED, "update");
         slurm::give_plan(job, *planned, *described);
         slurm::take_over(update, changes);
@@ -205,21 +255,34 @@ private:
             slurm::keep_submission(read_record(slurm::read_job_record(job).admin_comment), changes);
     }
 
-    void check_budget(const job_desc_msg_t& changes, const StoredJob& stored, std::uint32_t caller,
+    void check_budget(const job_desc_msg_t& changes, const void* job, std::uint32_t caller,
                       const job_desc_msg_t* planned = nullptr, unsigned blocks = 0) {
         if (!site().has_budgets())
             return;
         refuse_as(ESLURM_ACCOUNTING_POLICY, "budget");
-        budget::PricedUpdate update =
-            slurm::read_priced_update(changes, caller, site(), name_of_user);
-        if (planned != nullptr)
-            slurm::price_as(*planned, blocks, update);
-        update.commitment = read_record(stored.admin_comment).funding.commitment;
-        const auto verdict = shared().daemon.ask(site(), update);
-        if (!verdict)
+        // Slurm asks its plugins before it checks the caller, who would learn of the project's
+        // funds.
+        if (!slurm::may_update(job, caller))
+            throw Error(
+                "only its owner, a coordinator or an operator can change what the job costs");
+        const compat_run run = compat_read_run(job);
+        const compat_job fields = slurm::fields_of(job);
+        const JobRecord record = read_record(slurm::text_of(fields.admin_comment));
+        std::optional<budget::Question> question;
+        if (fields.waits)
+            question = slurm::read_changed_job(
+                changes, job, planned,
+                planned != nullptr ? blocks : blocks_in(record.submitted.layout), site(),
+                name_of_user);
+        else if (run.runs)
+            question = slurm::read_extension(changes, job, caller);
+        if (!question)
+            return;
+        const auto verdict = shared().daemon.ask(site(), *question);
+        if (!verdict && !record.funding.lacks_funds(run.restarts))
             throw Error(
                 "the budget cannot be checked, as mortised does not answer: try again in a minute");
-        if (!verdict->admitted)
+        if (verdict && !verdict->admitted)
             throw Error("{}", verdict->message);
     }
 
@@ -242,7 +305,7 @@ private:
         rehearse(name, job.user_id, [&] { return describe(plan_for(read_request(job))); });
         if (site().has_budgets())
             rehearse(name, job.user_id, [&] {
-                const std::string remark = verdict_on(job, {}).message;
+                const std::string remark = verdict_on(job, {}).first.message;
                 return remark.empty() ? "admit it" : "admit it: " + remark;
             });
     }
@@ -278,5 +341,11 @@ int job_modify(job_desc_msg_t* changes, void* job, std::uint32_t caller, char** 
     Call call(slurm::modify_has_message ? fourth : nullptr);
     return plugin::guarded([&] { call.modify(*changes, job, caller); },
                            [&](const char* reason) noexcept { return call.refuse(reason); });
+}
+
+/// A failure here must not keep the site's own prolog from running.
+int mortise_check_launch(void* job, bool* takes_time) {
+    plugin::guarded([&] { *takes_time = Call(nullptr).check_launch(job); });
+    return SLURM_SUCCESS;
 }
 }

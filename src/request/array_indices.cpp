@@ -34,4 +34,12 @@ ArrayIndices::ArrayIndices(std::string_view text) {
     }
 }
 
+std::string ArrayIndices::ranges(std::uint64_t skipped, std::uint64_t count) const {
+    std::set<unsigned> chosen;
+    for (unsigned index = 0, seen = 0; index < members_.size() && chosen.size() < count; ++index)
+        if (members_[index] && seen++ >= skipped)
+            chosen.insert(index);
+    return as_ranges(chosen);
+}
+
 } // namespace mortise

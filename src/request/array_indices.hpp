@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,8 @@ public:
         return index < members_.size() && members_[index];
     }
     [[nodiscard]] std::uint64_t count() const { return count_; }
+    /// "4-7,9": so many members, after the `skipped` lowest.
+    [[nodiscard]] std::string ranges(std::uint64_t skipped, std::uint64_t count) const;
 
 private:
     std::vector<bool> members_;

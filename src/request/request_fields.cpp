@@ -18,12 +18,6 @@ Request RequestEdit::applied_to(Request request) const {
     return request;
 }
 
-RequestEdit replacing_all(Request request) {
-    RequestEdit edit{std::move(request)};
-    for_each_field(request_fields, [&](const auto& field) { edit.named.emplace_back(field.name); });
-    return edit;
-}
-
 std::string encode(const RequestEdit& edit) {
     return fmt::format("{}|{}", fmt::join(edit.named, ","), encode(edit.values));
 }

@@ -71,9 +71,6 @@ struct RequestEdit {
     bool operator==(const RequestEdit&) const = default;
 };
 
-/// One that replaces every field.
-RequestEdit replacing_all(Request request);
-
 std::string encode(const RequestEdit& edit);
 RequestEdit decode_edit(std::string_view text);
 

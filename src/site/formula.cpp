@@ -183,4 +183,15 @@ double Formula::operator()(const Quantities& quantities) const {
     return root_.value(quantities);
 }
 
+std::vector<std::pair<std::string_view, double>>
+Formula::inputs(const Quantities& quantities) const {
+    const std::string text = lower_case(text_);
+    const auto words = split(text, " \t+*/(),");
+    std::vector<std::pair<std::string_view, double>> found;
+    for (const auto& [name, member] : variables)
+        if (std::ranges::count(words, name) > 0)
+            found.emplace_back(name, quantities.*member);
+    return found;
+}
+
 } // namespace mortise

@@ -26,6 +26,9 @@ public:
     explicit Formula(std::string_view text);
 
     [[nodiscard]] double operator()(const Quantities& quantities) const;
+    /// Each name that it uses, with its value.
+    [[nodiscard]] std::vector<std::pair<std::string_view, double>>
+    inputs(const Quantities& quantities) const;
     [[nodiscard]] const std::string& text() const { return text_; }
     bool operator==(const Formula& other) const { return text_ == other.text_; }
 

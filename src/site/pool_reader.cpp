@@ -69,10 +69,28 @@ void read_prices(const Section& entry, const Site& site, Pool& pool) {
             field.real(0, highest_rate);
 }
 
+/// "80" or "80%".
+unsigned percent_in(std::string_view text) {
+    const auto percent =
+        parse_count(trim(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))));
+    if (!percent || *percent == 0 || *percent > 100)
+        throw Error("{} is no threshold: give a percentage from 1 to 100, such as 80", quote(text));
+    return static_cast<unsigned>(*percent);
+}
+
+void read_warnings(const Section& entry, Pool& pool) {
+    std::set<unsigned> thresholds;
+    for (const Field& field : entry.items("warn_at"))
+        thresholds.insert(field.parse(percent_in));
+    pool.warn_at.assign(thresholds.begin(), thresholds.end());
+    if (const auto days = entry.find("warn_days"))
+        pool.warn_days = days->number(0, 366);
+}
+
 Pool read_pool(const Field& table, const Site& site) {
-    const Section entry(table,
-                        {"unit", "when_spent", "charge", "queue_charges", "rate", "queue_rates",
-                         "qos_rates", "type_rates", "fairshare_weight", "half_life"});
+    const Section entry(table, {"unit", "when_spent", "charge", "queue_charges", "rate",
+                                "queue_rates", "qos_rates", "type_rates", "fairshare_weight",
+                                "half_life", "price", "currency", "warn_at", "warn_days"});
     Pool pool{.name = lower_case(table.key_as_word())};
     if (site.find_pool(pool.name) != nullptr)
         table.fail("is declared twice: keep one");
@@ -85,6 +103,11 @@ Pool read_pool(const Field& table, const Site& site) {
         pool.fairshare_weight = weight->number(0, heaviest_fairshare);
     if (const auto half_life = entry.find("half_life"))
         pool.half_life = half_life->parse(parse_duration);
+    if (entry.find("price") || entry.find("currency")) {
+        pool.price = entry.require("price", "0.05").real(0, highest_rate);
+        pool.currency = entry.require("currency", "\"EUR\"").parse(checked_unit);
+    }
+    read_warnings(entry, pool);
     return pool;
 }
 

@@ -157,6 +157,10 @@ struct Pool {
     Rates type_rates;
     unsigned fairshare_weight = 10'000;
     std::chrono::seconds half_life = std::chrono::weeks(1);
+    double price = 0; ///< of a unit, in `currency`
+    std::string currency;
+    std::vector<unsigned> warn_at; ///< in percent of the grants, rising
+    unsigned warn_days = 0;        ///< before a grant expires
 
     bool operator==(const Pool&) const = default;
 };
@@ -178,6 +182,7 @@ struct DaemonSettings {
     std::string state = "/var/lib/mortise/daemon";
     std::string host; ///< empty to listen on every address, and be sought at the controller's
     unsigned port = 6821;
+    std::string database; ///< the file that names the ledger's MariaDB; empty for SQLite
 
     bool operator==(const DaemonSettings&) const = default;
 };

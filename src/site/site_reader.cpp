@@ -70,7 +70,7 @@ void refuse_reserved(const Field& field, const std::string& name) {
 }
 
 DaemonSettings read_daemon_settings(const Field& table, const fs::path& folder) {
-    const Section entry(table, {"state", "host", "port"});
+    const Section entry(table, {"state", "host", "port", "database"});
     DaemonSettings settings;
     if (const auto state = entry.find("state"))
         settings.state = state->path(folder);
@@ -78,6 +78,8 @@ DaemonSettings read_daemon_settings(const Field& table, const fs::path& folder) 
         settings.host = host->word();
     if (const auto port = entry.find("port"))
         settings.port = port->number(1, UINT16_MAX);
+    if (const auto database = entry.find("database"))
+        settings.database = database->path(folder);
     return settings;
 }
 

@@ -116,13 +116,20 @@ std::string format_pool(const Pool& pool) {
                format_duration(pool.half_life)) +
            format_table("queue_charges", pool.queue_charges) +
            format_table("queue_rates", pool.queue_rates) +
-           format_table("qos_rates", pool.qos_rates) + format_table("type_rates", pool.type_rates);
+           format_table("qos_rates", pool.qos_rates) + format_table("type_rates", pool.type_rates) +
+           (pool.currency.empty()
+                ? ""
+                : fmt::format("price = {}\ncurrency = \"{}\"\n", pool.price, pool.currency)) +
+           (pool.warn_at.empty() ? ""
+                                 : fmt::format("warn_at = [{}]\n", fmt::join(pool.warn_at, ", "))) +
+           (pool.warn_days == 0 ? "" : fmt::format("warn_days = {}\n", pool.warn_days));
 }
 
 std::string format_settings(const DaemonSettings& settings) {
-    return fmt::format("[daemon]\nstate = \"{}\"\n{}port = {}\n", settings.state,
-                       settings.host.empty() ? "" : fmt::format("host = \"{}\"\n", settings.host),
-                       settings.port);
+    return fmt::format(
+        "[daemon]\nstate = \"{}\"\n{}port = {}\n{}", settings.state,
+        settings.host.empty() ? "" : fmt::format("host = \"{}\"\n", settings.host), settings.port,
+        settings.database.empty() ? "" : fmt::format("database = \"{}\"\n", settings.database));
 }
 
 } // namespace

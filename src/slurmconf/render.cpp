@@ -243,7 +243,7 @@ private:
                 "memory. Where each device has an L3 cache or NUMA node to itself, "
                 "l3cache_as_socket or numa_node_as_socket serves in its place.");
         if (site.needs_daemon())
-            notes.emplace_back("Run mortised on the controller's host, as SlurmUser.");
+            notes.emplace_back("Run mortised on each controller's host, as SlurmUser.");
         if (site.has_budgets() && !site.dry_run)
             notes.emplace_back("A project without a grant can submit nothing to a pool that "
                                "refuses: see `mortise grant`.");

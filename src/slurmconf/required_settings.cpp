@@ -94,8 +94,11 @@ Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
     edits.add("GresTypes", types, site().has_keep() ? "kept cores" : "FPGA cards");
     if (site().needs_daemon() && !site().dry_run) // no other priority plugin reads the site factor
         edits.set("PriorityType", "priority/multifactor", "mortised's priorities");
-    if (site().has_budgets())
+    if (site().has_budgets()) {
         edits.add("AccountingStorageTRES", accounted_devices(site()), "budgets");
+        if (value_in(settings, "prepplugins").find("prep/mortise") == std::string::npos)
+            edits.add("PrEpPlugins", {"mortise"}, "the check of budgets at launch", "script");
+    }
     return edits.changes();
 }
 
@@ -209,6 +212,8 @@ std::vector<std::string> RequiredSettings::plugins() const {
         files.emplace_back("job_submit_mortise.so");
     if (places_jobs())
         files.emplace_back("cli_filter_mortise.so");
+    if (site().has_budgets())
+        files.emplace_back("prep_mortise.so");
     if (site().has_fpgas())
         files.emplace_back("gres_fpga.so");
     return files;

@@ -28,7 +28,7 @@ constexpr auto setting_rows = std::to_array<SettingRow>({
     {Scope::cluster, honoured, not_rehearsed,
      "AccountingStorageTRES AuthInfo CliFilterPlugins ClusterName GresTypes HealthCheckInterval "
      "HealthCheckProgram KillWait MaxNodeCount PluginDir PlugStackConfig SlurmctldHost "
-     "SlurmctldParameters SlurmdParameters SlurmUser TaskPlugin"},
+     "MailDomain MailProg PrEpPlugins SlurmctldParameters SlurmdParameters SlurmUser TaskPlugin"},
     {Scope::cluster, limited, rehearsed,
      "PreemptMode PreemptParameters@2302 PriorityFlags PriorityWeightAge PriorityWeightAssoc "
      "PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS "
@@ -52,7 +52,7 @@ constexpr auto setting_rows = std::to_array<SettingRow>({
      "AcctGatherInterconnectType AcctGatherNodeFreq AcctGatherProfileType DebugFlags "
      "ExtSensorsFreq ExtSensorsType JobAcctGatherFrequency JobAcctGatherParams JobAcctGatherType "
      "JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPassScript JobCompPort JobCompType "
-     "JobCompUser LogTimeFormat MailDomain MailProg MaxDBDMsgs MetricsAuthUsers "
+     "JobCompUser LogTimeFormat MaxDBDMsgs MetricsAuthUsers "
      "MetricsParameters MetricsType SlurmctldDebug SlurmctldLogFile SlurmctldSyslogDebug "
      "SlurmdDebug SlurmdLogFile SlurmdSyslogDebug SlurmSchedLogFile SlurmSchedLogLevel "
      "TrackWCKey"},
@@ -74,7 +74,7 @@ constexpr auto setting_rows = std::to_array<SettingRow>({
      "CpuFreqDef CpuFreqGovernors Epilog EpilogMsgTime EpilogSlurmctld EpilogTimeout "
      "GetEnvTimeout GpuFreqDef InactiveLimit InteractiveStepOptions JobContainerType "
      "JobFileAppend LaunchParameters LaunchType MpiDefault MpiParams NamespaceType "
-     "PrEpParameters PrEpPlugins ProctrackType Prolog PrologEpilogTimeout PrologFlags "
+     "PrEpParameters ProctrackType Prolog PrologEpilogTimeout PrologFlags "
      "PrologSlurmctld PrologTimeout PropagatePrioProcess PropagateResourceLimits "
      "PropagateResourceLimitsExcept ResvEpilog ResvProlog SallocDefaultCommand SbcastParameters "
      "ScronParameters SrunEpilog SrunProlog TaskEpilog TaskPluginParam TaskProlog TmpFS "
@@ -148,9 +148,9 @@ constexpr const char* factors_are_added =
 
 // Federation, AdminComment and Extra are in no file: only a running controller has them.
 constexpr auto limit_rows = std::to_array<Limit>({
-    {Scope::cluster, "authtype", Match::without_word, "munge", uses_budgets,
-     "mortised knows who asks for a grant or a balance only through munge",
-     "set AuthType=auth/munge, or take [pools] out of the site file"},
+    {Scope::cluster, "authtype", Match::with_word, "none", uses_budgets,
+     "mortised could not know who asks for a grant or a balance",
+     "set AuthType=auth/munge or auth/slurm, or take [pools] out of the site file"},
     {Scope::cluster, "accountingstorageenforce", Match::with_word, "nojobs", uses_budgets,
      "slurmdbd hears of no job, so none would be charged",
      "take nojobs out; nosteps saves most of the same room"},

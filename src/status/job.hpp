@@ -23,7 +23,8 @@ struct Job {
     std::string members;                ///< the indices that this record stands for
     std::optional<std::uint32_t> index; ///< if that is one member with a record of its own
     std::uint64_t member_count = 1;
-    std::uint32_t het_job = 0; ///< the first component's id; zero unless it is heterogeneous
+    std::uint32_t throttle = 0; ///< how many of its array may run at once; zero for all
+    std::uint32_t het_job = 0;  ///< the first component's id; zero unless it is heterogeneous
     std::uint32_t het_offset = 0;
 
     std::uint32_t uid = 0;
@@ -54,7 +55,9 @@ struct Job {
     std::string reservation;
     std::uint32_t priority = 0;
     std::int64_t site_factor = 0;
+    std::int64_t nice = 0;
 
+    bool is_cron = false; ///< from scrontab
     bool rerunnable = false;
     std::string submit_host;
     std::string submit_folder;

@@ -2,6 +2,7 @@
 
 #include "status/job_layout.hpp"
 #include "submit/record.hpp"
+#include "util/strings.hpp"
 
 namespace mortise::status {
 namespace {
@@ -30,7 +31,8 @@ PricedJob priced_job_of(const Job& job, unsigned blocks, std::span<const QueueSe
     PricedJob priced{.project = job.project,
                      .qos = job.qos,
                      .request = {.queues = job.request.queues},
-                     .minutes = job.minutes};
+                     .minutes = job.minutes,
+                     .user = lower_case(job.user)};
     if (!job.waits())
         return priced;
     priced.request = completed(job.request, settings_for(queues, job.request.queues));
@@ -47,6 +49,7 @@ PricedJob priced_job_of(const Job& job, unsigned blocks, std::span<const QueueSe
 
 void read_run(const Job& job, ledger::Run& run) {
     run.project = job.project;
+    run.user = job.user;
     run.queue = job.request.queues;
     run.qos = job.qos;
     run.limit = job.minutes > 0 ? std::chrono::minutes(job.minutes) : longest_limit;
@@ -63,14 +66,19 @@ LiveJob live_job(const Job& job, Interned<PricedJob> priced, budget::Funding fun
                  .run = {.key = {job.id, std::max(job.submitted, job.resized)}},
                  .priced = std::move(priced),
                  .index = job.index,
-                 .owner = job.uid,
                  .funding = std::move(funding),
                  .restarts = job.restarts,
                  .held_by = job.priority != 0       ? HeldBy::nobody
                             : job.is_held_by_user() ? HeldBy::user
                                                     : HeldBy::administrator,
                  .suspended_at = job.suspended,
-                 .is_leaving = job.ending};
+                 .is_leaving = job.ending,
+                 .is_cron = job.is_cron,
+                 .begins = job.eligible,
+                 .nice = job.nice,
+                 .throttle = job.throttle,
+                 .dependency = job.dependency,
+                 .members = job.index ? "" : job.members};
     live.run.name(job.array, job.index, job.het_job, job.het_offset);
     if (job.has_started())
         read_run(job, live.run);

@@ -7,11 +7,24 @@
 namespace mortise {
 
 std::optional<budget::Verdict> DaemonLink::ask(const Site& site, const budget::Question& question) {
-    return worker_
-        .run([client = client_, socket = budget::plugin_socket(site.daemon.state), question] {
-            return client->ask(socket, question);
-        })
-        .value_or(std::nullopt);
+    using namespace std::chrono_literals;
+    const std::string text = encode(question);
+    const std::scoped_lock lock(mutex_);
+    if (is_late_ && wait_for_input({&connection_}, 0ms) == nullptr)
+        return std::nullopt;
+    if (std::exchange(is_late_, false))
+        receive_message(connection_);
+    if (!send_message(connection_, text)) {
+        const auto connect = [socket = budget::plugin_socket(site.daemon.state)] {
+            return connect_to(socket, Waiting::never);
+        };
+        connection_ = worker_.run(connect).value_or(Descriptor());
+        if (!send_message(connection_, text))
+            return std::nullopt;
+    }
+    is_late_ = wait_for_input({&connection_}, 250ms) == nullptr;
+    const std::string answer = is_late_ ? "" : receive_message(connection_);
+    return answer.empty() ? std::nullopt : std::optional(budget::decode_verdict(answer));
 }
 
 bool DaemonLink::is_at_work(const Site& site) {

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "budget/protocol/plugin_client.hpp"
+#include "budget/protocol/plugin_protocol.hpp"
 #include "os/bounded_worker.hpp"
+#include "os/posix.hpp"
 
 #include <atomic>
+#include <mutex>
 
 namespace mortise {
 
@@ -13,14 +15,17 @@ class DaemonLink {
 public:
     explicit DaemonLink(std::chrono::milliseconds patience) : worker_(patience) {}
 
-    /// Empty if it does not answer.
+    /// Empty if it does not answer. One that is late is not asked again until it has caught up, so
+    /// that a flood of submissions costs the controller nothing.
     std::optional<budget::Verdict> ask(const Site& site, const budget::Question& question);
     bool is_at_work(const Site& site);
     /// `reason` is one of `refusal_reasons`.
     void report_refusal(const Site& site, const char* reason);
 
 private:
-    std::shared_ptr<budget::PluginClient> client_ = std::make_shared<budget::PluginClient>();
+    std::mutex mutex_; ///< for the next two
+    Descriptor connection_;
+    bool is_late_ = false;
     std::atomic<std::chrono::steady_clock::time_point> at_work_until_;
     BoundedWorker worker_;
 };

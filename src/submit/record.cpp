@@ -11,7 +11,9 @@ namespace {
 constexpr std::string_view submitted_key = "mortise:v1=";
 constexpr std::string_view commitment_key = "mortise:hold=";
 constexpr std::string_view unfunded_key = "mortise:unfunded=";
-constexpr std::string_view user_hold_key = "mortise:user-hold=";
+constexpr std::string_view own_hold_key = "mortise:user-hold=";
+constexpr std::string_view waived_key = "mortise:waived=";
+constexpr std::string_view stopped_key = "mortise:stopped=";
 constexpr std::string_view failure_key = "mortise:failure=";
 
 /// slurmdbd has 64 KiB for the whole comment, and users choose the length of their node lists.
@@ -103,6 +105,11 @@ std::optional<unsigned> restarts_in(std::string_view text) {
     return count ? std::optional(static_cast<unsigned>(*count)) : std::nullopt;
 }
 
+budget::HeldBy hold_in(std::string_view text) {
+    using budget::HeldBy;
+    return text.empty() ? HeldBy::nobody : text == "1" ? HeldBy::user : HeldBy::administrator;
+}
+
 std::optional<ImageFailure> decode_failure(std::string_view text) {
     const auto parts = split(text, "\"");
     const auto restarts = parts.size() == 2 ? restarts_in(parts[0]) : std::nullopt;
@@ -143,22 +150,32 @@ JobRecord read_record(std::string comment) {
     return {.submitted = decode_submitted(take_part(comment, submitted_key)),
             .funding = {take_part(comment, commitment_key),
                         restarts_in(take_part(comment, unfunded_key)),
-                        !take_part(comment, user_hold_key).empty()},
+                        hold_in(take_part(comment, own_hold_key)),
+                        restarts_in(take_part(comment, waived_key)),
+                        static_cast<std::int64_t>(
+                            parse_count(take_part(comment, stopped_key)).value_or(0))},
             .failure = decode_failure(take_part(comment, failure_key))};
 }
 
 std::string keeping_submission(std::string new_comment, const JobRecord& record) {
     set_part(new_comment, submitted_key, encode_submitted(record.submitted));
-    set_part(new_comment, commitment_key, record.funding.commitment);
+    const budget::Funding& funding = record.funding;
+    const auto set_count = [&](std::string_view key, std::optional<unsigned> count) {
+        set_part(new_comment, key, count ? std::to_string(*count) : "");
+    };
+    const auto set_number = [&](std::string_view key, std::int64_t number) {
+        set_part(new_comment, key, number != 0 ? std::to_string(number) : "");
+    };
+    set_part(new_comment, commitment_key, funding.commitment);
+    set_count(unfunded_key, funding.unfunded_at);
+    set_number(own_hold_key, static_cast<int>(funding.own_hold));
+    set_count(waived_key, funding.waived_at);
+    set_number(stopped_key, funding.stopped_run);
     return new_comment;
 }
 
 std::string with_record(std::string comment, const JobRecord& record) {
-    const budget::Funding& funding = record.funding;
     comment = keeping_submission(std::move(comment), record);
-    set_part(comment, unfunded_key,
-             funding.unfunded_at ? std::to_string(*funding.unfunded_at) : "");
-    set_part(comment, user_hold_key, funding.had_user_hold ? "1" : "");
     set_part(comment, failure_key, record.failure ? encode_failure(*record.failure) : "");
     return comment;
 }

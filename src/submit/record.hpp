@@ -34,7 +34,7 @@ JobRecord read_record(std::string comment);
 /// In place of the comment's present record. What others wrote there stays.
 std::string with_record(std::string comment, const JobRecord& record);
 
-/// An administrator's `new_comment`, with what the job got at its submission.
+/// An administrator's `new_comment`, with what the job got at its submission, and its funding.
 std::string keeping_submission(std::string new_comment, const JobRecord& record);
 
 } // namespace mortise

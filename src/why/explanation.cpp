@@ -99,13 +99,12 @@ private:
         const Job& job = *job_;
         if (job.priority != 0 || job.reason.starts_with("Dependency"))
             return false;
-        if (job.reason == "JobHeldAdmin" &&
-            read_record(job.admin_comment).funding.unfunded_at == job.restarts) {
+        if (read_record(job.admin_comment).funding.lacks_funds(job.restarts)) {
             if (const std::string pools = overdrawn_pools(); !pools.empty())
-                result_.obstacles.push_back({"budget", "", "with its waiting jobs, " + pools});
-            result_.remedy = {"It is released as soon as there are funds: cancel other jobs of the "
-                              "project, or ask for a grant."};
-            return say("budget", fmt::format("It is held, because project {} cannot pay for it",
+                result_.obstacles.push_back({"budget", "", pools});
+            result_.remedy = {"It is released as soon as there are funds: see `mortise holds` for "
+                              "the jobs that have them, or ask for a grant."};
+            return say("budget", fmt::format("It is held, because project {} cannot pay for it now",
                                              quote(job.project)));
         }
         if (job.reason == "JobHeldAdmin" && job.detail.empty())

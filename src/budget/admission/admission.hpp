@@ -1,36 +1,30 @@
-// Whether a project can pay for a new job.
+// Whether a project can pay for a new job: now, later, or never.
 #pragma once
 
 #include "budget/admission/commitments.hpp"
 #include "budget/protocol/plugin_protocol.hpp"
 
-#include <functional>
-
 namespace mortise::budget {
 
-struct Balance {
-    Amount granted = 0;
-    Amount used = 0;
-    Amount held = 0;
-
-    [[nodiscard]] Amount available() const { return granted - used - held; }
-};
-
-using BalanceOf = std::function<Balance(const ledger::Budget&)>;
-
 struct Quote {
-    Verdict verdict; ///< without a commitment or fair-share
-    std::string project;
+    Verdict verdict;  ///< without a commitment or fair-share
+    PricedJob priced; ///< with the verdict's exclusions
     std::uint64_t minutes = 0;
-    std::uint64_t members = 1;
-    Cost cost;
+    Cost each;                               ///< member
     std::map<std::string, Amount> available; ///< in the same pools
 };
 
-Quote quote_for(const Prices& prices, const PricedJob& priced, const BalanceOf& balance_of);
+struct Rooms {
+    const Headroom& committed;   ///< beside what jobs hold
+    const Headroom& behind_line; ///< and what held jobs would take first
+};
+
+/// `earlier` is the cost of the components before it, in a heterogeneous job.
+Quote quote_for(const Prices& prices, const Submission& submission, const Rooms& rooms,
+                const Cost& earlier = {});
 
 /// "project p needs 2 GPU-hours of its gpu budget for this job, and has 0.5 left".
-std::string describe_shortage(const Pool& pool, const std::string& project, Amount needed,
-                              std::string_view purpose, const Balance& balance);
+std::string describe_shortage(const Pool& pool, const Payer& payer, Amount needed,
+                              std::string_view purpose, const Headroom& room);
 
 } // namespace mortise::budget

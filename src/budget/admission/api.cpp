@@ -1,9 +1,34 @@
 #include "budget/admission/api.hpp"
 
-#include "budget/protocol/json.hpp"
 #include "util/json.hpp"
 
 #include <nlohmann/json.hpp>
+
+/// A value that is absent is null.
+template <typename Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+    template <typename BasicJson>
+    static void to_json(BasicJson& to, const std::optional<Value>& value) {
+        to = value ? BasicJson(*value) : BasicJson();
+    }
+    template <typename BasicJson>
+    static void from_json(const BasicJson& from, std::optional<Value>& value) {
+        value = from.is_null() ? std::nullopt : std::optional(from.template get<Value>());
+    }
+};
+
+template <>
+struct nlohmann::adl_serializer<mortise::ledger::ReportCell> {
+    static void to_json(json& to, const mortise::ledger::ReportCell& cell) {
+        std::visit([&](const auto& value) { to = value; }, cell);
+    }
+    static void from_json(const json& from, mortise::ledger::ReportCell& cell) {
+        if (from.is_string())
+            cell = from.get<std::string>();
+        else
+            cell = from.get<mortise::Amount>();
+    }
+};
 
 template <>
 struct nlohmann::adl_serializer<mortise::ledger::Day> {
@@ -17,31 +42,40 @@ struct nlohmann::adl_serializer<mortise::ledger::Day> {
     }
 };
 
+namespace mortise {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CostAccount, sum, reasons, savings)
+
+} // namespace mortise
+
 namespace mortise::ledger {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Period, first, last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Budget, project, pool)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, period, carry_over)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, period, carry_over, shared)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allowance, terms, amount)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grant, budget, allowance, note, line)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, by, period, project, pool, user, job)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReportLine, cells, amount)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, columns, amount_column, lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, by, period, project, pool, user, job, as_invoice)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, from, to, amount, period)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, columns, lines)
 
 } // namespace mortise::ledger
 
 namespace mortise::budget {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Balance, granted, used, held)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BalanceLine, budget, unit, balance, burn_rate, runs_out, expires)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BalanceCall, project)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Balance, granted, used, held, available)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BalanceLine, budget, unit, balance, shared, wanted, burn_rate,
+                                   runs_out, expires, with_below, caps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BalanceCall, project, period)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HoldsCall, selection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MembersCall, project)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StatementCall, selection)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, admitted, message, project, minutes, members, cost,
-                                   available)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, admitted, waits, message, project, minutes, members,
+                                   cost, available, accounts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EstimateCall, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GrantCall, grants, dry_run)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TransferCall, from, to, amount, note)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TransferCall, transfer, note)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CapCall, budget, user, amount, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefundCall, job, period, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CorrectCall, budget, change, of_use, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, first, today, findings)
@@ -71,11 +105,13 @@ typename Call::Reply Codec<Call>::decode_reply(std::string_view text) {
 }
 
 template struct Codec<BalanceCall>;
+template struct Codec<HoldsCall>;
 template struct Codec<MembersCall>;
 template struct Codec<StatementCall>;
 template struct Codec<EstimateCall>;
 template struct Codec<GrantCall>;
 template struct Codec<TransferCall>;
+template struct Codec<CapCall>;
 template struct Codec<RefundCall>;
 template struct Codec<CorrectCall>;
 template struct Codec<SurveyCall>;

@@ -1,28 +1,26 @@
-// What `mortise` asks the daemon over HTTP. Each call is a POST of JSON to its path, with a munge
-// credential that names the caller and seals the rest.
+// What `mortise` asks the daemon over HTTP. Each call is a POST of JSON to its path, with a
+// credential of Slurm's that names the caller and seals the rest.
 #pragma once
 
-#include "budget/admission/admission.hpp"
-#include "budget/ledger/grant.hpp"
-#include "budget/ledger/report.hpp"
+#include "budget/admission/balance_lines.hpp"
+#include "budget/ledger/entries.hpp"
+#include "budget/pricing/cost_account.hpp"
 
 namespace mortise::budget {
 
-inline constexpr const char* credential_header = "X-Munge";
-
-struct BalanceLine {
-    ledger::Budget budget;
-    std::string unit;
-    Balance balance;
-    Amount burn_rate = 0;
-    std::optional<ledger::Day> runs_out;
-    std::optional<ledger::Day> expires; ///< the last day of the first grant to lose something
-};
+inline constexpr const char* credential_header = "X-Slurm-Credential";
 
 struct BalanceCall {
     static constexpr const char* path = "/v1/balance";
     using Reply = std::vector<BalanceLine>;
-    std::string project; ///< empty for all that the caller may see
+    std::string project;   ///< empty for all that the caller may see
+    ledger::Period period; ///< on its day that is nearest to today
+};
+
+struct HoldsCall {
+    static constexpr const char* path = "/v1/holds";
+    using Reply = ledger::Report;
+    ledger::Selection selection;
 };
 
 /// The users of each project, as far as the caller may know them.
@@ -40,12 +38,14 @@ struct StatementCall {
 
 struct Estimate {
     bool admitted = false;
+    bool waits = false;
     std::string message;
     std::string project;
     std::uint64_t minutes = 0;
     std::uint64_t members = 1;
     Cost cost;
     std::map<std::string, Amount> available;
+    std::map<std::string, CostAccount> accounts;
 };
 
 struct EstimateCall {
@@ -64,15 +64,22 @@ struct GrantCall {
 struct TransferCall {
     static constexpr const char* path = "/v1/transfer";
     using Reply = bool;
-    ledger::Budget from;
-    std::string to;
-    Amount amount = 0;
+    ledger::Transfer transfer;
+    std::string note;
+};
+
+struct CapCall {
+    static constexpr const char* path = "/v1/cap";
+    using Reply = bool;
+    ledger::Budget budget;
+    std::string user;
+    std::optional<Amount> amount; ///< none lifts it
     std::string note;
 };
 
 struct RefundCall {
     static constexpr const char* path = "/v1/refund";
-    using Reply = Totals;
+    using Reply = std::map<ledger::Budget, Amount>;
     std::string job;
     ledger::Period period;
     std::string note;

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "budget/admission/admission.hpp"
-#include "budget/admission/unfunded_jobs.hpp"
-#include "budget/admission/update_check.hpp"
+#include "budget/admission/funding_line.hpp"
 
 #include <deque>
 #include <mutex>
@@ -14,8 +13,15 @@ namespace mortise::budget {
 
 /// The runs that have been charged.
 struct Settled {
-    ledger::Time until = 0;          ///< all that ended before
-    std::set<ledger::RunKey> recent; ///< and these
+    ledger::Time until = 0;                        ///< all that ended before
+    std::map<ledger::RunKey, ledger::Time> recent; ///< and these, with their starts
+};
+
+/// The funds, and what jobs have of them, at one moment.
+struct Position {
+    Headroom room;
+    Totals held;
+    Totals wanted; ///< by the jobs that wait for funds
 };
 
 class Balances {
@@ -26,37 +32,39 @@ public:
     static constexpr std::chrono::seconds grace{3};
 
     /// Charges must arrive with the runs that they settle, or a run would count twice or never.
-    void set_funds(const FundsByBudget& changed, std::optional<Settled> settled = std::nullopt);
+    void set_funds(std::shared_ptr<const ledger::AllFunds> funds,
+                   std::optional<Settled> settled = std::nullopt);
     /// `asked` is a moment before slurmctld was asked. Null says that its list has not changed.
     void set_commitments(std::shared_ptr<const Commitments> listed, Moment asked);
+    void set_qos_priorities(QosPriorities priorities);
 
-    /// Commits the job's cost if it admits.
+    /// Commits the job's cost if it may go on.
     Verdict decide(const Question& question, Moment now);
-    /// For a commitment whose verdict never reached the plugin.
-    void withdraw(const std::string& commitment);
 
+    /// It releases no job on funds that another still has.
     [[nodiscard]] Review review();
 
     /// Whether it has heard from both slurmctld and slurmdbd.
     [[nodiscard]] bool is_ready() const;
+    /// Whether a job's accounts have differed from the tree, since the last call.
+    bool has_met_new_account();
     [[nodiscard]] ledger::Time settled_until() const;
+    [[nodiscard]] std::shared_ptr<const ledger::AllFunds> funds() const;
     [[nodiscard]] std::set<std::string> projects() const;
-    /// Throws if the commitments are not known yet.
-    [[nodiscard]] std::pair<ledger::Funds, Balance> position(const ledger::Budget& budget) const;
+    /// These two throw if the commitments are not known yet.
+    [[nodiscard]] Position position() const;
+    /// Of the jobs that have started, only those that are still to be charged.
+    void visit_commitments(const std::function<void(const Commitment&)>& visit) const;
+    /// Those that ended before `time`, and are not charged.
+    [[nodiscard]] std::vector<ledger::Run> unreported_runs(ledger::Time time) const;
     [[nodiscard]] std::optional<Quote> estimate(const std::string& name, std::uint32_t owner) const;
 
 private:
-    struct Admitted {
-        Newcomer job;
+    /// A job that no list shows as it is.
+    struct Recent {
+        Totals cost;
         Moment when;
-    };
-
-    /// Slurm asks once for each member of an array, and gets the same answer.
-    struct CheckedUpdate {
-        PricedUpdate update;
-        Verdict verdict;
-        Totals extra;
-        Moment when;
+        bool waits = false; ///< for funds
     };
 
     struct Estimate {
@@ -66,23 +74,31 @@ private:
     };
 
     Verdict admit(const Submission& submission, Moment now);
-    Verdict check_update(const PricedUpdate& update, Moment now);
-    [[nodiscard]] CheckedUpdate judge(const PricedUpdate& update, Moment now) const;
-    [[nodiscard]] Balance balance(const ledger::Budget& budget) const;
+    Verdict launch(const Launch& launch, Moment now);
+    void learn_accounts(const std::string& project, const std::vector<std::string>& above);
+    void must_have_list() const;
     [[nodiscard]] bool is_settled(const LiveJob& job) const;
-    void count_commitments();
+    void recount();
 
     mutable std::mutex mutex_;
-    FundsByBudget funds_;
+    std::shared_ptr<const ledger::AllFunds> funds_ = std::make_shared<const ledger::AllFunds>();
     std::optional<Settled> settled_;
     std::shared_ptr<const Commitments> listed_;
-    Moment confirmed_;
-    FairShares shares_;
+    std::shared_ptr<const FairShares> shares_ = std::make_shared<const FairShares>();
+    QosPriorities qos_priorities_;
+    bool has_met_new_account_ = false;
 
-    std::map<std::string, Admitted> admitted_; ///< by their commitments' ids
-    std::vector<CheckedUpdate> updates_;
-    Totals held_by_started_;
-    Totals held_unlisted_;
+    std::map<std::string, Recent> admitted_;    ///< by their commitments' ids
+    std::map<ledger::RunKey, Recent> launched_; ///< with what they cost beyond the list's figure
+    std::map<std::uint32_t, Cost> components_;  ///< so far, of each owner's last job
+    Totals claims_;
+
+    // Made by `recount`. A launch answers only to what has started, since that alone must be paid.
+    Totals held_;
+    Headroom beside_started_;
+    Headroom beside_launched_;
+    Headroom committed_;
+    Headroom behind_line_;
 
     std::deque<Estimate> estimates_;
     std::mt19937_64 random_{std::random_device{}()};

@@ -5,50 +5,76 @@
 namespace mortise::budget {
 namespace {
 
-/// Every change is a request to slurmctld for each of a project's waiting jobs.
-constexpr double smallest_change = 0.01;
-
 struct Stake {
     double granted = 0;
     double used = 0;
 };
 
+/// Every change is a request to slurmctld for each waiting job that it concerns.
+template <typename Key>
+double steadied(const std::map<Key, double>& before, const Key& key, double value,
+                double least_change) {
+    const auto known = before.find(key);
+    return known != before.end() && std::abs(value - known->second) < least_change ? known->second
+                                                                                   : value;
+}
+
 } // namespace
 
-void FairShares::update(const Site& site, const FundsByBudget& funds,
-                        const std::map<ledger::Budget, double>& running) {
+ledger::Budget FairShares::holder_of(const ledger::Budget& budget) const {
+    if (funds_->of(budget).granted == 0)
+        for (ledger::Budget& sharer : funds_->sharers_above(budget))
+            if (funds_->of(sharer).shares)
+                return std::move(sharer);
+    return budget;
+}
+
+void FairShares::update(std::shared_ptr<const ledger::AllFunds> funds, const Totals& running) {
+    funds_ = std::move(funds);
     std::map<ledger::Budget, Stake> stakes;
-    for (const auto& [budget, own] : funds)
-        stakes[budget] = {in_units(own.granted), own.recent_use};
-    for (const auto& [budget, units] : running)
-        stakes[budget].used += units;
     std::map<std::string, Stake> pools;
-    for (const auto& [budget, stake] : stakes) {
-        pools[budget.pool].granted += stake.granted;
-        pools[budget.pool].used += stake.used;
+    std::map<Payer, double> users;
+    const auto add_use = [&](const ledger::Budget& holder, const std::string& user, double units) {
+        if (units <= 0)
+            return;
+        stakes[holder].used += units;
+        pools[holder.pool].used += units;
+        users[{holder, user}] += units;
+    };
+    for (const auto& [budget, own] : funds_->by_budget) {
+        const ledger::Budget holder = holder_of(budget);
+        stakes[holder].granted += in_units(own->granted);
+        pools[budget.pool].granted += in_units(own->granted);
+        for (const auto& [user, member] : own->members)
+            add_use(holder, user, member.recent_use);
     }
+    for (const auto& [payer, amount] : running)
+        add_use(holder_of(payer.budget), payer.user, in_units(amount));
+
+    std::map<ledger::Budget, double> factors;
     for (const auto& [budget, stake] : stakes) {
         const Stake& all = pools[budget.pool];
         const double share = all.granted > 0 ? stake.granted / all.granted : 1;
-        double factor = 1;
         if (stake.used > 0)
-            factor = share > 0 ? std::exp2(-stake.used / all.used / share) : 0;
-        double& known = factors_.try_emplace(budget, 1).first->second;
-        if (std::abs(factor - known) >= smallest_change)
-            known = factor;
+            factors[budget] = steadied(
+                factors_, budget, share > 0 ? std::exp2(-stake.used / all.used / share) : 0, 0.01);
     }
-    std::erase_if(factors_, [&](const auto& entry) {
-        return !stakes.contains(entry.first) || site.find_pool(entry.first.pool) == nullptr;
-    });
+    for (auto& [payer, used] : users)
+        used = steadied(parts_, payer, used / stakes[payer.budget].used, 0.05);
+    factors_ = std::move(factors);
+    parts_ = std::move(users);
 }
 
-std::uint32_t FairShares::points(const Site& site, const std::string& project,
+std::uint32_t FairShares::points(const Site& site, const PricedJob& priced,
                                  const Cost& cost) const {
     std::optional<double> least;
     for (const auto& [pool, amount] : cost) {
-        const auto known = factors_.find({project, pool});
-        const double own =
-            site.find_pool(pool)->fairshare_weight * (known == factors_.end() ? 1 : known->second);
+        const ledger::Budget holder = holder_of({priced.project, pool});
+        double own = site.find_pool(pool)->fairshare_weight;
+        if (const auto factor = factors_.find(holder); factor != factors_.end()) {
+            const auto part = parts_.find({holder, priced.user});
+            own *= std::pow(factor->second, (1 + (part == parts_.end() ? 0 : part->second)) / 2);
+        }
         least = std::min(least.value_or(own), own);
     }
     return static_cast<std::uint32_t>(least.value_or(0));

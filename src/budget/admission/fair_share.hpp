@@ -1,27 +1,29 @@
 // Fair-share, in each pool apart.
 #pragma once
 
-#include "budget/ledger/funds.hpp"
-#include "site/site.hpp"
+#include "budget/admission/headroom.hpp"
+#include "budget/pricing/max_cost.hpp"
 
 namespace mortise::budget {
 
-using FundsByBudget = std::map<ledger::Budget, ledger::Funds>;
-
-/// A pool's weight times 2^(-U/S), where U is a project's part of the pool's recent use, and S its
-/// part of the pool's grants.
+/// A pool's weight times 2^(-U/S). S is a project's part of the pool's grants. U is the mean of the
+/// project's and the user's parts of the pool's recent use. A project without grants of its own
+/// counts with the one that shares with it.
 class FairShares {
 public:
-    /// `running` is what jobs have used and not yet been charged, in units.
-    void update(const Site& site, const FundsByBudget& funds,
-                const std::map<ledger::Budget, double>& running);
+    /// `running` is what jobs have used and not yet been charged.
+    void update(std::shared_ptr<const ledger::AllFunds> funds, const Totals& running);
 
-    /// Of the job's pools, the one in which its project stands worst.
-    [[nodiscard]] std::uint32_t points(const Site& site, const std::string& project,
+    /// Of the job's pools, the one in which it stands worst.
+    [[nodiscard]] std::uint32_t points(const Site& site, const PricedJob& priced,
                                        const Cost& cost) const;
 
 private:
-    std::map<ledger::Budget, double> factors_;
+    [[nodiscard]] ledger::Budget holder_of(const ledger::Budget& budget) const;
+
+    std::shared_ptr<const ledger::AllFunds> funds_ = std::make_shared<const ledger::AllFunds>();
+    std::map<ledger::Budget, double> factors_; ///< for a user who has had all of the project's use
+    std::map<Payer, double> parts_;            ///< of the project's use
 };
 
 } // namespace mortise::budget

@@ -1,23 +1,27 @@
-// The ledger's one writer. What it writes is in the treasury before the call returns.
+// The ledger's one writer. What it writes is in the balances before the call returns.
 #pragma once
 
 #include "budget/admission/balances.hpp"
 #include "budget/ledger/settlement.hpp"
 
+#include <atomic>
+
 namespace mortise::budget {
 
 class LedgerWriter {
 public:
-    LedgerWriter(std::filesystem::path file, std::shared_ptr<const ShapeIndex> index,
+    /// In MariaDB, the ledger's connection must have the lead.
+    LedgerWriter(ledger::Ledger ledger, std::shared_ptr<const ShapeIndex> index,
                  Balances& balances);
 
     /// A connection of the caller's own.
-    [[nodiscard]] ledger::Ledger open() const { return {file_, ledger::now()}; }
-    [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+    [[nodiscard]] ledger::Ledger open() const { return {ledger::Database(location_), cluster_}; }
 
     [[nodiscard]] Prices prices() const;
     void set_site(std::shared_ptr<const ShapeIndex> index);
     void set_overtime(const Overtime& overtime);
+    /// Those that have gone keep their places.
+    void set_parents(const ledger::Parents& parents);
 
     /// As one transaction.
     void write(const std::function<void(ledger::Ledger&)>& work, bool dry_run = false);
@@ -26,15 +30,30 @@ public:
     /// that have ended since then.
     std::size_t settle(const std::vector<ledger::Run>& runs,
                        std::optional<ledger::Time> settled_until = std::nullopt);
+    /// The same for runs of which slurmdbd has said nothing.
+    std::size_t settle_unreported(const std::vector<ledger::Run>& runs);
 
     /// Grants start and expire at midnight.
     void follow_calendar();
 
-private:
-    [[nodiscard]] FundsByBudget funds_of(const std::set<ledger::Budget>& budgets) const;
+    /// Call it each second. It steps down for a daemon that wants the lead, unless `is_due`.
+    void keep_lead(const std::function<bool()>& is_due);
+    /// Whether no other daemon can have the lead at this moment.
+    [[nodiscard]] bool leads() const;
+    [[nodiscard]] bool has_stepped_down() const { return has_stepped_down_; }
 
-    std::filesystem::path file_;
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::set<ledger::Budget> transact(const std::function<void()>& work, bool dry_run = false);
+    void reckon_anew();
+    void publish(const std::set<ledger::Budget>& touched);
+
+    ledger::Location location_;
+    std::string cluster_;
     Balances* balances_;
+    std::atomic<Clock::time_point> confirmed_;
+    std::atomic<bool> has_stepped_down_ = false;
 
     mutable std::mutex prices_mutex_; ///< apart, so that asking never waits for the disk
     Prices prices_;
@@ -42,7 +61,10 @@ private:
     std::mutex mutex_;
     ledger::Ledger ledger_;
     ledger::Tariffs tariffs_;
-    ledger::Day today_;
+    std::optional<ledger::Reckoning> reckoning_;
+    std::shared_ptr<const ledger::AllFunds> published_;
+    std::optional<Settled> reported_;
+    std::map<ledger::RunKey, ledger::Run> unreported_; ///< that have been charged
 };
 
 } // namespace mortise::budget

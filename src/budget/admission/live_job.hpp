@@ -8,16 +8,13 @@
 
 namespace mortise::budget {
 
-enum class HeldBy { nobody, user, administrator };
-
 struct LiveJob {
     enum class Stage { waiting, running, ended };
 
     Stage stage = Stage::waiting;
     ledger::Run run; ///< while it waits, only its key, parent and label are set
     Interned<PricedJob> priced;
-    std::optional<std::uint32_t> index; ///< in its array, unless it stands for several members
-    std::uint32_t owner = 0;
+    std::optional<std::uint32_t> index; ///< in its array, if it has a record of its own
     Funding funding;
     unsigned restarts = 0;
     HeldBy held_by = HeldBy::nobody;
@@ -25,6 +22,16 @@ struct LiveJob {
     /// It was requeued and has not left its nodes, so a change would still reach the last run's
     /// record.
     bool is_leaving = false;
+    bool is_cron = false; ///< and so nobody can hold it
+
+    // What decides its place in the line for funds.
+    ledger::Time begins = 0;
+    std::int64_t nice = 0;
+    std::uint32_t throttle = 0; ///< of its array; zero if there is none
+    std::string dependency;
+    std::string members; ///< the indices for which the record stands, if it has no `index`
+
+    [[nodiscard]] bool lacks_funds() const { return funding.lacks_funds(restarts); }
 };
 
 } // namespace mortise::budget

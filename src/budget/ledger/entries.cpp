@@ -24,9 +24,9 @@ Terms starting_today(Terms terms, Time now) {
 /// What a row says, whatever file it stands in and however that spells it.
 std::string content_of(const Grant& grant) {
     const Terms& terms = grant.allowance.terms;
-    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", grant.budget.project, grant.budget.pool,
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}{}", grant.budget.project, grant.budget.pool,
                        grant.allowance.amount, format_period(terms.period), terms.carry_over,
-                       grant.note);
+                       grant.note, terms.shared ? "\nshared" : "");
 }
 
 std::string with_note(const std::string& text, const std::string& note) {
@@ -59,23 +59,44 @@ std::vector<bool> add_grants(Ledger& ledger, const std::vector<Grant>& grants,
     return added;
 }
 
-void transfer(Ledger& ledger, const Budget& from, const std::string& to, Amount amount, Amount held,
+void transfer(Ledger& ledger, const Transfer& wish, const Funds& funds, Amount held,
               const Signature& signature) {
+    const auto& [from, to, wanted, period] = wish;
     if (to == from.project)
         throw Error("{} is both the giver and the receiver: name two projects", to);
-    const Funds funds = ledger.funds(from, day_of(signature.time));
-    if (amount > funds.remaining() - held)
-        throw Error("{} has {} available in {}, which is less than {}: transfer less", from.project,
-                    format_amount(funds.remaining() - held), from.pool, format_amount(amount));
+    std::vector<Allowance> movable;
+    Amount in_force = funds.remaining() - held;
+    const auto offer = [&](const Terms& terms, Amount amount) {
+        if (amount <= 0 || !period.contains(terms.period.first) ||
+            !period.contains(terms.period.last))
+            return Amount{0};
+        movable.push_back({terms, amount});
+        return amount;
+    };
+    for (const auto& [terms, left] : funds.left)
+        in_force -= offer(terms, std::min(left, in_force));
+    if (period != Period{})
+        for (const auto& [terms, amount] : funds.upcoming)
+            offer(terms, amount);
+
+    Amount available = 0;
+    for (const Allowance& part : movable)
+        available += part.amount;
+    if (wanted > available)
+        throw Error("{} has {} available in {}{}, which is less than {}: transfer less",
+                    from.project, format_amount(available), from.pool,
+                    period == Period{} ? "" : " from grants within " + format_period(period),
+                    format_amount(wanted));
     Signature giver = signature;
     Signature receiver = signature;
     giver.note = with_note("to " + to, signature.note);
     receiver.note = with_note("from " + from.project, signature.note);
-    for (const Allowance& left : funds.left)
-        if (const Amount part = std::min(amount, left.amount); part > 0) {
-            ledger.add("transfer", from, {left.terms, -part}, giver);
-            ledger.add("transfer", {to, from.pool}, {left.terms, part}, receiver);
-            amount -= part;
+    Amount rest = wanted;
+    for (const auto& [terms, amount] : movable)
+        if (const Amount part = std::min(rest, amount); part > 0) {
+            ledger.add("transfer", from, {terms, -part}, giver);
+            ledger.add("transfer", {to, from.pool}, {terms, part}, receiver);
+            rest -= part;
         }
 }
 
@@ -83,18 +104,19 @@ std::map<Budget, Amount> refund(Ledger& ledger, const std::string& job, const Pe
                                 const Signature& signature) {
     std::vector<Charge> charges;
     std::set<std::pair<std::string, std::string>> owners;
-    for (auto row = ledger.query(
-             fmt::format("SELECT project, pool, user, day, -sum(amount), run FROM charges WHERE {} "
-                         "AND day BETWEEN ? AND ? GROUP BY run, project, pool, user, day",
-                         charges_of_job(job)),
-             number_of(period.first), number_of(period.last));
-         row.executeStep();) {
-        charges.push_back({.kind = "refund",
-                           .budget = {row.getColumn(0).getString(), row.getColumn(1).getString()},
-                           .user = row.getColumn(2).getString(),
-                           .day = day_numbered(row.getColumn(3)),
-                           .amount = row.getColumn(4),
-                           .run = row.getColumn(5)});
+    for (const Row& row : ledger.database().rows(
+             fmt::format(
+                 "SELECT project, pool, user, day, -sum(amount), run, age FROM charges WHERE {} "
+                 "AND day BETWEEN ? AND ? GROUP BY run, project, pool, user, day, age",
+                 charges_of_job(job)),
+             {number_of(period.first), number_of(period.last)})) {
+        charges.push_back({"refund",
+                           {row.text(0), row.text(1)},
+                           row.text(2),
+                           row.day(3),
+                           row.number(4),
+                           row.number(5),
+                           std::chrono::days(row.number(6))});
         owners.emplace(charges.back().budget.project, charges.back().user);
     }
     if (charges.empty())
@@ -110,7 +132,7 @@ std::map<Budget, Amount> refund(Ledger& ledger, const std::string& job, const Pe
             refunded[charge.budget] -= charge.amount;
         }
     if (refunded.empty())
-        throw Error("job {} has been refunded already", job);
+        throw Error("job {} has been refunded already, or was free", job);
     return refunded;
 }
 
@@ -123,10 +145,10 @@ void correct_granted(Ledger& ledger, const Budget& budget, Allowance change,
         if (terms == change.terms)
             granted = amount;
         else
-            others.push_back((terms.period == Period{}
-                                  ? "no period"
-                                  : "--period " + format_period(terms.period)) +
-                             (terms.carry_over ? " --carry-over" : ""));
+            others.push_back(
+                (terms.period == Period{} ? "no period"
+                                          : "--period " + format_period(terms.period)) +
+                (terms.carry_over ? " --carry-over" : "") + (terms.shared ? " --shared" : ""));
     if (granted + change.amount < 0)
         throw Error("{} has been granted only {} in {} on these terms: take back less{}{}",
                     budget.project, format_amount(granted), budget.pool,
@@ -138,9 +160,9 @@ void correct_used(Ledger& ledger, const Budget& budget, Day day, Amount change,
                   const Signature& signature) {
     if (day > day_of(signature.time))
         throw Error("{} is in the future: give a day that has come", format_day(day));
-    const Amount used =
-        ledger.number("SELECT sum(amount) FROM days WHERE project = ? AND pool = ? AND day <= ?",
-                      budget.project, budget.pool, number_of(day));
+    const Amount used = ledger.database().number(
+        "SELECT sum(amount) FROM days WHERE project = ? AND pool = ? AND day <= ?",
+        {budget.project, budget.pool, number_of(day)});
     if (used + change < 0 || used + change > largest_total)
         throw Error("{} had used {} of {} by {}, and that cannot change by {}: correct it by less",
                     budget.project, format_amount(used), budget.pool, format_day(day),

@@ -9,8 +9,16 @@ namespace mortise::ledger {
 /// Returns whether each was added: a sheet's row is not, if it has been imported before.
 std::vector<bool> add_grants(Ledger& ledger, const std::vector<Grant>& grants, Signature signature);
 
-/// Moves what would be used first, on the terms that it has. `held` is not the giver's to move.
-void transfer(Ledger& ledger, const Budget& from, const std::string& to, Amount amount, Amount held,
+struct Transfer {
+    Budget from;
+    std::string to;
+    Amount amount = 0;
+    Period period; ///< if it has an end or a start, only the grants within it are moved
+};
+
+/// Moves what would be used first, on the terms that it has. `funds` are the giver's, and `held`
+/// of them is not its to move.
+void transfer(Ledger& ledger, const Transfer& wish, const Funds& funds, Amount held,
               const Signature& signature);
 
 /// Gives back all that a job has been charged in a period. `job` is "12", "12_3" or "12+1".

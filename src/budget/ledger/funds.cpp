@@ -1,7 +1,6 @@
 #include "budget/ledger/funds.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -20,7 +19,8 @@ public:
         for (const Allowance& allowance : allowances)
             pockets_.push_back({allowance.terms, allowance.amount});
         std::ranges::sort(pockets_, {}, [](const Pocket& pocket) {
-            return std::tuple(pocket.terms.expiry(), pocket.terms.period.last, pocket.terms);
+            return std::tuple(pocket.terms.expiry(), pocket.terms.period.last, pocket.terms.shared,
+                              pocket.terms);
         });
     }
 
@@ -28,23 +28,35 @@ public:
         for (Pocket& pocket : pockets_) {
             const Period& period = pocket.terms.period;
             // A grant pays for no day before its first, so its period starts without a debt.
-            if (day_ < period.first && period.first <= day && pocket.amount > 0)
-                debt_ = 0;
+            if (day_ < period.first && period.first <= day && pocket.amount > 0 && debt_ != 0)
+                written_off[period.first] += std::exchange(debt_, 0);
             if (pocket.terms.carry_over && day_ <= period.last && period.last < day)
                 pocket.amount -= std::exchange(pocket.drawn, 0);
         }
         day_ = day;
     }
 
-    /// A negative amount goes back to the grants that paid last.
-    void spend(Amount amount) {
-        debt_ += amount;
-        for (Pocket& pocket : pockets_)
-            if (debt_ > 0 && is_in_force(pocket))
-                draw(pocket, std::min(debt_, pocket.amount - pocket.drawn));
+    /// A negative amount goes back to the grants that paid last. A run that outlasts the grants
+    /// on which it started still draws on them, for what those of the day lack.
+    void spend(const DailyUse& use) {
+        const auto pays = [&](const Pocket& pocket, Day day) {
+            return pocket.terms.covers(day) && (pocket.terms.shared || !use.is_from_below);
+        };
+        debt_ += use.amount;
+        for (const Day day : {day_, std::min(use.since, day_)})
+            for (Pocket& pocket : pockets_)
+                if (debt_ > 0 && pays(pocket, day))
+                    draw(pocket, std::min(debt_, pocket.amount - pocket.drawn));
         for (auto pocket = pockets_.rbegin(); pocket != pockets_.rend(); ++pocket)
-            if (debt_ < 0 && is_in_force(*pocket))
+            if (debt_ < 0 && pays(*pocket, day_))
                 draw(*pocket, std::max(debt_, -pocket->drawn));
+    }
+
+    /// Gives up to `most` of the overdraft to another payer.
+    Amount pass_on(Amount most) {
+        const Amount part = std::max<Amount>(std::min(debt_, most), 0);
+        debt_ -= part;
+        return part;
     }
 
     [[nodiscard]] bool is_overdrawn() const { return debt_ > 0; }
@@ -52,13 +64,26 @@ public:
     [[nodiscard]] Funds funds() const {
         Funds funds{.used = debt_};
         for (const Pocket& pocket : pockets_)
-            if (is_in_force(pocket)) {
+            if (pocket.terms.covers(day_)) {
                 funds.granted += pocket.amount;
                 funds.used += pocket.drawn;
                 funds.left.push_back({pocket.terms, pocket.amount - pocket.drawn});
+                funds.shares = funds.shares || (pocket.terms.shared && pocket.amount > 0);
+            } else if (day_ < pocket.terms.period.first) {
+                funds.upcoming.push_back({pocket.terms, pocket.amount});
             }
         return funds;
     }
+
+    [[nodiscard]] std::map<Day, Amount> lapsed() const {
+        std::map<Day, Amount> lost;
+        for (const Pocket& pocket : pockets_)
+            if (pocket.terms.expiry() < day_)
+                lost[pocket.terms.expiry()] += pocket.amount - pocket.drawn;
+        return lost;
+    }
+
+    std::map<Day, Amount> written_off;
 
 private:
     struct Pocket {
@@ -66,10 +91,6 @@ private:
         Amount amount = 0;
         Amount drawn = 0;
     };
-
-    [[nodiscard]] bool is_in_force(const Pocket& pocket) const {
-        return Period{pocket.terms.period.first, pocket.terms.expiry()}.contains(day_);
-    }
 
     void draw(Pocket& pocket, Amount amount) {
         pocket.drawn += amount;
@@ -95,7 +116,7 @@ Amount burn_rate(Day today, const std::vector<DailyUse>& use) {
 std::optional<Day> day_it_runs_out(Purse purse, Day today, Amount burn_rate) {
     for (Day day = today; burn_rate > 0 && day < today + forecast; day += days(1)) {
         purse.move_to(day);
-        purse.spend(day == today ? 0 : burn_rate);
+        purse.spend({day, day, day == today ? 0 : burn_rate});
         if (purse.is_overdrawn())
             return day;
     }
@@ -104,25 +125,27 @@ std::optional<Day> day_it_runs_out(Purse purse, Day today, Amount burn_rate) {
 
 } // namespace
 
-Funds funds_on(Day today, const std::vector<Allowance>& allowances,
-               const std::vector<DailyUse>& use, std::chrono::seconds half_life) {
+Course course_until(Day today, const std::vector<Allowance>& allowances,
+                    const std::vector<DailyUse>& use,
+                    const std::function<bool(const DailyUse&)>& is_covered) {
     Purse purse(allowances);
-    double recent_use = 0;
-    for (const DailyUse& one : use) {
-        const Day day = std::min(one.day, today); // the clock may have been set back
-        purse.move_to(day);
-        purse.spend(one.amount);
-        recent_use += in_units(one.amount) *
-                      std::exp2(std::chrono::duration<double>(day - today) / half_life);
+    Course course;
+    for (DailyUse one : use) {
+        one.day = std::min(one.day, today); // the clock may have been set back
+        purse.move_to(one.day);
+        purse.spend(one);
+        if (purse.is_overdrawn() && one.amount > 0 && is_covered(one))
+            course.passed_up.push_back({one.day, one.since, purse.pass_on(one.amount), true});
     }
     purse.move_to(today);
-    Funds funds = purse.funds();
-    funds.recent_use = std::max(recent_use, 0.0);
+    course.lapsed = purse.lapsed();
+    course.written_off = purse.written_off;
+    Funds& funds = course.funds = purse.funds();
     funds.burn_rate = burn_rate(today, use);
     funds.runs_out = funds.remaining() <= 0 && funds.used > 0
                          ? today
                          : day_it_runs_out(purse, today, funds.burn_rate);
-    return funds;
+    return course;
 }
 
 } // namespace mortise::ledger

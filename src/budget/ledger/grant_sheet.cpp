@@ -8,23 +8,37 @@
 
 #include <algorithm>
 #include <array>
+#include <regex>
 
 namespace mortise::ledger {
 namespace {
 
 constexpr std::size_t longest_note = 500;
 
-enum Column : std::size_t { project, pool, amount, period, from, until, carry_over, note, columns };
+enum Column : std::size_t {
+    project,
+    pool,
+    amount,
+    period,
+    from,
+    until,
+    carry_over,
+    shared,
+    note,
+    columns
+};
 
 /// Without blanks, dashes and underscores. The first is the one that messages use.
-constexpr std::array<std::string_view, columns> headings{"project account",
-                                                         "pool",
-                                                         "amount",
-                                                         "period quarter",
-                                                         "from start startdate",
-                                                         "until to end enddate expires",
-                                                         "carry_over carryover",
-                                                         "note notes comment"};
+constexpr std::array<std::string_view, columns> headings{
+    "project account",
+    "pool",
+    "amount",
+    "period quarter",
+    "from start startdate validfrom",
+    "until to end enddate expires expiry expirydate validuntil validto",
+    "carry_over carryover rollover",
+    "shared",
+    "note notes comment"};
 
 std::optional<Column> column_named(std::string_view heading) {
     std::string word = lower_case(trim(heading.substr(0, heading.find('('))));
@@ -42,27 +56,62 @@ bool is_header(const CsvRow& row) {
     });
 }
 
-bool is_yes(std::string_view text) {
-    const std::string word = lower_case(text);
-    const auto among = [&](std::string_view words) {
-        return std::ranges::count(split(words, " "), word) > 0;
-    };
-    if (!word.empty() && !among("yes y true 1 x no n false 0 none"))
-        throw Error("{} is not an answer to carry_over: write yes or no", quote(text));
-    return among("yes y true 1 x");
-}
-
 std::string name_of(Column column) {
     return std::string(split(headings.at(column), " ").front());
 }
 
-bool could_be_a_term(std::string_view cell) {
+bool is_among(std::string_view words, std::string_view text) {
+    return std::ranges::count(split(words, " "), lower_case(text)) > 0;
+}
+
+constexpr std::string_view yes_words = "yes y true t on 1 x ✓ ✔ ☑ ja j oui si sí sì sim wahr vrai";
+
+bool is_yes(std::string_view text, Column column) {
+    if (!text.empty() && !is_among(yes_words, text) &&
+        !is_among("no n false f off 0 none - nein non falsch faux", text))
+        throw Error("{} is not an answer to {}: write yes or no", quote(text), name_of(column));
+    return is_among(yes_words, text);
+}
+
+/// In any spelling, whether or not `parse_period` could be sure of it.
+bool looks_like_date(std::string_view cell) {
+    static const std::regex date(
+        R"((^|[^\d.])\d{1,4}([-./]) ?\d{1,2}\2 ?\d{1,4}($|[^\d.])|^\d{1,2}[-./]\d{2}(\d\d)?$|)"
+        R"(^(19|20)\d\d([-./]\d{1,2}|\d{4})?$|^(fy|q[1-4]|h[12])[-/ ']*\d{2,4}$|^\d{2,4}[-/ ]*(q[1-4]|h[12])$|)"
+        R"((^|[^a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|)"
+        R"(oct(ober)?|nov(ember)?|dec(ember)?)[-./, ']*\d)");
+    constexpr std::size_t longest_date = 40;
     try {
-        return lower_case(cell) == "yes" || lower_case(cell) == "true" ||
-               parse_period(cell) != Period{};
+        return parse_period(cell) != Period{};
     } catch (const Error&) {
-        return false;
+        return cell.size() <= longest_date && std::regex_search(lower_case(cell), date);
     }
+}
+
+/// "1" may as well be the row's number.
+bool could_be_a_term(std::string_view cell) {
+    return (cell != "1" && is_among(yes_words, cell)) || looks_like_date(cell);
+}
+
+/// Whatever stands under it, such as the number that a spreadsheet has for a day.
+bool could_name_a_term(std::string_view heading) {
+    return std::ranges::any_of(split("valid expir until deadline carry roll lapse share", " "),
+                               [name = lower_case(heading)](std::string_view word) {
+                                   return name.find(word) != std::string::npos;
+                               });
+}
+
+/// A heading's remark must not change what its amounts mean.
+void check_scale(const std::string& heading) {
+    const std::string remark =
+        lower_case(heading.substr(std::min(heading.find('('), heading.size())));
+    for (const std::string_view word : split(remark, "()-/ ,."))
+        if (!is_among("in core cores cpu gpu fpga card node hour hours hrs h unit units su sus "
+                      "service pool's the of total granted",
+                      word))
+            throw Error("the heading {} may mean another unit than the pool's: give the amounts in "
+                        "that, under the heading \"amount\"",
+                        quote(heading));
 }
 
 class Sheet {
@@ -73,6 +122,8 @@ public:
             if (column && std::ranges::count(layout_, column) > 0)
                 throw Error("line {}: {} is a second column for {}: keep one", header.line,
                             quote(heading), name_of(*column));
+            if (column == amount)
+                check_scale(heading);
             layout_.push_back(column);
         }
     }
@@ -91,7 +142,8 @@ public:
                 throw Error("the {} is missing: fill it in, or remove the row", name_of(needed));
         const Period valid = parse_period(cell[period], cell[from], cell[until]);
         return {{lower_case(cell[project]), lower_case(cell[pool])},
-                {{valid, is_yes(cell[carry_over]) && valid.has_end()},
+                {{valid, is_yes(cell[carry_over], carry_over) && valid.has_end(),
+                  is_yes(cell[shared], shared)},
                  parse_amount(cell[amount], separator_ == ';')},
                 checked_note(cell[note]),
                 row.line};
@@ -104,12 +156,13 @@ private:
             throw Error(
                 "{} stands under no heading: remove it, or put a value that has a {} in quotes",
                 quote(cell), quote({&separator_, 1}));
-        if (could_be_a_term(cell))
-            throw Error("{} stands in the unknown column {}; did you mean {}? Rename the column, "
-                        "or remove it",
-                        quote(cell), quote(header_[position]),
-                        quote(nearest(header_[position], {name_of(period), name_of(from),
-                                                          name_of(until), name_of(carry_over)})));
+        if (could_be_a_term(cell) || could_name_a_term(header_[position]))
+            throw Error(
+                "{} stands in the unknown column {}; did you mean {}? Rename the column, "
+                "or remove it",
+                quote(cell), quote(header_[position]),
+                quote(nearest(header_[position], {name_of(period), name_of(from), name_of(until),
+                                                  name_of(carry_over), name_of(shared)})));
     }
 
     std::vector<std::string> header_;

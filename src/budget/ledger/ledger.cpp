@@ -1,167 +1,185 @@
 #include "budget/ledger/ledger.hpp"
 
-#include "budget/ledger/schema.hpp"
-#include "util/error.hpp"
-
 #include <utility>
 
 namespace mortise::ledger {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr int patience_in_ms = 30'000;
+constexpr Amount no_cap = -1;
 
 std::string column_of(Ledger::Mark mark) {
     return mark == Ledger::Mark::charged_from ? "charged_from" : "settled_until";
 }
 
-SQLite::Database open(const fs::path& file) {
-    const bool is_new = !fs::exists(file);
-    try {
-        SQLite::Database database(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
-                                  patience_in_ms);
-        if (is_new) // SQLite gives its journal the same
-            fs::permissions(file, fs::perms{0600});
-        const bool is_empty = database.execAndGet("PRAGMA page_count").getInt64() == 0;
-        if (!is_empty && database.execAndGet("PRAGMA application_id").getInt() != application_id)
-            throw Error("{} is another program's database: move it away", file.string());
-        if (const int found = database.execAndGet("PRAGMA user_version").getInt();
-            found > Ledger::format)
-            throw Error("{} has format {}, and this Mortise knows only up to {}: use a newer "
-                        "Mortise",
-                        file.string(), found, Ledger::format);
-        return database;
-    } catch (const SQLite::Exception& failure) {
-        throw Error("{}: {}: check its owner, or put a backup in its place", file.string(),
-                    failure.what());
-    }
-}
-
 } // namespace
-
-Ledger::Ledger(const fs::path& file, Time now) : database_(open(file)) {
-    database_.exec("PRAGMA synchronous = FULL");
-    if (number("PRAGMA user_version") == 0)
-        transact([&] {
-            database_.exec(schema);
-            insert("INSERT INTO marks VALUES (?1, ?1)", now);
-            database_.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
-                                       application_id, format));
-        });
-    database_.exec("PRAGMA journal_mode = WAL");
-}
 
 std::set<Budget> Ledger::transact(const std::function<void()>& work, bool dry_run) {
     touched_.clear();
+    bool is_done = false;
     try {
-        SQLite::Transaction transaction(database_, SQLite::TransactionBehavior::IMMEDIATE);
-        work();
-        if (dry_run)
-            return {};
-        transaction.commit();
-    } catch (const SQLite::Exception& failure) {
-        throw Error("{} could not be written, and is unchanged: {}", database_.getFilename(),
-                    failure.what());
+        database_.transact([&] {
+            work();
+            is_done = true;
+            return !dry_run;
+        });
+    } catch (const DatabaseFailure& failure) {
+        // A server may have made the commit whose answer was lost.
+        throw DatabaseFailure("the ledger could not be written, {}: {}",
+                              is_done && !database_.is_file()
+                                  ? "unless `mortise statement --by entry` shows otherwise"
+                                  : "and is unchanged",
+                              failure.what());
     }
-    return std::exchange(touched_, {});
+    return dry_run ? std::set<Budget>{} : std::exchange(touched_, {});
+}
+
+std::int64_t Ledger::append(std::string_view table, Values others) {
+    const std::int64_t id = database_.number(fmt::format("SELECT max(id) FROM {}", table)) + 1;
+    others.insert(others.begin(), id);
+    database_.run(fmt::format("INSERT INTO {} VALUES ({})", table, placeholders(others.size())),
+                  others);
+    return id;
 }
 
 void Ledger::add(std::string_view kind, const Budget& budget, const Allowance& allowance,
                  const Signature& signature, const std::string& source) {
-
     const Terms& terms = allowance.terms;
-    insert("INSERT INTO grants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))",
-           signature.time, signature.author, signature.note, std::string(kind), budget.project,
-           budget.pool, allowance.amount, number_of(terms.period.first),
-           number_of(terms.period.last), terms.carry_over ? 1 : 0, source);
-    if (number("SELECT sum(amount) FROM grants WHERE project = ? AND pool = ?", budget.project,
-               budget.pool) > largest_total)
+    append("grants",
+           {signature.time, signature.author, signature.note, std::string(kind), budget.project,
+            budget.pool, allowance.amount, number_of(terms.period.first),
+            number_of(terms.period.last), terms.carry_over ? 1 : 0, source, terms.shared ? 1 : 0});
+    if (database_.number("SELECT sum(amount) FROM grants WHERE project = ? AND pool = ?",
+                         {budget.project, budget.pool}) > largest_total)
         throw Error("the {} grants of {} would pass the limit of {} in all: grant less",
                     budget.pool, budget.project, format_amount(largest_total));
     touched_.insert(budget);
 }
 
 void Ledger::add(const Charge& charge, const Signature& signature) {
-    insert("INSERT INTO charges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", signature.time,
-           signature.author, signature.note, std::string(charge.kind), charge.budget.project,
-           charge.budget.pool, charge.amount, charge.user, number_of(charge.day), charge.run);
+    const auto& [project, pool] = charge.budget;
+    append("charges", {signature.time, signature.author, signature.note, std::string(charge.kind),
+                       project, pool, charge.amount, charge.user, number_of(charge.day), charge.run,
+                       charge.age.count()});
+    Values sum{project, pool, number_of(charge.day), charge.age.count(), charge.user};
+    sum.emplace_back(charge.amount +
+                     database_.number("SELECT amount FROM days WHERE project = ? AND pool = ? AND "
+                                      "day = ? AND age = ? AND user = ?",
+                                      sum));
+    database_.run("REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?)", sum);
     touched_.insert(charge.budget);
 }
 
+void Ledger::add_cap(const Budget& budget, const std::string& user, std::optional<Amount> amount,
+                     const Signature& signature) {
+    append("caps", {signature.time, signature.author, signature.note, budget.project, budget.pool,
+                    user, amount.value_or(no_cap)});
+    touched_.insert(budget);
+}
+
 bool Ledger::has_source(const std::string& source) const {
-    return number("SELECT 1 FROM grants WHERE source = ?", source) == 1;
+    return !source.empty() &&
+           database_.number("SELECT 1 FROM grants WHERE source = ?", {source}) == 1;
 }
 
 std::set<Budget> Ledger::budgets() const {
     std::set<Budget> found;
-    for (auto row = query(
-             "SELECT project, pool FROM grants UNION SELECT DISTINCT project, pool FROM days");
-         row.executeStep();)
-        found.insert({row.getColumn(0).getString(), row.getColumn(1).getString()});
+    for (const char* table : {"grants", "days", "caps"})
+        for (const Row& row :
+             database_.rows(fmt::format("SELECT DISTINCT project, pool FROM {}", table)))
+            found.insert({row.text(0), row.text(1)});
     return found;
 }
 
 std::vector<Allowance> Ledger::allowances(const Budget& budget) const {
     std::vector<Allowance> found;
-    for (auto row = query("SELECT first_day, last_day, carry_over, sum(amount) FROM grants "
-                          "WHERE project = ? AND pool = ? GROUP BY 1, 2, 3",
-                          budget.project, budget.pool);
-         row.executeStep();)
-        found.push_back({{{day_numbered(row.getColumn(0)), day_numbered(row.getColumn(1))},
-                          row.getColumn(2).getInt() != 0},
-                         row.getColumn(3)});
+    for (const Row& row :
+         database_.rows("SELECT first_day, last_day, carry_over, shared, sum(amount) FROM grants "
+                        "WHERE project = ? AND pool = ? GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4",
+                        {budget.project, budget.pool}))
+        found.push_back(
+            {{{row.day(0), row.day(1)}, row.number(2) != 0, row.number(3) != 0}, row.number(4)});
     return found;
 }
 
-Funds Ledger::funds(const Budget& budget, Day today, std::chrono::seconds half_life) const {
-    std::vector<DailyUse> use;
-    for (auto row = query("SELECT day, sum(amount) FROM days WHERE project = ? AND pool = ? "
-                          "GROUP BY day ORDER BY day",
-                          budget.project, budget.pool);
-         row.executeStep();)
-        use.push_back({day_numbered(row.getColumn(0)), row.getColumn(1)});
-    return funds_on(today, allowances(budget), use, half_life);
+std::vector<DailyUse> Ledger::use(const Budget& budget, Day last) const {
+    std::vector<DailyUse> found;
+    for (const Row& row : database_.rows(
+             "SELECT day, age, sum(amount) FROM days WHERE project = ? AND pool = ? AND day <= ? "
+             "GROUP BY day, age ORDER BY day, age",
+             {budget.project, budget.pool, number_of(last)}))
+        found.push_back({row.day(0), row.day(0) - std::chrono::days(row.number(1)), row.number(2)});
+    return found;
+}
+
+std::map<std::string, Amount> Ledger::caps(const Budget& budget) const {
+    std::map<std::string, Amount> found;
+    for (const Row& row :
+         database_.rows("SELECT user, amount FROM caps WHERE project = ? AND pool = ? ORDER BY id",
+                        {budget.project, budget.pool}))
+        found[row.text(0)] = row.number(1);
+    std::erase_if(found, [](const auto& entry) { return entry.second == no_cap; });
+    return found;
+}
+
+Tree Ledger::tree() const {
+    Tree tree;
+    for (const Row& row :
+         database_.rows("SELECT project, since, parent FROM parents ORDER BY 1, 2"))
+        tree.add(row.text(0), row.day(1), row.text(2));
+    return tree;
+}
+
+void Ledger::set_parent(const std::string& project, Day since, const std::string& parent) {
+    database_.run("DELETE FROM parents WHERE project = ? AND since >= ?",
+                  {project, number_of(since)});
+    database_.run("INSERT INTO parents VALUES (?, ?, ?)", {project, number_of(since), parent});
 }
 
 Time Ledger::mark(Mark which) const {
-    return number("SELECT " + column_of(which) + " FROM marks");
+    return database_.number("SELECT " + column_of(which) + " FROM marks");
 }
 
 void Ledger::set_mark(Mark which, Time time) {
-    query("UPDATE marks SET " + column_of(which) + " = ?", time).exec();
+    database_.run("UPDATE marks SET " + column_of(which) + " = ?", {time});
 }
 
 std::set<Time> Ledger::suspensions() const {
     std::set<Time> times;
-    for (auto row = query("SELECT time FROM suspensions"); row.executeStep();)
-        times.insert(row.getColumn(0).getInt64());
+    for (const Row& row : database_.rows("SELECT time FROM suspensions"))
+        times.insert(row.number(0));
     return times;
 }
 
 void Ledger::set_suspensions(const std::set<Time>& times) {
-    database_.exec("DELETE FROM suspensions");
+    database_.run("DELETE FROM suspensions");
     for (const Time time : times)
-        insert("INSERT INTO suspensions VALUES (?)", time);
+        database_.run("INSERT INTO suspensions VALUES (?)", {time});
+}
+
+std::set<std::string> Ledger::notices() const {
+    std::set<std::string> names;
+    for (const Row& row : database_.rows("SELECT name FROM notices"))
+        names.insert(row.text(0));
+    return names;
+}
+
+void Ledger::add_notice(const std::string& name, Time now) {
+    database_.run("REPLACE INTO notices VALUES (?, ?)", {name, now});
 }
 
 std::vector<std::string> Ledger::damage() const {
     std::vector<std::string> found;
-    for (auto row = query("PRAGMA integrity_check"); row.executeStep();)
-        if (const std::string text = row.getColumn(0).getString(); text != "ok")
-            found.push_back(text);
-    for (auto row = query("SELECT project, pool, day FROM (SELECT project, pool, day, amount FROM "
-                          "days UNION ALL SELECT project, pool, day, -amount FROM charges) "
-                          "GROUP BY 1, 2, 3 HAVING sum(amount) != 0 LIMIT 100");
-         row.executeStep();)
+    if (database_.is_file())
+        for (const Row& row : database_.rows("PRAGMA integrity_check"))
+            if (row.text(0) != "ok")
+                found.push_back(row.text(0));
+    for (const Row& row : database_.rows(
+             "SELECT project, pool, day FROM (SELECT project, pool, day, amount FROM days "
+             "UNION ALL SELECT project, pool, day, -amount FROM charges) AS sides "
+             "GROUP BY 1, 2, 3 HAVING sum(amount) != 0 LIMIT 100"))
         found.push_back(fmt::format("the {} total of {} on {} is not the sum of its charges",
-                                    row.getColumn(1).getString(), row.getColumn(0).getString(),
-                                    format_day(day_numbered(row.getColumn(2)))));
+                                    row.text(1), row.text(0), format_day(row.day(2))));
     return found;
-}
-
-void Ledger::copy_to(const fs::path& file) const {
-    query("VACUUM INTO ?", file.string()).exec();
 }
 
 } // namespace mortise::ledger

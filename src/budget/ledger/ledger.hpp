@@ -1,14 +1,9 @@
-// The books: one SQLite file, to which entries are only ever added.
+// The books, to which entries are only ever added.
 #pragma once
 
+#include "budget/ledger/database.hpp"
 #include "budget/ledger/funds.hpp"
-
-#include <SQLiteCpp/SQLiteCpp.h>
-#include <SQLiteCpp/VariadicBind.h>
-
-#include <filesystem>
-#include <functional>
-#include <set>
+#include "budget/ledger/tree.hpp"
 
 namespace mortise::ledger {
 
@@ -26,16 +21,20 @@ struct Charge {
     std::string user;
     Day day;
     Amount amount = 0;
-    std::int64_t run = 0; ///< zero if it has none
+    std::int64_t run = 0;    ///< zero if it has none
+    std::chrono::days age{}; ///< of the run, on that day
 };
 
-/// One connection, for one thread at a time. Readers do not delay the writer.
+/// One connection, for one thread at a time. Only one may write, and readers do not delay it.
 class Ledger {
 public:
-    static constexpr int format = 1;
+    /// The database must have a ledger of today's format. `cluster` is where the new runs are.
+    Ledger(Database database, std::string cluster)
+        : database_(std::move(database)), cluster_(std::move(cluster)) {}
 
-    /// Makes the file if there is none. Throws if it is no ledger, or of a newer format.
-    Ledger(const std::filesystem::path& file, Time now);
+    [[nodiscard]] Database& database() { return database_; }
+    [[nodiscard]] const Database& database() const { return database_; }
+    [[nodiscard]] const std::string& cluster() const { return cluster_; }
 
     /// Runs `work` as one transaction, which is on the disk when this returns. If it throws or
     /// `dry_run` is set, nothing changes. Returns the budgets that it added to.
@@ -46,12 +45,22 @@ public:
     void add(std::string_view kind, const Budget& budget, const Allowance& allowance,
              const Signature& signature, const std::string& source = "");
     void add(const Charge& charge, const Signature& signature);
+    /// It takes the place of the member's last one. Without an amount, it only lifts that.
+    void add_cap(const Budget& budget, const std::string& user, std::optional<Amount> amount,
+                 const Signature& signature);
+    /// To a table whose first column is its id, which it returns.
+    std::int64_t append(std::string_view table, Values others);
 
     [[nodiscard]] bool has_source(const std::string& source) const;
     [[nodiscard]] std::set<Budget> budgets() const;
     [[nodiscard]] std::vector<Allowance> allowances(const Budget& budget) const;
-    [[nodiscard]] Funds funds(const Budget& budget, Day today,
-                              std::chrono::seconds half_life = std::chrono::weeks(1)) const;
+    /// In order of days.
+    [[nodiscard]] std::vector<DailyUse> use(const Budget& budget, Day last) const;
+    /// By user.
+    [[nodiscard]] std::map<std::string, Amount> caps(const Budget& budget) const;
+
+    [[nodiscard]] Tree tree() const;
+    void set_parent(const std::string& project, Day since, const std::string& parent);
 
     enum class Mark {
         charged_from, ///< nothing that ran earlier is charged
@@ -64,35 +73,16 @@ public:
     [[nodiscard]] std::set<Time> suspensions() const;
     void set_suspensions(const std::set<Time>& times);
 
-    /// What is wrong with the file itself.
+    /// The names of the notices that have been mailed.
+    [[nodiscard]] std::set<std::string> notices() const;
+    void add_notice(const std::string& name, Time now);
+
+    /// What is wrong with the tables themselves.
     [[nodiscard]] std::vector<std::string> damage() const;
-    /// A whole and consistent copy, even while another connection writes.
-    void copy_to(const std::filesystem::path& file) const;
-
-    template <typename... Values>
-    [[nodiscard]] SQLite::Statement query(const std::string& sql, const Values&... values) const {
-        SQLite::Statement statement(database_, sql);
-        if constexpr (sizeof...(values) > 0)
-            SQLite::bind(statement, values...);
-        return statement;
-    }
-
-    /// The first column of the first row; zero if there is none.
-    template <typename... Values>
-    [[nodiscard]] std::int64_t number(const std::string& sql, const Values&... values) const {
-        SQLite::Statement row = query(sql, values...);
-        return row.executeStep() ? row.getColumn(0).getInt64() : 0;
-    }
-
-    /// Returns the id of the row.
-    template <typename... Values>
-    std::int64_t insert(const std::string& sql, const Values&... values) {
-        query(sql, values...).exec();
-        return database_.getLastInsertRowid();
-    }
 
 private:
-    SQLite::Database database_;
+    Database database_;
+    std::string cluster_;
     std::set<Budget> touched_;
 };
 

@@ -5,6 +5,9 @@
 #include "budget/pricing/amount.hpp"
 
 #include <array>
+#include <optional>
+#include <set>
+#include <variant>
 #include <vector>
 
 namespace mortise::ledger {
@@ -12,8 +15,8 @@ namespace mortise::ledger {
 inline constexpr std::size_t most_report_lines = 200'000;
 
 /// What one line of a statement stands for. "entry" lists what people have entered.
-inline constexpr std::array<std::string_view, 9> groupings{
-    "project", "pool", "user", "job", "day", "month", "quarter", "year", "entry"};
+inline constexpr std::array<std::string_view, 11> groupings{
+    "project", "pool", "user", "queue", "qos", "job", "day", "month", "quarter", "year", "entry"};
 
 /// An empty name selects all.
 struct Selection {
@@ -23,16 +26,17 @@ struct Selection {
     std::string pool;
     std::string user;
     std::string job;
+    bool as_invoice = false;
 };
 
-struct ReportLine {
-    std::vector<std::string> cells;
-    Amount amount = 0;
-};
+/// Without a list, all.
+using ProjectList = std::optional<std::set<std::string>>;
+
+using ReportCell = std::variant<std::string, Amount>;
+using ReportLine = std::vector<ReportCell>;
 
 struct Report {
-    std::vector<std::string> columns; ///< of the cells; one of them is "pool"
-    std::string amount_column;
+    std::vector<std::string> columns; ///< one of them is "pool"
     std::vector<ReportLine> lines;
 };
 

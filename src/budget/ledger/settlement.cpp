@@ -48,35 +48,44 @@ Settlement::Settlement(Ledger& ledger, Tariffs& tariffs, Overtime overtime)
       charged_from_(ledger.mark(Ledger::Mark::charged_from)) {}
 
 Settlement::Record Settlement::record_of(const Run& run) const {
-    auto row = ledger_->query(
-        "SELECT id, fingerprint, tariff, overtime FROM runs WHERE job = ? AND submitted = ?",
-        run.key.job, run.key.submitted);
-    if (!row.executeStep())
+    const auto rows =
+        ledger_->database().rows("SELECT id, fingerprint, tariff, overtime FROM runs WHERE job = ? "
+                                 "AND submitted = ? AND cluster = ?",
+                                 {run.key.job, run.key.submitted, ledger_->cluster()});
+    if (rows.empty())
         return {.tariff = Tariffs::id_at(*ledger_, run.started),
                 .overtime = overtime_.of(run.queue)};
-    return {row.getColumn(0), row.getColumn(1).getString(), row.getColumn(2),
-            seconds(row.getColumn(3).getInt64())};
+    return {rows[0].number(0), rows[0].text(1), rows[0].number(2), seconds(rows[0].number(3))};
 }
 
 std::vector<Charge> Settlement::shortfall(const Run& run, const Record& record) {
-    std::map<std::tuple<Budget, std::string, Day>, Amount> due;
     const ShapeIndex& tariff = tariffs_->get(*ledger_, record.tariff);
-    for (const auto& [pool, amount] : price(tariff.site(), usage_of(tariff, run.allocation),
-                                            run.queue, run.qos, charged_time(run, record.overtime)))
+    const Usage usage = usage_of(tariff, run.allocation);
+    const seconds time = charged_time(run, record.overtime);
+    const Cost cost = price(tariff.site(), usage, run.queue, run.qos, time);
+    if (cost.empty() && record.id == 0) {
+        const std::vector<Sum> sums = sums_of(tariff.site(), usage, run.queue, run.qos, time);
+        return {{"run",
+                 {run.project, sums.empty() ? "" : sums.front().pool->name},
+                 run.user,
+                 day_of(run.ended)}};
+    }
+    std::map<std::tuple<Budget, std::string, Day>, Amount> due;
+    for (const auto& [pool, amount] : cost)
         for (const auto& [day, part] : split_by_day(amount, run, charged_from_))
             due[{{run.project, pool}, run.user, day}] = part;
-    for (auto row = ledger_->query("SELECT project, pool, user, day, amount FROM charges "
-                                   "WHERE run = ? AND +kind = 'run'",
-                                   record.id);
-         record.id != 0 && row.executeStep();)
-        due[{{row.getColumn(0).getString(), row.getColumn(1).getString()},
-             row.getColumn(2).getString(),
-             day_numbered(row.getColumn(3))}] -= row.getColumn(4).getInt64();
+    if (record.id != 0)
+        for (const Row& row : ledger_->database().rows(
+                 "SELECT project, pool, user, day, amount, kind FROM charges WHERE run = ?",
+                 {record.id}))
+            if (row.text(5) == "run")
+                due[{{row.text(0), row.text(1)}, row.text(2), row.day(3)}] -= row.number(4);
 
     std::vector<Charge> charges;
     for (const auto& [place, amount] : due)
         if (const auto& [budget, user, day] = place; amount != 0)
-            charges.push_back({"run", budget, user, day, amount});
+            charges.push_back(
+                {"run", budget, user, day, amount, 0, day - std::min(day_of(run.started), day)});
     return charges;
 }
 
@@ -88,16 +97,26 @@ bool Settlement::charge(const Run& run, Time now) {
     if (record.fingerprint == fingerprint)
         return false;
     std::vector<Charge> charges = shortfall(run, record);
-    const std::int64_t id = ledger_->insert(
-        "INSERT OR REPLACE INTO runs VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        record.id, run.key.job, run.key.submitted, run.parent, run.label, run.queue, run.started,
-        run.ended, charged_time(run, record.overtime).count(), fingerprint, record.tariff,
-        record.overtime.count());
+    const std::int64_t id =
+        record.id != 0 ? record.id : ledger_->database().number("SELECT max(id) FROM runs") + 1;
+    ledger_->database().run(fmt::format("REPLACE INTO runs VALUES ({})", placeholders(14)),
+                            {id, run.key.job, run.key.submitted, run.parent, run.label, run.queue,
+                             run.started, run.ended, charged_time(run, record.overtime).count(),
+                             fingerprint, record.tariff, record.overtime.count(),
+                             ledger_->cluster(), run.qos});
     for (Charge& one : charges) {
         one.run = id;
         ledger_->add(one, {.time = now});
     }
     return !charges.empty();
+}
+
+bool Settlement::charge_unreported(const Run& run, Time now) {
+    return ledger_->database().number(
+               "SELECT 1 FROM runs WHERE job = ? AND (submitted = ? OR started = ?) AND cluster = "
+               "?",
+               {run.key.job, run.key.submitted, run.started, ledger_->cluster()}) == 0 &&
+           charge(run, now);
 }
 
 std::vector<std::string> Settlement::audit(const std::vector<Run>& runs, Time first, Time last) {
@@ -117,14 +136,13 @@ std::vector<std::string> Settlement::audit(const std::vector<Run>& runs, Time fi
                     format_time(run.ended), format_amount(std::abs(amount), 6),
                     amount > 0 ? "little" : "much", budget.pool, budget.project));
     }
-    for (auto row = ledger_->query(
-             "SELECT job, submitted, label, ended FROM runs WHERE ended BETWEEN ? AND ?", first,
-             last);
-         row.executeStep();)
-        if (!reported.contains({row.getColumn(0), row.getColumn(1)}))
+    for (const Row& row : ledger_->database().rows("SELECT job, submitted, label, ended FROM runs "
+                                                   "WHERE ended BETWEEN ? AND ? AND cluster = ?",
+                                                   {first, last, ledger_->cluster()}))
+        if (!reported.contains({static_cast<std::uint32_t>(row.number(0)), row.number(1)}))
             findings.push_back(
                 fmt::format("job {}, which ended at {}, is charged, but slurmdbd has no such run",
-                            row.getColumn(2).getString(), format_time(row.getColumn(3))));
+                            row.text(2), format_time(row.number(3))));
     return findings;
 }
 

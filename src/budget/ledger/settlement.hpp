@@ -1,4 +1,4 @@
-// Charging the runs that slurmdbd reports.
+// Charging the runs that have ended.
 #pragma once
 
 #include "budget/ledger/run.hpp"
@@ -13,6 +13,8 @@ public:
     /// Reading a run again changes nothing, unless slurmdbd has changed its record, as it does
     /// after a crash of the controller: then the difference is added. True if it added anything.
     bool charge(const Run& run, Time now);
+    /// For a run as slurmctld listed it, which gives way to any record of slurmdbd's.
+    bool charge_unreported(const Run& run, Time now);
 
     /// Where the ledger and `runs` disagree about those that ended from `first` to `last`.
     std::vector<std::string> audit(const std::vector<Run>& runs, Time first, Time last);
@@ -26,7 +28,7 @@ private:
     };
 
     [[nodiscard]] Record record_of(const Run& run) const;
-    /// What the ledger lacks of the run's price.
+    /// What the ledger lacks of the run's price. A new run that is free lacks a charge of nothing.
     std::vector<Charge> shortfall(const Run& run, const Record& record);
 
     Ledger* ledger_;

@@ -6,9 +6,8 @@
 
 namespace mortise::ledger {
 
-/// `visible` are the projects that the reader may see; all if there is no list.
-Report statement(const Ledger& ledger, const Selection& selection,
-                 const std::optional<std::set<std::string>>& visible);
+/// `projects` take the place of the selection's one.
+Report statement(const Ledger& ledger, const Selection& selection, const ProjectList& projects);
 
 /// An SQL condition on the charges. Throws unless `job` is like "12", "12_3" or "12+1".
 std::string charges_of_job(const std::string& job);

@@ -11,6 +11,9 @@ namespace mortise::ledger {
 /// Makes the site's prices those of runs that start from now on, unless they are already.
 void adopt_tariff(Ledger& ledger, Site site, Time now);
 
+/// Keeps a copy of each in `folder`, and takes from there those that a restored ledger lacks.
+void exchange_tariffs(Ledger& ledger, const std::filesystem::path& folder);
+
 class Tariffs {
 public:
     /// The one in force then. History from before the first gets the newest.

@@ -38,15 +38,15 @@ void MaxCost::add_queue(const std::string& queue) {
         if (!most.wants_devices() && !kinds.empty())
             with_unasked_devices_.insert(candidate.shape);
     }
-    outcomes_.push_back({queue, most.on(most.candidates())});
+    outcomes_.push_back({queue, most.on(most.candidates()), most.nodes()});
     for (const auto& [devices, candidates] : by_devices) {
         const Usage usage = most.on(candidates);
         if (by_devices.size() > 1 && most.can_run_on(candidates))
-            outcomes_.push_back({queue, usage});
+            outcomes_.push_back({queue, usage, most.nodes()});
         if (devices.empty())
             can_avoid_devices_ = can_avoid_devices_ || most.can_run_on(candidates);
         else if (const auto without = most.in_blocks_without_devices(candidates))
-            outcomes_.push_back({queue, *without});
+            outcomes_.push_back({queue, *without, most.nodes()});
     }
 }
 
@@ -71,7 +71,7 @@ Cost MaxCost::cost(const Overtime& overtime, std::chrono::minutes limit) const {
         for (const auto& [pool, amount] :
              price(index_->site(), outcome.usage, outcome.queue, priced_->qos,
                    overtime.added_to(limit, outcome.queue)))
-            most[pool] = std::max(most[pool], capped_product(amount, priced_->members));
+            most[pool] = std::max(most[pool], amount);
     return most;
 }
 

@@ -17,6 +17,7 @@ public:
     [[nodiscard]] bool wants_devices() const {
         return footprint_.wants_devices() || footprint_.wants_shards();
     }
+    [[nodiscard]] Span nodes() const { return footprint_.nodes(); }
     [[nodiscard]] bool can_run_on(const std::vector<Candidate>& some) const;
 
     /// With no shapes to go by, it is what the request spells out.

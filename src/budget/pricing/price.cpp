@@ -194,25 +194,37 @@ Usage usage_of(const ShapeIndex& index, const Allocation& allocation) {
     return {held, types_of(allocation, nodes)};
 }
 
-Cost price(const Site& site, const Usage& usage, const std::string& queue, const std::string& qos,
-           std::chrono::seconds time) {
+std::vector<Sum> sums_of(const Site& site, const Usage& usage, const std::string& queue,
+                         const std::string& qos, std::chrono::seconds time) {
     Quantities held = usage.quantities;
     held.hours = std::chrono::duration<double, std::chrono::hours::period>(time).count();
-    Cost cost;
+    std::vector<Sum> sums;
     for (const Draw& draw : draws_of(site, held, queue)) {
         const Pool& pool = *draw.pool;
         held.gpus = gpus_charged(pool, usage);
         double devices = 0;
         for (const DeviceKind* kind : draw.kinds)
             devices += held.*kind->quantity;
-        held.count = devices > 0 && pool.name != "cpu" ? devices : held.cores;
+        const bool counts_devices = devices > 0 && pool.name != "cpu";
+        held.count = counts_devices ? devices : held.cores;
         const auto own = pool.queue_charges.find(queue);
         const Formula& formula = own == pool.queue_charges.end() ? pool.charge : own->second;
         const double rate = pool.rate * rate_of(pool.queue_rates, queue) *
                             qos_rate(pool, qos, usage.is_worst_case) * type_rate(draw, usage);
-        if (const Amount amount = from_units(formula(held) * rate); amount > 0)
-            cost[pool.name] = amount;
+        const char* noun = !counts_devices          ? "core"
+                           : draw.kinds.size() == 1 ? draw.kinds.front()->noun
+                                                    : "device";
+        sums.push_back({&pool, &formula, held, noun, rate});
     }
+    return sums;
+}
+
+Cost price(const Site& site, const Usage& usage, const std::string& queue, const std::string& qos,
+           std::chrono::seconds time) {
+    Cost cost;
+    for (const Sum& sum : sums_of(site, usage, queue, qos, time))
+        if (const Amount amount = sum.amount(); amount > 0)
+            cost[sum.pool->name] = amount;
     return cost;
 }
 

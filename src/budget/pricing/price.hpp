@@ -27,7 +27,21 @@ std::vector<const DeviceKind*> kinds_in(const Quantities& quantities);
 
 Usage usage_of(const ShapeIndex& index, const Allocation& allocation);
 
-/// `qos` is a comma list; empty if it is not known.
+/// How one pool's part of a price comes about.
+struct Sum {
+    const Pool* pool = nullptr;
+    const Formula* formula = nullptr;
+    Quantities quantities;
+    std::string_view counted; ///< what `count` counts: "core", "GPU"
+    double rate = 1;
+
+    [[nodiscard]] Amount amount() const { return from_units((*formula)(quantities)*rate); }
+};
+
+/// One for each pool on which the run draws. `qos` is a comma list; empty if it is not known.
+std::vector<Sum> sums_of(const Site& site, const Usage& usage, const std::string& queue,
+                         const std::string& qos, std::chrono::seconds time);
+
 Cost price(const Site& site, const Usage& usage, const std::string& queue, const std::string& qos,
            std::chrono::seconds time);
 

@@ -3,7 +3,6 @@
 
 #include "budget/pricing/max_cost.hpp"
 #include "priority/ranker.hpp"
-#include "request/request_fields.hpp"
 
 #include <filesystem>
 #include <variant>
@@ -20,35 +19,42 @@ inline std::filesystem::path plugin_socket(const std::filesystem::path& state_fo
 struct Submission {
     PricedJob priced;
     std::uint32_t owner = 0;
-    std::string estimate; ///< if it is only to be priced, the name to keep that under
+    std::vector<std::string> above; ///< the accounts above its own, the nearest first
+    std::string estimate;           ///< if it is only to be priced, the name to keep that under
+    std::int64_t begins = 0;
+    std::uint32_t component = 0; ///< of a heterogeneous job
+    bool is_new = true;          ///< or a waiting job as an update would leave it
 };
 
-/// From `scontrol update`. What is absent stays as it is.
-struct PricedUpdate {
-    std::string job;        ///< "12", "12_3", "12_[1-5]" or "12+1"
-    std::string commitment; ///< from the job's record
-    std::uint32_t caller = 0;
-    bool by_operator = false;
-    std::optional<std::string> project;
-    std::optional<std::string> qos;
-    std::optional<std::uint64_t> minutes;
-    std::optional<std::int64_t> end;
-    std::uint64_t cpus = 0;
-    RequestEdit edit;
-
-    [[nodiscard]] PricedJob applied_to(PricedJob priced) const;
-    bool operator==(const PricedUpdate&) const = default;
+/// A job that has its nodes, and is about to launch or to get more time.
+struct Launch {
+    std::uint32_t job = 0;
+    std::int64_t submitted = 0;
+    std::string project;
+    std::vector<std::string> above;
+    std::string user;
+    std::string queue;
+    std::string qos;
+    Allocation allocation;
+    std::uint64_t minutes = 0;
 };
 
-using Question = std::variant<Submission, PricedUpdate>;
+using Question = std::variant<Submission, Launch>;
 
 struct Verdict {
     bool admitted = false;
+    bool waits = false;     ///< for funds
     std::string message;    ///< for the user
     std::string commitment; ///< its id
     Standing standing;
     std::string excluded_nodes; ///< on which the job would draw on a spent pool
 };
+
+/// The job waits if any of its pools refuses.
+Verdict verdict_without_daemon(const ShapeIndex& index, const PricedJob& priced);
+
+/// Whether it draws on a pool that refuses.
+bool can_be_refused(const ShapeIndex& index, const Launch& launch);
 
 std::string encode(const Question& question);
 std::string encode(const Verdict& verdict);

@@ -21,7 +21,14 @@ struct HttpRequest {
 };
 
 struct HttpResponse {
-    enum Status : unsigned { ok = 200, moved = 301, refused = 400, not_found = 404, failed = 500 };
+    enum Status : unsigned {
+        ok = 200,
+        moved = 301,
+        refused = 400,
+        not_found = 404,
+        failed = 500,
+        elsewhere = 503
+    };
 
     std::string body;
     std::string type;

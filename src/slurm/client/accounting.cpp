@@ -2,8 +2,9 @@
 
 #include "os/user.hpp"
 #include "slurm/client/replies.hpp"
-#include "slurm/client/tres.hpp"
 #include "slurm/common/job_fields.hpp"
+#include "slurm/common/tres.hpp"
+#include "submit/record.hpp"
 #include "util/strings.hpp"
 
 #include <slurm/slurmdb.h>
@@ -60,10 +61,28 @@ Names resource_names(void* connection) {
     return names;
 }
 
-Names qos_names(void* connection) {
+/// slurmdbd keeps a transaction open for each connection, which would show the same rows for ever.
+void look_anew(void* connection) {
+    slurmdb_connection_commit(connection, false);
+}
+
+OwnedList associations_of(void* connection) {
+    look_anew(connection);
+    const OwnedList clusters = list_of({text_of(compat_conf()->cluster_name)});
+    slurmdb_assoc_cond_t wanted{};
+    wanted.cluster_list = clusters.get();
+    without_inherited_limits(wanted);
+    return answer(slurmdb_associations_get(connection, &wanted), "list its associations");
+}
+
+OwnedList qoses_of(void* connection) {
     slurmdb_qos_cond_t all{};
     include_deleted(all);
-    const OwnedList list = answer(slurmdb_qos_get(connection, &all), "list its QOSes");
+    return answer(slurmdb_qos_get(connection, &all), "list its QOSes");
+}
+
+Names qos_names(void* connection) {
+    const OwnedList list = qoses_of(connection);
     Names names;
     for (const auto* qos : items<slurmdb_qos_rec_t>(list.get()))
         names[qos->id] = text_of(qos->name);
@@ -120,9 +139,7 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
     wanted.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC;
     wanted.usage_start = first;
     wanted.usage_end = last;
-    // slurmdbd keeps a transaction open for each connection, which would show the same rows for
-    // ever.
-    slurmdb_connection_commit(connection_, false);
+    look_anew(connection_);
     const OwnedList rows = answer(slurmdb_jobs_get(connection_, &wanted), "list its jobs");
 
     // Asked even for no rows, since slurmdbd reports none when it has lost its database.
@@ -130,7 +147,8 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
     Names qoses = slurm_list_count(rows.get()) > 0 ? qos_names(connection_) : Names{};
     std::vector<ledger::Run> found;
     for (const auto* row : items<slurmdb_job_rec_t>(rows.get()))
-        if (has_run(*row))
+        if (has_run(*row) &&
+            read_record(text_of(row->admin_comment)).funding.stopped_run != row->submit)
             found.push_back(run_of(*row, resources, qoses));
     return found;
 }
@@ -151,26 +169,49 @@ Member Accounting::member(const std::string& user) const {
         for (const auto* association : items<slurmdb_assoc_rec_t>(record->assoc_list))
             member.projects.insert(text_of(association->acct));
         for (const auto* coordinated : items<slurmdb_coord_rec_t>(record->coord_accts))
-            member.projects.insert(text_of(coordinated->name));
+            member.coordinated.insert(text_of(coordinated->name));
     }
+    member.projects.insert(member.coordinated.begin(), member.coordinated.end());
     return member;
 }
 
-std::set<std::string> Accounting::projects() const {
-    slurmdb_account_cond_t all{};
-    const OwnedList list = answer(slurmdb_accounts_get(connection_, &all), "list its accounts");
-    std::set<std::string> names;
+ledger::Parents Accounting::parents() const {
+    const OwnedList list = associations_of(connection_);
+    ledger::Parents found;
+    for (const auto* association : items<slurmdb_assoc_rec_t>(list.get()))
+        if (text_of(association->user).empty())
+            found[text_of(association->acct)] = text_of(association->parent_acct);
+    return found;
+}
+
+std::set<std::string> Accounting::coordinators(const std::string& project) const {
+    look_anew(connection_);
+    const OwnedList accounts = list_of({project});
+    slurmdb_assoc_cond_t associations{};
+    associations.acct_list = accounts.get();
+    slurmdb_account_cond_t wanted{};
+    wanted.assoc_cond = &associations;
+    include_coordinators(wanted);
+    const OwnedList list = answer(slurmdb_accounts_get(connection_, &wanted), "look up an account");
+    std::set<std::string> own;
+    std::set<std::string> above;
     for (const auto* account : items<slurmdb_account_rec_t>(list.get()))
-        names.insert(text_of(account->name));
-    return names;
+        for (const auto* coordinator : items<slurmdb_coord_rec_t>(account->coordinators))
+            (coordinator->direct == 1 ? own : above).insert(text_of(coordinator->name));
+    return own.empty() ? above : own;
+}
+
+std::map<std::string, std::uint32_t> Accounting::qos_priorities() const {
+    look_anew(connection_);
+    const OwnedList list = qoses_of(connection_);
+    std::map<std::string, std::uint32_t> found;
+    for (const auto* qos : items<slurmdb_qos_rec_t>(list.get()))
+        found[text_of(qos->name)] = static_cast<std::uint32_t>(given(qos->priority));
+    return found;
 }
 
 std::map<std::string, std::set<std::string>> Accounting::members() const {
-    const OwnedList clusters = list_of({text_of(compat_conf()->cluster_name)});
-    slurmdb_assoc_cond_t wanted{};
-    wanted.cluster_list = clusters.get();
-    const OwnedList list =
-        answer(slurmdb_associations_get(connection_, &wanted), "list its associations");
+    const OwnedList list = associations_of(connection_);
     std::map<std::string, std::set<std::string>> found;
     for (const auto* association : items<slurmdb_assoc_rec_t>(list.get()))
         if (!text_of(association->user).empty())

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "budget/ledger/run.hpp"
+#include "budget/ledger/tree.hpp"
 
 #include <set>
 
 namespace mortise::slurm {
 
 struct Member {
-    bool is_operator = false;       ///< or an administrator
-    std::set<std::string> projects; ///< with those that the user coordinates
+    bool is_operator = false;          ///< or an administrator
+    std::set<std::string> projects;    ///< with those that the user coordinates
+    std::set<std::string> coordinated; ///< with those below them
 };
 
 /// One connection, for one thread. It needs a Controller to exist.
@@ -23,9 +25,13 @@ public:
     /// Every run that ended from `first` to `last`, requeued and resized ones too.
     [[nodiscard]] std::vector<ledger::Run> runs(ledger::Time first, ledger::Time last) const;
     [[nodiscard]] Member member(const std::string& user) const;
-    [[nodiscard]] std::set<std::string> projects() const;
+    /// Of this cluster's accounts.
+    [[nodiscard]] ledger::Parents parents() const;
     /// By project.
     [[nodiscard]] std::map<std::string, std::set<std::string>> members() const;
+    /// The project's own, or else those of the accounts above.
+    [[nodiscard]] std::set<std::string> coordinators(const std::string& project) const;
+    [[nodiscard]] std::map<std::string, std::uint32_t> qos_priorities() const;
 
 private:
     void* connection_;

@@ -1,5 +1,6 @@
 #include "slurm/client/controller.hpp"
 
+#include "os/process.hpp"
 #include "slurm/client/job_list.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
@@ -36,13 +37,11 @@ std::string state_of(const node_info_t& node) {
     }
 }
 
-/// AuthInfo is either a list with "socket=PATH" in it, or that path alone.
-std::string munge_socket_in(std::string_view options) {
-    constexpr std::string_view key = "socket=";
-    for (const std::string_view option : split(options, ","))
-        if (option.starts_with(key))
-            return std::string(option.substr(key.size()));
-    return options.find('=') == std::string_view::npos ? std::string(options) : "";
+std::optional<std::uint32_t> first_to_answer() {
+    for (std::uint32_t host = 0; host < compat_conf()->control_cnt; ++host)
+        if (slurm_ping(static_cast<int>(host)) == SLURM_SUCCESS)
+            return host;
+    return std::nullopt;
 }
 
 std::vector<NodeStatus> statuses_in(node_info_msg_t* raw) {
@@ -150,16 +149,20 @@ Configuration Controller::configuration() const {
             text_of(compat_conf()->cluster_name),
             std::chrono::seconds(compat_conf()->kill_wait),
             compat_conf()->slurm_user_id,
-            compat_conf()->control_cnt > 0 ? text_of(compat_conf()->control_addr[0]) : "",
-            munge_socket_in(text_of(compat_conf()->authinfo)),
+            {compat_conf()->control_addr, compat_conf()->control_addr + compat_conf()->control_cnt},
+            text_of(compat_conf()->mail_prog),
+            text_of(compat_conf()->mail_domain),
             (compat_conf()->private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0};
 }
 
 bool Controller::answers() const {
-    for (std::uint32_t host = 0; host < compat_conf()->control_cnt; ++host)
-        if (slurm_ping(static_cast<int>(host)) == SLURM_SUCCESS)
-            return true;
-    return false;
+    return first_to_answer().has_value();
+}
+
+bool Controller::is_here() const {
+    const auto first = first_to_answer();
+    const auto short_name = [](const std::string& name) { return name.substr(0, name.find('.')); };
+    return first && short_name(compat_conf()->control_machine[*first]) == short_name(host_name());
 }
 
 std::vector<QueueSettings> Controller::queues() const {

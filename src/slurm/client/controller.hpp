@@ -20,8 +20,9 @@ struct Configuration {
     std::string cluster_name;
     std::chrono::seconds kill_wait; ///< from SIGTERM to SIGKILL, when a job is ended
     uid_t user = 0;
-    std::string address;      ///< of the first controller
-    std::string munge_socket; ///< empty for munge's usual one
+    std::vector<std::string> addresses; ///< of the controllers, the primary first
+    std::string mail_program;
+    std::string mail_domain;
     bool hides_usage = false; ///< PrivateData keeps users from each other's jobs or usage
 };
 
@@ -38,6 +39,8 @@ public:
 
     [[nodiscard]] Configuration configuration() const;
     [[nodiscard]] bool answers() const;
+    /// Whether the one in charge, which is the first that answers, is on this host.
+    [[nodiscard]] bool is_here() const;
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
     [[nodiscard]] std::vector<QueueSettings> queues() const;

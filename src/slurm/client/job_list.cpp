@@ -3,8 +3,8 @@
 #include "os/user.hpp"
 #include "site/gpu_parts.hpp"
 #include "slurm/client/replies.hpp"
-#include "slurm/client/tres.hpp"
 #include "slurm/common/job_fields.hpp"
+#include "slurm/common/tres.hpp"
 #include "status/node_status.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
@@ -19,6 +19,7 @@ namespace {
 
 void read_names(const job_info_t& record, status::Job& job) {
     job.index = index_in_array(record);
+    job.throttle = record.array_max_tasks;
     if (job.index) {
         job.array = record.array_job_id;
         job.members = std::to_string(*job.index);
@@ -102,6 +103,8 @@ status::Job job_of(const job_info_t& record) {
             .reservation = text_of(record.resv_name),
             .priority = record.priority,
             .site_factor = std::int64_t{record.site_factor} - NICE_OFFSET,
+            .nice = std::int64_t{record.nice} - NICE_OFFSET,
+            .is_cron = (record.bitflags & CRON_JOB) != 0,
             .rerunnable = record.batch_flag != 0 && record.requeue != 0,
             .submit_host = text_of(record.alloc_node),
             .submit_folder = text_of(record.work_dir),

@@ -2,6 +2,7 @@
 
 #include "slurm/client/job_list.hpp"
 #include "slurm/client/replies.hpp"
+#include "slurm/common/hold_request.hpp"
 #include "submit/record.hpp"
 
 namespace mortise::slurm {
@@ -28,6 +29,13 @@ bool update_waiting_job(job_desc_msg_t& update, std::string_view action) {
     return false;
 }
 
+int update_by_name(job_desc_msg_t& update) {
+    job_array_resp_msg_t* answer = nullptr;
+    const int status = slurm_update_job2(&update, &answer);
+    const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
+    return status;
+}
+
 } // namespace
 
 bool change_factor(const FactorChange& change) {
@@ -36,19 +44,16 @@ bool change_factor(const FactorChange& change) {
     return update_waiting_job(update, "change the site factor of");
 }
 
-bool stop_or_release(const budget::Stop& stop) {
-    const auto job = find_job(stop.job);
-    if (!job)
-        return true;
-    JobRecord record = read_record(job->admin_comment);
-    record.funding = stop.funding;
-    std::string comment = with_record(job->admin_comment, record);
-    job_desc_msg_t update = update_of(stop.job);
-    update.priority = stop.held_by == budget::HeldBy::nobody ? INFINITE : 0;
-    update.alloc_sid =
-        stop.held_by == budget::HeldBy::user ? ALLOC_SID_USER_HOLD : ALLOC_SID_ADMIN_HOLD;
-    update.admin_comment = comment.data();
-    return update_waiting_job(update, "hold or release");
+bool change_hold(const budget::HoldChange& change) {
+    job_desc_msg_t update = update_of(change.job);
+    set_hold_request(update, change.has_funds ? budget::HoldRequest::release_with_funds
+                                              : budget::HoldRequest::stop_for_funds);
+    if (change.members.empty())
+        return update_waiting_job(update, "hold or release");
+    std::string members = change.members;
+    set_job_id(update, NO_VAL);
+    update.job_id_str = members.data();
+    return update_by_name(update) == SLURM_SUCCESS;
 }
 
 void note_failure(std::uint32_t job_id, const std::string& failure) {
@@ -63,10 +68,7 @@ void note_failure(std::uint32_t job_id, const std::string& failure) {
     // The number alone would mean the whole array, if this member has the array's.
     update.job_id_str = job->label.data();
     update.admin_comment = comment.data();
-    job_array_resp_msg_t* answer = nullptr;
-    const int status = slurm_update_job2(&update, &answer);
-    const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
-    check(status, fmt::format("take a note on job {}", job_id));
+    check(update_by_name(update), fmt::format("take a note on job {}", job_id));
 }
 
 } // namespace mortise::slurm

@@ -215,6 +215,7 @@ std::vector<slurmconf::ConfLine> live_conf(const Controller& /*controller*/) {
                         {"GresTypes", text_of(settings->gres_plugins)},
                         {"HealthCheckProgram", text_of(settings->health_check_program)},
                         {"JobSubmitPlugins", text_of(settings->job_submit_plugins)},
+                        {"PrEpPlugins", text_of(settings->prep_plugins)},
                         {"PriorityType", text_of(settings->priority_type)},
                         {"SelectType", text_of(settings->select_type)},
                         {"SelectTypeParameters", selection_of(settings->select_type_param)}});

@@ -21,6 +21,29 @@ struct compat_job {
 /// False if the record is not the one that was compiled for.
 bool compat_read_job(const void* record, struct compat_job* job);
 
+/// What the budgets need of a job. The texts are the record's own, and may be null.
+struct compat_run {
+    const char* partition; ///< the one in which it runs
+    const char* nodes;
+    const char* resources; ///< "cpu=2,mem=1G"
+    int64_t submitted;     ///< or resized
+    int64_t begins;
+    int64_t elapsed; ///< without its suspensions
+    uint32_t minutes;
+    uint32_t restarts;
+    bool runs;
+    bool is_cron;
+    bool is_held;
+    bool is_held_by_user;
+};
+
+struct compat_run compat_read_run(const void* record);
+/// For compat_free.
+char* compat_qos_of(const void* record);
+/// Ends a prolog that has answered that it would take time. A job that fails it is requeued, or
+/// else cancelled. It waits for slurmctld's locks, and so is not for a hook.
+void compat_end_prolog(uint32_t job, bool has_failed);
+
 /// As job_submit/lua does: an update that carries the comment is denied to all but administrators.
 void compat_set_admin_comment(void* record, const char* comment);
 
@@ -63,6 +86,8 @@ bool compat_has_node(const char* name);
 struct compat_association {
     char* account;
     char* default_qos;
+    char* user;
+    char* above; ///< the accounts above its own, each on a line, the nearest first
 };
 
 /// A null account is the user's default. False if there is no such association.

@@ -21,6 +21,16 @@ static char* copy_default_qos(slurmdb_assoc_rec_t* association) {
     return xstrdup(qos.name);
 }
 
+// A user's association hangs from that of its account.
+static char* copy_accounts_above(const slurmdb_assoc_rec_t* association) {
+    char* names = NULL;
+    for (const slurmdb_assoc_rec_t* at = association; at != NULL && at->usage != NULL;
+         at = at->usage->parent_assoc_ptr)
+        if (xstrcmp(at->acct, association->acct) != 0)
+            xstrfmtcat(names, "%s\n", at->acct);
+    return names;
+}
+
 bool compat_find_association(uint32_t user, const char* account, const char* partition,
                              struct compat_association* association) {
     // The default account is in the user's record. Slurm takes the three in its own order.
@@ -34,6 +44,8 @@ bool compat_find_association(uint32_t user, const char* account, const char* par
     if (found != NULL) {
         association->account = xstrdup(found->acct);
         association->default_qos = copy_default_qos(found);
+        association->user = xstrdup(found->user);
+        association->above = copy_accounts_above(found);
     }
     assoc_mgr_unlock(&locks);
     return found != NULL;

@@ -1,10 +1,12 @@
 #include "slurm/compat/controller.h"
 #include "slurm/compat/job_record.h"
 
+#include <src/common/assoc_mgr.h>
 #include <src/common/node_conf.h>
 #include <src/slurmctld/locks.h>
 
 #include <string.h>
+#include <sys/wait.h>
 
 static const slurmctld_lock_t update_locks = {
     .conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK};
@@ -21,6 +23,40 @@ bool compat_read_job(const void* record, struct compat_job* job) {
     job->owner = stored->user_id;
     job->waits = IS_JOB_PENDING(stored) && stored->details != NULL;
     return true;
+}
+
+struct compat_run compat_read_run(const void* record) {
+    const job_record_t* stored = record;
+    const time_t since = stored->suspend_time != 0 ? stored->suspend_time : stored->start_time;
+    return (struct compat_run){
+        .partition = stored->part_ptr != NULL ? stored->part_ptr->name : stored->partition,
+        .nodes = stored->nodes,
+        .resources = stored->tres_fmt_alloc_str,
+        .submitted = stored->resize_time != 0  ? stored->resize_time
+                     : stored->details != NULL ? stored->details->submit_time
+                                               : 0,
+        .begins = stored->details != NULL ? stored->details->begin_time : 0,
+        .elapsed = stored->pre_sus_time + (IS_JOB_RUNNING(stored) ? time(NULL) - since : 0),
+        .minutes = stored->time_limit,
+        .restarts = stored->restart_cnt,
+        .runs = IS_JOB_RUNNING(stored) || IS_JOB_SUSPENDED(stored),
+        .is_cron = (stored->bit_flags & CRON_JOB) != 0,
+        .is_held = stored->priority == 0,
+        .is_held_by_user = stored->state_reason == WAIT_HELD_USER};
+}
+
+char* compat_qos_of(const void* record) {
+    const job_record_t* stored = record;
+    assoc_mgr_lock_t locks = {.qos = READ_LOCK};
+
+    assoc_mgr_lock(&locks);
+    char* name = stored->qos_ptr != NULL ? xstrdup(stored->qos_ptr->name) : NULL;
+    assoc_mgr_unlock(&locks);
+    return name;
+}
+
+void compat_end_prolog(uint32_t job, bool has_failed) {
+    prep_prolog_slurmctld_callback(W_EXITCODE(has_failed ? 1 : 0, 0), job, false);
 }
 
 void compat_set_admin_comment(void* record, const char* comment) {

@@ -146,6 +146,24 @@ inline void include_deleted(slurmdb_qos_cond_t& condition) {
 #endif
 }
 
+/// Spares slurmdbd a query for each association.
+template <typename Condition>
+void without_inherited_limits(Condition& condition) {
+    if constexpr (requires { condition.without_parent_limits; })
+        condition.without_parent_limits = 1;
+#ifdef ASSOC_COND_FLAG_WOPL
+    condition.flags |= ASSOC_COND_FLAG_WOPL;
+#endif
+}
+
+inline void include_coordinators(slurmdb_account_cond_t& condition) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+    condition.flags = SLURMDB_ACCT_FLAG_WCOORD;
+#else
+    condition.with_coords = 1;
+#endif
+}
+
 /// "Resources", "Priority".
 inline const char* reason_of(const job_info_t& job) {
     return compat_job_reason_name(job.state_reason);

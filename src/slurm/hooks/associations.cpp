@@ -13,7 +13,12 @@ std::optional<Association> find_association(uid_t user, const std::string& accou
     if (!compat_find_association(user, name.empty() ? nullptr : name.c_str(), queue.c_str(),
                                  &found))
         return std::nullopt;
-    return Association{take_text(found.account), take_text(found.default_qos)};
+    const std::string lines = take_text(found.above);
+    const auto above = split(lines, "\n");
+    return Association{take_text(found.account),
+                       take_text(found.default_qos),
+                       lower_case(take_text(found.user)),
+                       {above.begin(), above.end()}};
 }
 
 bool is_operator(uid_t user) {

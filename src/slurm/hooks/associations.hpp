@@ -5,12 +5,15 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace mortise::slurm {
 
 struct Association {
     std::string project;
     std::string default_qos;
+    std::string user;               ///< in lower case
+    std::vector<std::string> above; ///< the accounts above, the nearest first
 };
 
 /// The user's association for that queue, or else for all queues. An empty account is the default.

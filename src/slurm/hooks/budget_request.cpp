@@ -3,9 +3,11 @@
 #include "request/array_indices.hpp"
 #include "request/node_demand.hpp"
 #include "slurm/common/job_fields.hpp"
+#include "slurm/common/tres.hpp"
 #include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/job_changes.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
+#include "slurm/hooks/job_record.hpp"
 #include "slurm/hooks/partitions.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
@@ -43,9 +45,13 @@ budget::Submission read_submission(const job_desc_msg_t& job, const Site& site,
                    .minutes = job.time_limit == NO_VAL ? settings.default_minutes
                                                        : minutes_of(job.time_limit),
                    .members =
-                       text_of(job.array_inx).empty() ? 1 : ArrayIndices(job.array_inx).count()},
+                       text_of(job.array_inx).empty() ? 1 : ArrayIndices(job.array_inx).count(),
+                   .user = association.user},
         .owner = job.user_id,
-        .estimate = variable_of(job, budget::estimate_variable).value_or("").substr(0, 64)};
+        .above = association.above,
+        .estimate = variable_of(job, budget::estimate_variable).value_or("").substr(0, 64),
+        .begins = job.begin_time,
+        .component = static_cast<std::uint32_t>(given(job.het_job_offset))};
     if (!submission.estimate.empty() && job.het_job_offset != NO_VAL)
         throw Error("a heterogeneous job cannot be priced at once: estimate each component");
     return submission;
@@ -56,43 +62,93 @@ bool changes_price(const job_desc_msg_t& changes) {
            changes.qos != nullptr || changes.time_limit != NO_VAL || changes.end_time != 0;
 }
 
-budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint32_t caller,
-                                        const Site& site, const UserNames& name_of) {
-    budget::PricedUpdate update{.job = changes.job_id_str != nullptr
-                                           ? changes.job_id_str
-                                           : std::to_string(job_id_of(changes)),
-                                .caller = caller,
-                                .by_operator = is_operator(caller),
-                                .edit = read_update(changes)};
-    update.cpus = update.edit.values.bare_cpus;
-    update.edit.values.bare_cpus = unexplained_cpus(update.edit.values, update.cpus);
-    if (changes.shared == JOB_SHARED_NONE || changes.core_spec != NO_VAL16) {
-        const Request asked = read_request(changes);
-        update.edit.set(&Request::whole_nodes, asked.whole_nodes)
-            .set(&Request::shuts_out, asked.shuts_out);
+budget::Submission read_changed_job(const job_desc_msg_t& changes, const void* record,
+                                    const job_desc_msg_t* planned, unsigned blocks,
+                                    const Site& site, const UserNames& name_of) {
+    const compat_job job = fields_of(record);
+    const compat_run run = compat_read_run(record);
+    const Description stored = describe(record);
+    const job_desc_msg_t& described = planned != nullptr ? *planned : *stored;
+    Request request = read_request(described);
+    std::uint64_t cpus = given(described.min_cpus);
+    if (planned == nullptr) {
+        RequestEdit edit = read_update(changes);
+        cpus = edit.values.bare_cpus > 0 ? edit.values.bare_cpus : cpus;
+        edit.values.bare_cpus = unexplained_cpus(edit.values, edit.values.bare_cpus);
+        request = edit.applied_to(request);
+        if (changes.shared == JOB_SHARED_NONE || changes.core_spec != NO_VAL16) {
+            request.whole_nodes = read_request(changes).whole_nodes;
+            request.shuts_out = read_request(changes).shuts_out;
+        }
     }
-    if (changes.account != nullptr) {
-        std::vector<std::string> queues;
-        std::ranges::transform(site.queues, std::back_inserter(queues), &Queue::name);
-        // Slurm fills in the job's owner only where the client has not named a user.
-        update.project = association_of(update.by_operator ? changes.user_id : caller,
-                                        changes.account, queues, name_of)
-                             .project;
-    }
-    if (changes.qos != nullptr)
-        update.qos = lower_case(changes.qos);
-    if (changes.time_limit != NO_VAL)
-        update.minutes = minutes_of(changes.time_limit);
-    if (changes.end_time != 0)
-        update.end = changes.end_time;
-    return update;
+    request.queues = text_of(changes.partition != nullptr ? changes.partition : job.partitions);
+    request.blocks = blocks;
+    const QueueSettings settings = live_settings(request.queues);
+    const Association association = association_of(
+        job.owner, text_of(changes.account != nullptr ? changes.account : job.account),
+        queue_names(site, request.queues), name_of);
+    return {.priced = {.project = association.project,
+                       .qos = changes.qos != nullptr ? lower_case(changes.qos)
+                                                     : take_text(compat_qos_of(record)),
+                       .request = completed(request, settings),
+                       .cpus = cpus,
+                       .minutes = minutes_of(changes.time_limit != NO_VAL ? changes.time_limit
+                                                                          : run.minutes),
+                       .user = association.user},
+            .owner = job.owner,
+            .above = association.above,
+            .begins = changes.begin_time != 0 ? changes.begin_time : run.begins,
+            .is_new = false};
 }
 
-void price_as(const job_desc_msg_t& planned, unsigned blocks, budget::PricedUpdate& update) {
-    Request request = read_request(planned);
-    request.blocks = blocks;
-    update.edit = replacing_all(completed(request, live_settings(request.queues)));
-    update.cpus = given(planned.min_cpus);
+budget::Launch read_launch(const void* record) {
+    const compat_job job = fields_of(record);
+    const compat_run run = compat_read_run(record);
+    const Association association =
+        find_association(job.owner, text_of(job.account), text_of(run.partition))
+            .value_or(Association{});
+    budget::Launch launch{job.id,
+                          run.submitted,
+                          text_of(job.account),
+                          association.above,
+                          association.user,
+                          text_of(run.partition),
+                          take_text(compat_qos_of(record)),
+                          {text_of(run.nodes)},
+                          run.minutes == NO_VAL ? longest_limit.count() : minutes_of(run.minutes)};
+    add_resources(launch.allocation, text_of(run.resources));
+    return launch;
+}
+
+std::optional<budget::Launch> read_extension(const job_desc_msg_t& changes, const void* record,
+                                             std::uint32_t caller) {
+    using std::chrono::minutes;
+    using std::chrono::seconds;
+    budget::Launch launch = read_launch(record);
+    const seconds elapsed(compat_read_run(record).elapsed);
+    // slurmdbd keeps only a run's last account, QOS, queue and limit, by which all of it is
+    // charged.
+    if (!is_operator(caller)) {
+        const auto differs = [](const char* wanted, const std::string& own) {
+            return wanted != nullptr && lower_case(wanted) != lower_case(own);
+        };
+        if (differs(changes.account, launch.project) || differs(changes.qos, launch.qos) ||
+            differs(changes.partition, launch.queue))
+            throw Error("job {} has started, and keeps its account, QOS and queue", launch.job);
+        if (changes.time_limit != NO_VAL && minutes(minutes_of(changes.time_limit)) < elapsed)
+            throw Error("job {} has run for {} already: give it at least that, or cancel it",
+                        launch.job, format_duration(elapsed));
+    }
+    minutes limit(changes.time_limit != NO_VAL ? minutes_of(changes.time_limit) : 0);
+    if (changes.end_time != 0)
+        limit = std::max(
+            limit, std::chrono::ceil<minutes>(
+                       elapsed + std::clamp<seconds>(seconds(changes.end_time - std::time(nullptr)),
+                                                     seconds(1), longest_limit)));
+    if (limit <= minutes(launch.minutes))
+        return std::nullopt;
+    launch.minutes = static_cast<std::uint64_t>(limit.count());
+    return launch;
 }
 
 } // namespace mortise::slurm

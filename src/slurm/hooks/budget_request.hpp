@@ -16,9 +16,19 @@ budget::Submission read_submission(const job_desc_msg_t& job, const Site& site,
                                    const UserNames& name_of);
 
 bool changes_price(const job_desc_msg_t& changes);
-budget::PricedUpdate read_priced_update(const job_desc_msg_t& changes, std::uint32_t caller,
-                                        const Site& site, const UserNames& name_of);
-/// For a job that has been planned anew, in `blocks` on each node.
-void price_as(const job_desc_msg_t& planned, unsigned blocks, budget::PricedUpdate& update);
+
+/// A waiting job as the changes would leave it. `planned` is null unless it has been planned anew,
+/// and `blocks` are those of its plan on each node.
+budget::Submission read_changed_job(const job_desc_msg_t& changes, const void* record,
+                                    const job_desc_msg_t* planned, unsigned blocks,
+                                    const Site& site, const UserNames& name_of);
+
+/// A job that has its nodes.
+budget::Launch read_launch(const void* record);
+
+/// A running job with the later end that the changes would give it; empty if they give it none.
+/// Throws if they would let it shed a part of its charge.
+std::optional<budget::Launch> read_extension(const job_desc_msg_t& changes, const void* record,
+                                             std::uint32_t caller);
 
 } // namespace mortise::slurm

@@ -12,18 +12,6 @@
 namespace mortise::slurm {
 namespace {
 
-compat_job fields_of(const void* record) {
-    compat_job job{};
-    if (!compat_read_job(record, &job))
-        throw Error("the job cannot be read, as Mortise was built for another slurmctld: ask an "
-                    "administrator to build it with the source of this one");
-    return job;
-}
-
-Description describe(const void* record) {
-    return {compat_describe_job(record), compat_free_description};
-}
-
 /// Takes back what blocks have set beyond the request's fields.
 void lift_blocks(const Submitted& before, job_desc_msg_t& job) {
     const auto* blocks = std::get_if<BlockPlan>(&before.layout);
@@ -108,6 +96,18 @@ TaskQueue& moves() {
 }
 
 } // namespace
+
+compat_job fields_of(const void* record) {
+    compat_job job{};
+    if (!compat_read_job(record, &job))
+        throw Error("the job cannot be read, as Mortise was built for another slurmctld: ask an "
+                    "administrator to build it with the source of this one");
+    return job;
+}
+
+Description describe(const void* record) {
+    return {compat_describe_job(record), compat_free_description};
+}
 
 StoredJob read_job_record(const void* record) {
     const compat_job job = fields_of(record);

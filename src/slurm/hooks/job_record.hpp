@@ -17,6 +17,10 @@ bool may_update(const void* record, std::uint32_t caller);
 
 using Description = std::unique_ptr<job_desc_msg_t, decltype(&compat_free_description)>;
 
+compat_job fields_of(const void* record);
+/// Of a waiting job.
+Description describe(const void* record);
+
 /// The waiting job as job_submit would have left it, had it been submitted so.
 Description describe_replanned(const void* record, const Replan& replan);
 
