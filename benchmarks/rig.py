@@ -16,7 +16,7 @@ from harness import Cluster
 # The private cluster schedules far more eagerly than Slurm does by default.
 USUAL_SCHEDULING = ("^SchedulerParameters=.*", "MaxJobCount=100000\nMaxArraySize=100000")
 # Where cores are kept, it is the plugin that gives a job its default memory.
-WITHOUT_PLUGINS = ("^(JobSubmitPlugins|CliFilterPlugins)=.*", "DefMemPerCPU=100")
+WITHOUT_PLUGINS = ("^(JobSubmitPlugins|CliFilterPlugins|PrEpPlugins)=.*", "DefMemPerCPU=100")
 
 
 @dataclass(frozen=True)

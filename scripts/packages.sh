@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache dpkg-dev lowdown pkgconf libcli11-dev libfmt-dev libhwloc-dev
     libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev
-    libcpp-httplib-dev libcsv-dev libmicrohttpd-dev libsoci-dev
+    libcpp-httplib-dev libcsv-dev libmicrohttpd-dev libsoci-dev libboost-dev
     libelf-dev libutf8proc-dev esbuild node-chart.js)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3-pytest
     python3-pytest-xdist bsdutils hwloc-nox hostname iproute2 patch procps python3-ipyparallel

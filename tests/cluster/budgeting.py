@@ -58,19 +58,30 @@ def dues(runs):
     return {budget: amount for budget, amount in totals.items() if amount}
 
 
+def starts_in_sacct(cluster, project):
+    """At each start of a run: its job, the seconds that ended runs had taken, and those running."""
+    spans = [(job, *map(datetime.fromisoformat, times)) for job, *times in (
+        line.split("|") for line in cluster.lines(
+            f"sacct -nPXDa -S 2020-01-01 -A {project} -o JobID,Start,End"))
+        if all(time[0].isdigit() for time in times)]
+    return [(job, sum((end - start).total_seconds() for _, start, end in spans if end <= now),
+             sum(start <= now < end for _, start, end in spans)) for job, now, _ in spans]
+
+
 class Project:
     """A new Slurm account, with its grants."""
 
-    def __init__(self, cluster, members=ME, **grants):
+    def __init__(self, cluster, members=ME, parent=None, **grants):
         self.cluster = cluster
         self.name = f"project{next(numbers)}"
-        cluster.run(f"sacctmgr -i add account {self.name}")
+        above = parent.name if parent else "root"
+        cluster.run(f"sacctmgr -i add account {self.name} parent={above}")
         cluster.run(f"sacctmgr -i add user {members} account={self.name}")
         self.grant(**grants)
 
-    def grant(self, **grants):
+    def grant(self, terms="", **grants):
         for pool, amount in grants.items():
-            self.cluster.run(f"mortise grant {self.name} {pool} {amount}")
+            self.cluster.run(f"mortise grant {self.name} {pool} {amount} {terms}")
 
     def figures(self, figure):
         """Those that are not zero, by pool."""
@@ -80,6 +91,13 @@ class Project:
     def await_figures(self, figure, deadline=60, **expected):
         wait_until(lambda: self.figures(figure) == pytest.approx(expected),
                    lambda: f"{figure} is {self.figures(figure)}, not {expected}", deadline)
+
+    def states(self):
+        """Of the jobs in `mortise holds`."""
+        return {line["job"]: line["state"] for line in report(self.cluster, f"holds {self.name}")}
+
+    def await_state(self, job, state):
+        wait_until(lambda: self.states().get(str(job)) == state, self.states)
 
     def runs(self):
         return runs_in_sacct(self.cluster, f"-A {self.name}")

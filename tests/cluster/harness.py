@@ -73,13 +73,13 @@ def mortise(*arguments: object, **options: Any) -> Result:
 
 
 def wait_until(condition: Callable[[], Value], what: str | Callable[[], object],
-               deadline: float = DEADLINE) -> Value:
+               deadline: float = DEADLINE, pause: float = 0.05) -> Value:
     """Returns the condition's first true value. `what` may be a function, for a late message."""
     end = time.monotonic() + deadline
     while not (value := condition()):
         if time.monotonic() > end:
             raise AssertionError(f"after {deadline} s: {what() if callable(what) else what}")
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 

@@ -3,18 +3,21 @@
 import csv
 import json
 import re
+import shutil
 import socket
 import sqlite3
 import tomllib
 import unicodedata
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
+from itertools import takewhile
 
 import pytest
 
 from budgeting import BUDGETS, GPU, ME, Project, failure, needs_root, report
-from harness import as_user, running_cluster, wait_until
+from harness import DEADLINE, as_user, running_cluster, wait_until
 
 SITE = BUDGETS
 
@@ -95,7 +98,8 @@ def test_every_view_of_a_statement_has_the_same_total(cluster):
     project.finish("-c16")
     project.finish(GPU)
     used = project.await_settlement()
-    for by in ("project", "pool", "user", "job", "day", "month", "quarter", "year"):
+    for by in ("project", "pool", "user", "queue", "qos", "job", "day", "month", "quarter",
+               "year"):
         command = f"statement {project.name} --by {by} --user {ME} --pool CPU"
         rows = csv.DictReader(cluster.run(f"mortise {command} --csv").stdout.splitlines())
         assert sum(float(row["used"]) for row in rows) == pytest.approx(used["cpu"], abs=2e-6)
@@ -132,12 +136,31 @@ def test_a_live_backup_is_a_whole_ledger(cluster):
     ledger = cluster.state / "daemon" / "ledger.db"
     (cluster.folder / "copy.db").rename(ledger)
     with sqlite3.connect(ledger) as newer:
-        newer.execute("PRAGMA user_version = 2")
+        newer.execute("PRAGMA user_version = 3")
     assert "use a newer Mortise" in failure(cluster, "mortise up")
-    newer.execute("PRAGMA user_version = 1")
+    newer.execute("PRAGMA user_version = 2")
     newer.close()
     cluster.run("mortise up")
     assert project.figures("granted") == {"gpu": 10}
+
+
+def test_a_restored_backup_gives_the_same_charges_and_a_lost_ledger_stops_the_daemon():
+    with running_cluster(BUDGETS) as cluster:
+        project = Project(cluster, cpu=100)
+        cluster.run("mortise ledger backup copy.db")
+        site, ledger = cluster.state / "etc/mortise.toml", cluster.state / "daemon/ledger.db"
+        site.write_text(site.read_text().replace("[pools.cpu]", "[pools.cpu]\nrate = 2"))
+        wait_until(lambda: "reloaded" in cluster.log_of("mortised"), "the site is not read again")
+        job = project.finish("-c6")
+        (run,) = wait_until(lambda: report(cluster, f"statement --job {job}"), "no charge")
+        assert run["used"] == pytest.approx(12 * run["seconds"] / 3600)
+        cluster.end("mortised")
+        for lose in (lambda: ledger.write_bytes(b""), ledger.unlink):
+            lose()
+            assert "put a backup in its place" in failure(cluster, "mortise up")
+        (cluster.folder / "copy.db").rename(ledger)
+        cluster.run("mortise up")
+        assert wait_until(lambda: report(cluster, f"statement --job {job}"), "no charge") == [run]
 
 
 @needs_root
@@ -149,7 +172,7 @@ def test_a_second_user_can_neither_grant_nor_read_other_books(cluster):
     for command in (f"grant {own.name} gpu 1", f"transfer {other.name} {own.name} gpu 1",
                     f"refund {theirs}", f"correct {own.name} gpu --granted 1 --note x",
                     "ledger backup stolen.db", "ledger audit", "ledger settle"):
-        assert "only Slurm's administrators" in failure(cluster, f"mortise {command}", **user)
+        assert "Slurm's administrators and" in failure(cluster, f"mortise {command}", **user)
     for command in (f"mortise balance {other.name}", f"mortise statement {other.name}",
                     f"mortise estimate -A {other.name} {GPU}",
                     f"sbatch -A {other.name} --gres=gpu:4 --array=1-999 --wrap true"):
@@ -194,10 +217,20 @@ def test_a_second_user_cannot_escape_a_charge(cluster):
     assert own.await_settlement()["gpu"] > 61 / 3600
 
 
+@pytest.mark.by_release
 def test_a_call_needs_a_credential_that_was_made_for_it(cluster):
     port = tomllib.loads((cluster.state / "etc" / "mortise.toml").read_text())["daemon"]["port"]
-    stray = cluster.run(f"munge -n -S {cluster.state}/run/munge").stdout.strip()
-    for headers, cause in (({}, b"munged rejects"), ({"X-Munge": stray}, b"another request")):
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        decoy = shutil.copytree(cluster.state / "etc", cluster.folder / "decoy")
+        site = decoy / "mortise.toml"
+        site.write_text(site.read_text().replace(f"port = {port}",
+                                                 f"port = {listener.getsockname()[1]}"))
+        pool.submit(cluster.run, "mortise statement", {"SLURM_CONF": str(decoy / "slurm.conf")})
+        listener.settimeout(DEADLINE)
+        with listener.accept()[0] as caller, caller.makefile() as lines:
+            stray = dict(line.strip().split(": ") for line in takewhile(str.strip, lines)
+                         if line.startswith("X-Slurm"))
+    for headers, cause in (({}, b"rejects the request"), (stray, b"another request")):
         request = urllib.request.Request(f"http://127.0.0.1:{port}/v1/balance", b'{"project":""}',
                                          {"Content-Type": "application/json", **headers})
         with pytest.raises(urllib.error.HTTPError) as refusal:

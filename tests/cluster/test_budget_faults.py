@@ -17,29 +17,66 @@ SEED = int(os.environ.get("MORTISE_SEED", 1))
 
 
 def test_while_the_daemon_is_hung_or_down(cluster):
-    project = Project(cluster, cpu=100, gpu=10)
-    waiting = project.submit(f"{GPU} --hold", "sleep 2")
+    project, broke = Project(cluster, cpu=100, gpu=10), Project(cluster)
+    committed = project.submit(f"{GPU} --hold", "sleep 2")
+    funded, hopeless = [], []
     for how in (signal.SIGSTOP, signal.SIGKILL):
         os.kill(cluster.pid_of("mortised"), how)
-        for _ in range(8):
-            assert "try again" in project.refusal(GPU)
-        failure(cluster, f"scontrol update job={waiting} TimeLimit=600")
+        funded += [project.submit(GPU, "true") for _ in range(4)]
+        hopeless.append(broke.submit(GPU))
+        failure(cluster, f"scontrol update job={committed} TimeLimit=600")
         project.finish("--gres=fpga:1")
     assert "does not answer" in failure(cluster, "mortise balance")
-    cluster.run(f"scontrol release {waiting}")
-    cluster.output(waiting)
+    cluster.run(f"scontrol release {committed}")
+    cluster.output(committed)
+    assert {cluster.job(job).state for job in funded} == {"PENDING"}
     cluster.run("mortise up")
+    for job in funded:
+        cluster.output(job)
     assert sorted(project.await_settlement()) == ["fpga", "gpu"]
+    assert broke.states() == {str(job): "unfunded" for job in hopeless}
 
 
-def test_a_daemon_that_wakes_keeps_no_hold_for_what_was_refused(cluster):
+def test_a_daemon_that_wakes_keeps_no_hold_for_a_late_answer(cluster):
     project = Project(cluster, gpu=1)
     os.kill(cluster.pid_of("mortised"), signal.SIGSTOP)
-    for _ in range(8):
-        assert "try again" in project.refusal(GPU)
+    first, second = (project.submit(GPU) for _ in range(2))
     os.kill(cluster.pid_of("mortised"), signal.SIGCONT)
-    assert project.figures("held") == {}
-    project.submit(GPU)
+    cluster.wait_for(first, "RUNNING")
+    project.await_figures("held", gpu=1)
+    assert project.states()[str(second)] == "unfunded"
+
+
+def test_restarts_under_eight_clients_refuse_no_job(cluster):
+    project = Project(cluster, cpu=640)
+    with ThreadPoolExecutor(8) as clients:
+        jobs = [clients.submit(project.submit, "--hold") for _ in range(640)]
+        for moment in (50, 300):
+            jobs[moment].result()
+            cluster.end("mortised")
+            cluster.run("mortise up")
+        assert len({job.result() for job in jobs}) == 640
+    project.await_figures("held", cpu=640)
+    wait_until(lambda: set(cluster.lines("squeue -h -o %r")) == {"JobHeldUser"}, project.states)
+
+
+def test_a_run_of_which_slurmdbd_never_hears_is_charged():
+    """slurmctld loses the message, as when its queue for slurmdbd overflows."""
+    with running_cluster(BUDGETS) as cluster:
+        cluster.reconfigure((r"\A", "MinJobAge=2\n"))
+        project = Project(cluster, cpu=100)
+        cluster.end("slurmdbd")
+        job = project.finish("-c12")
+        seconds = int(cluster.job(job).fields["RunTime"][-2:])
+        wait_until(lambda: not cluster.lines("squeue -h -t all"), "slurmctld keeps the job", 150)
+        cluster.end("slurmctld")
+        (messages,) = cluster.state.rglob("dbd.messages")
+        messages.unlink()
+        cluster.run("mortise up")
+        project.await_figures("used", cpu=12 * seconds / 3600)
+        assert project.runs() == [] and project.figures("held") == {}
+        wait_until(lambda: "slurmdbd has no such run" in cluster.run(
+            "mortise ledger audit", check=False).stdout, "the audit finds nothing")
 
 
 def test_a_run_stays_held_while_slurmdbd_is_down(cluster):
@@ -65,8 +102,8 @@ def test_the_balance_predicts_admission_after_a_controller_crash(cluster):
     assert str(kept) in jobs
     project.await_figures("held", gpu=len(jobs))
     minutes = round(project.figures("available")["gpu"] * 60)
-    project.refusal(f"{GPU} -t{minutes + 1}")
-    project.submit(f"{GPU} -t{minutes}")
+    assert [report(cluster, f"estimate -A {project.name} {GPU} -t{limit}")["waits"]
+            for limit in (minutes, minutes + 1)] == [False, True]
 
 
 def test_a_job_that_is_cancelled_long_after_its_suspension_is_charged(cluster):
@@ -100,8 +137,7 @@ class Chaos:
         project = self.random.choice(self.projects)
         kind = "--gres=fpga:1" if self.random.random() < 0.02 else self.random.choice(self.KINDS)
         script = f"sleep {self.random.choice([0, 1, 1, 2, 3])}"
-        wait_until(lambda: project.submit(f"{kind} -t5 -o /dev/null", script, check=False),
-                   f"{kind} is not admitted")
+        project.submit(f"{kind} -t5 -o /dev/null", script)
 
     def disturb(self, command, state):
         pick = self.random.random()

@@ -1,5 +1,6 @@
 """Formulas, queues, blocks and fair-share, on real Slurm."""
 
+import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -87,7 +88,7 @@ def test_the_worked_examples_as_estimates_and_as_history():
                      "UPDATE slurm_acct_db.centres_job_table SET time_end = time_end - 604800, "
                      "time_start = time_end - timelimit * 60 - 25, time_submit = time_start, "
                      "time_eligible = time_start"])
-        (cluster.state / "daemon" / "ledger.db").unlink()
+        shutil.rmtree(cluster.state / "daemon")
         cluster.run("mortise up")
         assert report(cluster, "statement") == []
         cluster.run(f"mortise ledger settle --since {date.today() - timedelta(10)}")
@@ -125,6 +126,23 @@ def test_a_job_pays_for_what_it_kept_at_its_rate(cluster, options, most, paid):
     project = Project(cluster, cpu=100, gpu=100, urgent=100)
     assert project.estimate(options) == most
     assert rate_of(cluster, project.finish(options)) == paid
+
+
+def test_a_refusal_in_blocks_shows_the_sum_and_what_would_lower_it():
+    site = SITE.replace('names = "block"', 'names = "block[1-2]"').replace(
+        'nodes = "block"', 'nodes = "block[1-2]"').replace(
+        '{ type = "old", socket = 0, count = 2 }',
+        '[{ type = "old", socket = 0, count = 2 }, { type = "old", socket = 1, count = 2 }]')
+    with running_cluster(site) as cluster:
+        project = Project(cluster, gpu=1)
+        assert ("needs 48 GPU-hours of its gpu budget for a job of 1-00:00:00, and has 1 left: a "
+                "walltime of 0:30:00 would fit. It is counted as 2 GPUs x 24 hours, as it takes "
+                "1 block of a node") in project.refusal("-p blocks -c1 -t 24:00:00")
+        options = f"-p blocks {GPU} -n8 -t 6:00:00"
+        assert "-N1 would lower it to 12" in project.refusal(options)
+        (line,) = report(cluster, f"estimate -A {project.name} {options}")["pools"]
+        assert (line["sum"], line["savings"]) == ("4 GPUs x 6 hours", ["-N1 would lower it to 12"])
+        assert project.estimate(f"{options} -N1") == {"gpu": 12}
 
 
 def test_a_job_in_several_queues_holds_in_each_pool_until_it_starts(cluster):

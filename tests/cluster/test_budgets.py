@@ -1,7 +1,5 @@
 """Admission and settlement on examples/budgets.toml."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from budgeting import BUDGETS, GPU, ME, Project, failure, report, runs_in_sacct
@@ -32,22 +30,13 @@ def test_a_spent_pool_stops_only_its_own_jobs(cluster):
     assert list(only_gpu.await_settlement()) == ["gpu"]
 
 
-def test_thirty_racing_jobs_admit_exactly_ten(cluster):
-    project = Project(cluster, gpu=1)
-    with ThreadPoolExecutor(30) as racers:
-        jobs = list(racers.map(lambda _: project.submit(f"{GPU} -t6", check=False), range(30)))
-    assert len([job for job in jobs if job]) == 10
-    assert project.figures("held") == {"gpu": 1}
-
-
 def test_the_refusal_names_a_walltime_that_does_fit(cluster):
     project = Project(cluster, gpu=3)
-    project.submit(f"{GPU} --hold")
-    refusal = project.refusal("--gres=gpu:2 --array=1-3 -t 1:00:00")
-    assert "needs 6 GPU-hours of its gpu budget for 3 jobs of 1:00:00, and has 2 left" in refusal
-    assert "a walltime of 0:20:00 would fit" in refusal
-    project.refusal("--gres=gpu:2 --array=1-3 -t 21")
-    project.submit("--gres=gpu:2 --array=1-3 -t 20")
+    refusal = project.refusal("--gres=gpu:2 -t 2:00:00")
+    assert "needs 4 GPU-hours of its gpu budget for a job of 2:00:00, and has 3 left" in refusal
+    assert "a walltime of 1:30:00 would fit. It is counted as 2 GPUs x 2 hours" in refusal
+    project.refusal("--gres=gpu:2 -t 91")
+    project.submit("--gres=gpu:2 -t 90")
     assert project.figures("held") == {"gpu": 3}
 
 
@@ -139,9 +128,10 @@ def test_an_update_is_judged_by_its_own_job_among_new_ones(cluster):
 
 @pytest.mark.by_release
 def test_an_update_moves_the_hold_to_another_account(cluster):
-    first, poor, rich = Project(cluster, gpu=5), Project(cluster, gpu=2), Project(cluster, gpu=3)
+    first, poor, rich = Project(cluster, gpu=5), Project(cluster, gpu=0.5), Project(cluster, gpu=3)
     array = first.submit(f"{GPU} --hold --array=1-3")
     failure(cluster, f"scontrol update job={array} Account={poor.name}")
+    poor.grant(gpu=0.5)
     cluster.run(f"scontrol update job={array} Account={rich.name}")
     first.await_figures("held")
     cluster.run(f"scontrol update job={array}_2 Account={poor.name}")
@@ -165,7 +155,7 @@ def test_a_requeued_job_pays_for_each_run_and_waits_for_funds(cluster):
     cluster.run(f"scontrol requeue {job}")
     wait_until(lambda: cluster.job(job).fields["Reason"] == "JobHeldAdmin", "it is not held")
     assert "mortise:unfunded" in cluster.run(f"scontrol show job {job}").stdout
-    project.await_figures("held", gpu=1)
+    project.await_figures("wanted", gpu=1)
     project.grant(gpu=0.5)
     wait_until(lambda: cluster.job(job).fields["Priority"] != "0", "it is not released")
     cluster.wait_for(job, "RUNNING")
@@ -187,7 +177,7 @@ def test_holding_a_requeued_job_does_not_hide_its_run_from_sacct(cluster):
     assert project.await_settlement() and len(runs_in_sacct(cluster, f"-A {project.name}")) == 1
 
 
-def test_a_job_that_its_user_holds_cannot_be_released_without_funds(cluster):
+def test_a_job_gets_its_users_hold_back_with_its_funds(cluster):
     project = Project(cluster, gpu=1)
     job = project.submit(f"{GPU} --hold")
     for change, reason in (("-1", "JobHeldAdmin"), ("+1", "JobHeldUser")):

@@ -41,7 +41,7 @@ def test_idle_connections_to_the_socket_of_the_holds(cluster):
         for _ in range(100):
             idle = crowd.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
             idle.connect(str(cluster.state / "daemon" / "holds"))
-        project.submit("--hold")  # which a pool that refuses allows only if the daemon answers
+        assert "needs 1200" in project.refusal("-n50 -t 24:00:00")  # which only the daemon knows
 
 
 @pytest.mark.parametrize("start, piece", [

@@ -23,7 +23,8 @@ def test_an_installed_copy_works_from_wherever_it_is_put(folder):
 
 
 @pytest.mark.parametrize("name", ["lib/mortise/spank_mortise.so", "lib/mortise/spank_fpga.so",
-                                  "lib/mortise/cli_filter_mortise.so"])
+                                  "lib/mortise/cli_filter_mortise.so",
+                                  "lib/mortise/prep_mortise.so"])
 def test_sbatch_loads_no_cpp_library(name):
     file = BUILD / name
     assert "libstdc++" not in execute(["ldd", file]).stdout

@@ -3,6 +3,7 @@
 #include "budget/admission/api.hpp"
 #include "budget/admission/balances.hpp"
 #include "budget/ledger/grant_sheet.hpp"
+#include "budget/ledger/opening.hpp"
 #include "budget/ledger/statement.hpp"
 #include "fpga/image/image.hpp"
 #include "pbs/core/dependencies.hpp"
@@ -25,8 +26,8 @@ using Text = std::string_view;
 constexpr std::time_t now = 1'800'000'000;
 
 /// Not an Error, which would pass for a refusal.
-void require(bool commitments, const char* promise) {
-    if (!commitments)
+void require(bool holds, const char* promise) {
+    if (!holds)
         throw std::logic_error(promise);
 }
 
@@ -95,9 +96,12 @@ void ask_as_plugin(Text input) {
                           .priced = PricedJob{"astro", "normal", {.queues = "work"}, 0, 60},
                           .funding = {"1"}};
     Balances balances;
-    balances.set_funds({{{"astro", "cpu"}, {.granted = from_units(1000)}}}, Settled{now});
+    auto funds = std::make_shared<ledger::AllFunds>(ledger::day_of(now));
+    funds->by_budget[{"astro", "cpu"}] = std::make_shared<ledger::Funds>(
+        ledger::Funds{.granted = from_units(1000), .left = {{{}, from_units(1000)}}});
+    balances.set_funds(funds, Settled{now});
     balances.set_commitments(
-        std::make_shared<Commitments>(make_commitments(prices, {waiting}, now, now, nullptr)), {});
+        std::make_shared<Commitments>(make_commitments(prices, {waiting}, now, now)), {});
     decode_verdict(encode(balances.decide(decode_question(input), {})));
 }
 
@@ -109,7 +113,7 @@ void rewrite_record(const std::string& comment) {
 /// In a folder that goes with it.
 class ScratchLedger {
 public:
-    ScratchLedger() : ledger(folder_ / "ledger.db", now) {}
+    ScratchLedger() : ledger(ledger::open_ledger(folder_, std::nullopt, "lab", now)) {}
     ~ScratchLedger() {
         std::error_code ignored;
         std::filesystem::remove_all(folder_, ignored);

@@ -1,95 +1,70 @@
-#include "budget/admission/balances.hpp"
-#include "budget_support.hpp"
+#include "balances_support.hpp"
+#include "budget/admission/notices.hpp"
 
 namespace mortise::budget {
 namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
-using Stage = LiveJob::Stage;
 
-constexpr std::uint32_t ann = 1000;
-
-class Committing : public testing::Test {
-protected:
-    Committing() {
-        balances.set_funds({}, Settled{started - 100});
-        list({});
-    }
-
-    void fund(const std::string& pool, double granted, double used = 0,
-              const std::string& project = "astro") {
-        balances.set_funds(
-            {{{project, pool},
-              {.granted = from_units(granted), .used = from_units(used), .recent_use = used}}});
-    }
-
-    static PricedJob priced(const char* device, std::uint64_t minutes,
-                            const std::string& project = "astro") {
-        PricedJob wanted{project, "normal", {.queues = "work"}, 0, minutes};
-        if (device != nullptr)
-            wanted.request.gres_per_node = {{device}};
-        return wanted;
-    }
-
-    [[nodiscard]] LiveJob job(std::uint32_t id, const PricedJob& wanted,
-                              Stage stage = Stage::waiting,
-                              const std::string& commitment = "0") const {
-        LiveJob live{stage, {{id, started}, id, std::to_string(id)}, wanted, {}, ann, {commitment}};
-        if (stage != Stage::waiting)
-            live.run = {{id, started},
-                        id,
-                        std::to_string(id),
-                        wanted.project,
-                        "ann",
-                        "work",
-                        "normal",
-                        gpus_on("gpu1", 1),
-                        started,
-                        stage == Stage::ended ? started + 1800 : 0,
-                        30min,
-                        std::chrono::minutes(wanted.minutes)};
-        return live;
-    }
-
-    void list(std::vector<LiveJob> jobs, std::chrono::seconds later = 1s) {
-        moment += later;
-        listed = std::make_shared<Commitments>(make_commitments(
-            prices, std::move(jobs), ledger::now(), balances.settled_until(), listed.get()));
-        balances.set_commitments(listed, moment);
-    }
-
-    /// Through the wire's encoding, as the plugin asks.
-    Verdict ask(const Question& question) {
-        return decode_verdict(encode(balances.decide(decode_question(encode(question)), moment)));
-    }
-    Verdict submit(const PricedJob& wanted) { return ask(Submission{wanted, ann}); }
-    double held(const std::string& pool) {
-        return in_units(balances.position({"astro", pool}).second.held);
-    }
-
-    const ledger::Time started = ledger::now() - 1800;
-    Prices prices{std::make_shared<ShapeIndex>(budgets_site())};
-    Balances balances;
-    Balances::Moment moment;
-    std::shared_ptr<const Commitments> listed;
-};
-
-TEST_F(Committing, TheRefusalSaysWhatWouldFit) {
+TEST_F(Committing, OnlyAJobThatCouldNeverBePaidForIsRefused) {
     fund("gpu", 3, 1);
-    EXPECT_TRUE(submit(priced("gpu", 90)).admitted);
-    EXPECT_EQ(submit(priced("gpu", 60)).message,
+    EXPECT_THAT(submit(priced("gpu", 90)),
+                testing::FieldsAre(true, false, "", testing::_, testing::_, ""));
+    const Verdict second = submit(priced("gpu", 60));
+    EXPECT_TRUE(second.admitted && second.waits);
+    EXPECT_EQ(second.message,
               "project astro needs 1 GPU-hours of its gpu budget for a job of 1:00:00, and has 0.5 "
-              "left beside the 1.5 that its jobs hold: a walltime of 0:30:00 would fit");
+              "left beside the 1.5 that other jobs hold or wait for: the job waits for funds");
+    EXPECT_TRUE(submit(priced("gpu", 1)).waits); // behind the second
+    EXPECT_EQ(held("gpu"), 1.5);
+    const Verdict third = submit(priced("gpu", 180));
+    EXPECT_FALSE(third.admitted);
+    EXPECT_EQ(third.message,
+              "project astro needs 3 GPU-hours of its gpu budget for a job of 3:00:00, and has 2 "
+              "left: a walltime of 2:00:00 would fit. It is counted as 1 GPU x 3 hours");
     EXPECT_THAT(submit(priced(nullptr, 1)).message, HasSubstr("no walltime would fit"));
     EXPECT_TRUE(submit(priced("fpga", 60)).standing.is_spent);
+}
+
+TEST_F(Committing, AJobThatBeginsLaterIsJudgedByTheGrantsOfThen) {
+    const ledger::Day later = funds.today + std::chrono::days(40);
+    set({"astro", "gpu"}, {.granted = 9 * one_unit,
+                           .left = {{{{.last = later - std::chrono::days(1)}}, 9 * one_unit}},
+                           .upcoming = {{{{.first = later}}, 2 * one_unit}}});
+    const auto admits = [&](std::uint64_t minutes) {
+        return ask(Submission{.priced = priced("gpu", minutes), .begins = ledger::start_of(later)})
+            .admitted;
+    };
+    EXPECT_TRUE(admits(120));
+    EXPECT_FALSE(admits(121));
+}
+
+TEST_F(Committing, GroupsDrawOnTheirFacultyAfterTheirOwn) {
+    fund("gpu", 1);
+    fund("gpu", 4, 0, "faculty");
+    EXPECT_FALSE(submit(priced("gpu", 301)).admitted);
+    EXPECT_FALSE(submit(priced("gpu", 180)).waits);
+    EXPECT_FALSE(submit(priced("gpu", 120, "bio")).waits);
+    EXPECT_TRUE(submit(priced("gpu", 1, "bio")).waits);
+    EXPECT_EQ(line("gpu", "faculty").balance.held, 4 * one_unit);
+    EXPECT_THAT(rolled_up(balances.position(), {"faculty", "astro", "bio"}, "gpu"),
+                testing::FieldsAre(5 * one_unit, 0, 5 * one_unit, 0));
+}
+
+TEST_F(Committing, ACapBindsOnlyItsMember) {
+    fund("gpu", 100);
+    set_member("ann", {.cap = 3 * one_unit, .used = one_unit});
+    EXPECT_THAT(submit(priced("gpu", 121)).message, HasSubstr("the cap of ann has 2 left"));
+    EXPECT_FALSE(submit(priced("gpu", 120)).waits);
+    EXPECT_TRUE(submit(priced("gpu", 1)).waits);
+    EXPECT_FALSE(submit(priced("gpu", 600, "astro", "bob")).waits);
 }
 
 TEST_F(Committing, ACommitmentPassesToItsJobOrGoesAway) {
     fund("gpu", 10);
     const std::string id = submit(priced("gpu", 60)).commitment;
     submit(priced("gpu", 120));
-    balances.withdraw(submit(priced("gpu", 240)).commitment);
     list({job(1, priced("gpu", 60), Stage::waiting, id)});
     EXPECT_EQ(held("gpu"), 3);
     list({job(1, priced("gpu", 60), Stage::waiting, id)}, Balances::grace);
@@ -101,9 +76,10 @@ TEST_F(Committing, ARunIsHeldUntilItIsChargedEvenIfSlurmForgetsIt) {
     EXPECT_EQ(held("gpu"), 1.5);
     list({});
     EXPECT_NEAR(held("gpu"), 1, 0.01);
-    balances.set_funds({}, Settled{started, {{1, started}}});
+    EXPECT_EQ(balances.unreported_runs(ledger::now() + 1).size(), 2U);
+    settle({started, {{{1, started}, started}}});
     EXPECT_EQ(held("gpu"), 0.5);
-    balances.set_funds({}, Settled{ledger::now() + 1});
+    settle({ledger::now() + 1});
     EXPECT_EQ(held("gpu"), 0);
 }
 
@@ -123,77 +99,48 @@ TEST_F(Committing, AJobThatWantsNoDeviceIsKeptOffNodesItCannotPayFor) {
     EXPECT_FALSE(submit(whole).admitted);
 }
 
-TEST_F(Committing, ChangesAddUpBeforeSlurmListsThem) {
+TEST_F(Committing, LaunchesAddUpBeforeSlurmListsThem) {
     fund("gpu", 3);
-    list({job(1, priced("gpu", 60))});
-    const PricedUpdate longer{.job = "1", .caller = ann, .minutes = 120};
-    EXPECT_TRUE(ask(longer).admitted);
-    EXPECT_TRUE(ask(longer).admitted);
-    EXPECT_EQ(held("gpu"), 2);
-    EXPECT_THAT(
-        ask(PricedUpdate{.job = "1",
-                         .caller = ann,
-                         .edit = RequestEdit{}.set(&Request::gres_per_node, {{"gpu", "", 2}})})
-            .message,
-        HasSubstr("needs 2 GPU-hours"));
-    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann, .edit = {.named = {"gres"}}}).message,
-                HasSubstr("its cpu budget"));
-    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann + 1, .minutes = 999}).message,
-                HasSubstr("only its owner"));
-    list({job(1, priced("gpu", 60))}); // Slurm denied it after all
-    EXPECT_EQ(held("gpu"), 1);
-}
-
-TEST_F(Committing, AJobThatIsInNoListYetCannotGrowUnseen) {
-    fund("gpu", 2);
-    fund("cpu", 1);
-    const std::string own = submit(priced("gpu", 60)).commitment;
-    const std::string other = submit(priced(nullptr, 60)).commitment;
-    EXPECT_FALSE(
-        ask(PricedUpdate{.job = "1", .commitment = own, .caller = ann, .end = ledger::now() + 9000})
-            .admitted);
-    EXPECT_FALSE(
-        ask(PricedUpdate{.job = "1", .commitment = own, .caller = ann, .minutes = 121}).admitted);
-    EXPECT_FALSE(
-        ask(PricedUpdate{.job = "2", .commitment = other, .caller = ann, .minutes = 120}).admitted);
-    EXPECT_TRUE(
-        ask(PricedUpdate{.job = "1", .commitment = own, .caller = ann, .minutes = 120}).admitted);
-}
-
-TEST_F(Committing, ARunningJobCannotShedItsCharge) {
-    list({job(1, priced("gpu", 60), Stage::running)});
-    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann, .minutes = 29}).message,
-                HasSubstr("has run for 0:30:0"));
-    EXPECT_THAT(ask(PricedUpdate{.job = "1", .caller = ann, .qos = "free"}).message,
-                HasSubstr("keeps its account"));
-    EXPECT_FALSE(
-        ask(PricedUpdate{.job = "1", .caller = ann, .minutes = 1, .end = ledger::now() + 60})
-            .admitted);
-    fund("cpu", 1);
-    submit(priced(nullptr, 1)); // which no alias may pass for
-    for (const char* alias : {"+1", "4294967297", "1+0", "01", "1_0", "2"})
-        EXPECT_FALSE(ask(PricedUpdate{.job = alias, .commitment = "0", .caller = ann, .minutes = 1})
-                         .admitted)
-            << alias;
-    EXPECT_TRUE(ask(PricedUpdate{.job = "1", .caller = ann, .minutes = 31}).admitted);
-}
-
-TEST_F(Committing, ARequeuedJobWaitsForFundsAndAnAdministratorHasTheLastWord) {
-    fund("gpu", 1.5);
-    LiveJob again = job(1, priced("gpu", 60));
-    again.restarts = 1;
-    const auto stops = [&] {
-        list({again, job(2, priced("gpu", 60))});
-        return balances.review().stops;
+    const auto launches = [&](std::uint32_t id, std::uint64_t gpus, std::uint64_t minutes) {
+        return ask(Launch{id,
+                          started,
+                          "astro",
+                          {},
+                          "ann",
+                          "work",
+                          "normal",
+                          gpus_on("gpu1", gpus),
+                          minutes})
+            .admitted;
     };
-    ASSERT_EQ(stops().size(), 1U);
-    again.funding = stops().front().funding;
-    EXPECT_EQ(again.funding, (Funding{"0", 1}));
-    EXPECT_THAT(stops(), IsEmpty());
-    again.held_by = HeldBy::administrator;
-    EXPECT_THAT(stops(), IsEmpty());
-    fund("gpu", 2);
-    EXPECT_THAT(stops(), ElementsAre(testing::FieldsAre(1, HeldBy::nobody, Funding{"0"})));
+    list({job(1, priced("gpu", 60), Stage::running), job(2, priced("gpu", 60))});
+    EXPECT_FALSE(launches(2, 3, 60)); // it got more than it was priced for
+    EXPECT_TRUE(launches(2, 1, 60));
+    EXPECT_TRUE(launches(2, 1, 60));
+    EXPECT_TRUE(launches(1, 1, 120));
+    EXPECT_FALSE(launches(3, 1, 1));
+    list({job(1, priced("gpu", 60), Stage::running)});
+    EXPECT_TRUE(launches(3, 2, 60));
+}
+
+TEST(Notices, ComeAtEachThresholdAndBeforeAGrantExpires) {
+    const Pool pool{.name = "gpu", .unit = "GPU-hours", .warn_at = {80, 95}, .warn_days = 14};
+    const auto notices = [&](Amount used, std::string_view date) {
+        const ledger::Funds funds{
+            .granted = 100 * one_unit,
+            .used = used * one_unit,
+            .left = {{{ledger::parse_period("2027Q1")}, (100 - used) * one_unit}}};
+        return notices_for(pool, "astro", funds, on(date));
+    };
+    EXPECT_THAT(notices(79, "2027-03-16"), IsEmpty());
+    EXPECT_EQ(notices(80, "2027-02-01").at(0).text,
+              "project astro has used 80% of its gpu budget, and has 20 GPU-hours left");
+    EXPECT_EQ(notices(80, "2027-02-01").at(0).name, notices(94, "2027-02-02").at(0).name);
+    EXPECT_NE(notices(94, "2027-02-01").at(0).name, notices(95, "2027-02-01").at(0).name);
+    EXPECT_THAT(
+        notices(10, "2027-03-17"),
+        ElementsAre(testing::Field(&Notice::text, "project astro loses 90 GPU-hours of its gpu "
+                                                  "budget unless it uses them by 2027-03-31")));
 }
 
 TEST_F(Committing, EachPoolHasItsOwnFairShareAlsoBeyondThirtyTwoBits) {

@@ -108,6 +108,32 @@ TEST(GrantSheet, EachFaultHasItsLine) {
         EXPECT_THAT(error_of([&, sheet = text] { parse_grant_sheet(sheet); }), HasSubstr(cause));
 }
 
+TEST(GrantSheet, AColumnThatMightBeATermIsReadOrRefusedByName) {
+    const auto sheet = [](const std::string& heading, const std::string& cell) {
+        return fmt::format("project,pool,amount,{}\na,cpu,1,{}", heading, cell);
+    };
+    for (const char* date : {"31.03.2027", "3/31/2027", "31-Mar-2027"})
+        EXPECT_EQ(parse_grant_sheet(sheet("Valid until", date)).at(0).allowance.terms.period.last,
+                  on("2027-03-31"));
+    EXPECT_THAT(
+        parse_grant_sheet(sheet("Quarter,Rollover,Shared", "2027Q1,Y,ja")).at(0).allowance.terms,
+        testing::FieldsAre(parse_period("2027Q1"), true, true));
+    for (const char* cell : {"31.03.27", "3/31/27", "31-Mar-27"})
+        EXPECT_THAT(error_of([&] { parse_grant_sheet(sheet("Valid until", cell)); }),
+                    HasSubstr(cell));
+    for (const char* cell :
+         {"31.03.27", "3/31/27", "31-Mar-27", "Mar '27", "FY27", "Y", "TRUE", "x"})
+        EXPECT_THAT(error_of([&] { parse_grant_sheet(sheet("Frist", cell)); }),
+                    HasSubstr("column \"Frist\""))
+            << cell;
+    EXPECT_THAT(error_of([&] { parse_grant_sheet(sheet("Expires on", "46477")); }),
+                HasSubstr("column \"Expires on\""));
+    EXPECT_THAT(error_of([] { parse_grant_sheet("project,pool,amount (thousands)\na,cpu,1"); }),
+                HasSubstr("\"amount (thousands)\" may mean another unit"));
+    for (const char* cell : {"Dr May", "1", "12.5", "call 7"})
+        EXPECT_EQ(parse_grant_sheet(sheet("Remark", cell)).size(), 1U) << cell;
+}
+
 TEST(Csv, NamesNeverBecomeFormulas) {
     for (const auto& [text, cell] : Cases{{"astro", "astro"},
                                           {"=1+1", "'=1+1"},

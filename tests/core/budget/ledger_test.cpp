@@ -1,67 +1,10 @@
-#include "budget/ledger/entries.hpp"
-#include "budget/ledger/settlement.hpp"
-#include "budget/ledger/statement.hpp"
-#include "budget_support.hpp"
-
-#include <fstream>
+#include "books_support.hpp"
 
 namespace mortise::ledger {
 namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
-
-class Books : public InFolder {
-protected:
-    Books() { adopt_tariff(ledger, budgets_site().site(), at("2027-01-01", 0h)); }
-
-    static Signature signed_on(std::string_view date) { return {"root", at(date), "why"}; }
-
-    void grant(double units, std::string_view period = "", bool carry_over = false) {
-        add_grants(ledger, {{gpu, {{parse_period(period, "", ""), carry_over}, from_units(units)}}},
-                   signed_on("2027-01-01"));
-    }
-
-    ledger::Run run(Time started, std::chrono::seconds time, std::uint64_t gpus = 1) {
-        ++last_job;
-        return {{last_job, started},
-                last_job,
-                std::to_string(last_job),
-                "astro",
-                "ann",
-                "work",
-                "normal",
-                gpus_on("gpu1", gpus),
-                started,
-                started + time.count(),
-                time,
-                0min};
-    }
-
-    bool charge(const ledger::Run& one, const Overtime& overtime = {}) {
-        return Settlement(ledger, tariffs, overtime).charge(one, one.ended);
-    }
-
-    /// "granted used".
-    [[nodiscard]] std::string figures(std::string_view date,
-                                      const std::string& project = "astro") const {
-        const Funds funds = ledger.funds({project, "gpu"}, on(date));
-        return fmt::format("{} {}", format_amount(funds.granted), format_amount(funds.used));
-    }
-
-    [[nodiscard]] std::vector<std::string> lines(const Selection& selection) const {
-        std::vector<std::string> texts;
-        for (const ReportLine& line : statement(ledger, selection, std::nullopt).lines)
-            texts.push_back(
-                fmt::format("{} {}", fmt::join(line.cells, " "), format_amount(line.amount)));
-        return texts;
-    }
-
-    const Budget gpu{"astro", "gpu"};
-    Ledger ledger{root / "ledger.db", at("2027-01-01", 0h)};
-    Tariffs tariffs;
-    std::uint32_t last_job = 0;
-};
 
 TEST_F(Books, TheGrantThatExpiresFirstIsUsedFirst) {
     grant(100);
@@ -104,12 +47,11 @@ TEST_F(Books, TheBurnRateSaysWhenItRunsOut) {
     grant(30);
     for (const char* date : {"2027-02-01", "2027-02-02", "2027-02-03"})
         charge(run(at(date), 2h));
-    Funds funds = ledger.funds(gpu, on("2027-02-03"));
-    EXPECT_EQ(funds.burn_rate, 2 * one_unit);
-    EXPECT_EQ(funds.runs_out, on("2027-02-16"));
+    EXPECT_EQ(funds("2027-02-03").burn_rate, 2 * one_unit);
+    EXPECT_EQ(funds("2027-02-03").runs_out, on("2027-02-16"));
     grant(1000, "2027-02-10..2027-02-19");
-    EXPECT_EQ(ledger.funds(gpu, on("2027-02-03")).runs_out, on("2027-02-26"));
-    EXPECT_EQ(ledger.funds(gpu, on("2027-06-01")).runs_out, std::nullopt);
+    EXPECT_EQ(funds("2027-02-03").runs_out, on("2027-02-26"));
+    EXPECT_EQ(funds("2027-06-01").runs_out, std::nullopt);
 }
 
 TEST_F(Books, ARunIsChargedOnceAndARevisedOneByTheDifference) {
@@ -122,7 +64,7 @@ TEST_F(Books, ARunIsChargedOnceAndARevisedOneByTheDifference) {
                 ElementsAre(HasSubstr("charged 1 too little")));
     EXPECT_TRUE(charge(one));
     EXPECT_EQ(figures("2027-02-01"), "0 3");
-    EXPECT_EQ(ledger.number("SELECT count(*) FROM charges"), 2);
+    EXPECT_EQ(ledger.database().number("SELECT count(*) FROM charges"), 2);
     EXPECT_THAT(Settlement(ledger, tariffs, {}).audit({one}, 0, one.ended), IsEmpty());
     EXPECT_THAT(Settlement(ledger, tariffs, {}).audit({}, 0, one.ended),
                 ElementsAre(HasSubstr("slurmdbd has no such run")));
@@ -161,12 +103,13 @@ TEST_F(Books, HistoryIsChargedFromItsDate) {
 TEST_F(Books, ATransferKeepsItsExpiry) {
     grant(10, "2027Q1");
     grant(10);
-    transfer(ledger, gpu, "bio", 12 * one_unit, 0, signed_on("2027-02-01"));
+    transfer(ledger, {gpu, "bio", 12 * one_unit}, funds("2027-02-01"), 0, signed_on("2027-02-01"));
     EXPECT_EQ(figures("2027-02-01"), "8 0");
     EXPECT_EQ(figures("2027-02-01", "bio"), "12 0");
     EXPECT_EQ(figures("2027-04-01", "bio"), "2 0");
     EXPECT_THAT(error_of([&] {
-                    transfer(ledger, gpu, "bio", 8 * one_unit, one_unit, signed_on("2027-02-01"));
+                    transfer(ledger, {gpu, "bio", 8 * one_unit}, funds("2027-02-01"), one_unit,
+                             signed_on("2027-02-01"));
                 }),
                 HasSubstr("has 7 available"));
 }
@@ -191,8 +134,6 @@ TEST_F(Books, RefundsAndCorrectionsAreNewEntries) {
         ElementsAre("2027-02-02 12:00:00 refund astro gpu used 2027-02-01  1 root why -2",
                     "2027-02-03 12:00:00 correction astro gpu granted    root why -1",
                     "2027-02-04 12:00:00 correction astro gpu used 2027-02-04   root why -1"));
-    EXPECT_THROW(ledger.query("DELETE FROM charges").exec(), SQLite::Exception);
-    EXPECT_THROW(ledger.query("UPDATE grants SET amount = 1").exec(), SQLite::Exception);
 }
 
 TEST_F(Books, ASheetIsImportedWholeAndOnce) {
@@ -218,20 +159,73 @@ TEST_F(Books, UsageBeyondThirtyTwoBitsStaysRight) {
     EXPECT_THAT(error_of([&] { grant(1e11); }), HasSubstr("would pass the limit"));
 }
 
-TEST_F(Books, ACopyOpensWholeAndAStrangerIsRefused) {
-    grant(10);
-    charge(run(at("2027-02-01"), 2h));
-    ledger.copy_to(root / "copy.db");
-    Ledger copy(root / "copy.db", 0);
-    EXPECT_EQ(copy.funds(gpu, on("2027-02-01")).remaining(), 8 * one_unit);
-    EXPECT_THAT(copy.damage(), IsEmpty());
-    copy.query("UPDATE days SET amount = 1").exec();
-    EXPECT_THAT(copy.damage(), ElementsAre(HasSubstr("is not the sum of its charges")));
+TEST_F(Books, ATransferWithAPeriodMovesOnlyGrantsWithinIt) {
+    grant(10, "2027Q1");
+    grant(20, "2027Q3");
+    const auto move = [&](int units) {
+        transfer(ledger, {gpu, "bio", units * one_unit, parse_period("2027Q3")},
+                 funds("2027-02-01"), 0, signed_on("2027-02-01"));
+    };
+    move(15);
+    EXPECT_EQ(figures("2027-02-01"), "10 0");
+    EXPECT_EQ(figures("2027-02-01", "bio"), "0 0");
+    EXPECT_EQ(figures("2027-07-01", "bio"), "15 0");
+    EXPECT_THAT(error_of([&] { move(6); }), HasSubstr("has 5 available in gpu from grants within"));
+}
 
-    copy.query("PRAGMA user_version = 2").exec();
-    EXPECT_THAT(error_of([&] { Ledger(root / "copy.db", 0); }), HasSubstr("use a newer Mortise"));
-    std::ofstream(root / "text.db") << std::string(200, 'x');
-    EXPECT_THAT(error_of([&] { Ledger(root / "text.db", 0); }), HasSubstr("not a database"));
+TEST_F(Books, ARunThatOutlastsItsGrantIsStillPaidByIt) {
+    grant(10, "2027Q1");
+    charge(run(at("2027-03-31", 22h), 5h));
+    EXPECT_EQ(figures("2027-04-01"), "0 0");
+    charge(run(at("2027-04-01"), 1h));
+    EXPECT_EQ(figures("2027-04-01"), "0 1");
+}
+
+TEST_F(Books, ARunAtARateOfZeroIsInTheStatement) {
+    Site site = budgets_site().site();
+    for (Pool& pool : site.pools)
+        pool.qos_rates = {{"free", 0}};
+    adopt_tariff(ledger, site, at("2027-01-02"));
+    ledger::Run free = run(at("2027-02-01"), 1h);
+    free.qos = "free";
+    charge(free);
+    EXPECT_FALSE(charge(free));
+    charge(run(at("2027-02-02"), 2h));
+    EXPECT_THAT(lines({.by = "job"}),
+                ElementsAre("1 astro ann work 2027-02-01 12:00:00 2027-02-01 13:00:00 3600 gpu 0",
+                            testing::EndsWith("7200 gpu 2")));
+    EXPECT_THAT(lines({.by = "qos"}), ElementsAre("astro free gpu 0", "astro normal gpu 2"));
+    EXPECT_THAT(lines({.by = "queue"}), ElementsAre("astro work gpu 2"));
+}
+
+TEST_F(Books, ARunAsSlurmctldListedItGivesWayToSlurmdbds) {
+    ledger::Run seen = run(at("2027-02-01"), 1h);
+    EXPECT_TRUE(Settlement(ledger, tariffs, {}).charge_unreported(seen, seen.ended));
+    ledger::Run reported = seen;
+    reported.ended += 3600;
+    reported.elapsed += 1h;
+    charge(reported);
+    EXPECT_FALSE(Settlement(ledger, tariffs, {}).charge_unreported(seen, seen.ended));
+    EXPECT_EQ(figures("2027-02-01"), "0 2");
+}
+
+TEST_F(Books, TheSameRunOnAnotherClusterIsAnother) {
+    const ledger::Run one = run(at("2027-02-01"), 1h);
+    charge(one);
+    Ledger other(Database(ledger.database().location()), "other");
+    EXPECT_TRUE(Settlement(other, tariffs, {}).charge(one, one.ended));
+    EXPECT_EQ(figures("2027-02-01"), "0 2");
+}
+
+TEST_F(Books, NamesAndNotesStayText) {
+    const std::string odd = R"(a'b"c\ :v1 ? %_ é 計算 😀)";
+    add_grants(ledger, {{{odd, "gpu"}, {{}, one_unit}, odd}}, signed_on("2027-01-01"));
+    grant(5);
+    add_grants(ledger, {{{"ASTRO ", "gpu"}, {{}, one_unit}}}, signed_on("2027-01-01"));
+    EXPECT_EQ(figures("2027-01-01"), "5 0");
+    EXPECT_THAT(
+        texts_of(statement(ledger, {.by = "entry"}, std::set{odd})),
+        ElementsAre(fmt::format("2027-01-01 12:00:00 grant {0} gpu granted    root {0} 1", odd)));
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "budget/pricing/max_cost.hpp"
+#include "budget/pricing/cost_account.hpp"
 #include "budget_support.hpp"
 #include "request/array_indices.hpp"
 
@@ -114,6 +114,8 @@ TEST(Pools, BadOnesAreRefusedWithTheCause) {
              {"[pools.cpu]\nqueue_rates = { qq = 2 }", "did you mean \"q\""},
              {"[pools.gpu]\ntype_rates = { nwe = 2 }", "did you mean \"new\""},
              {"[pools.cpu]\nwhen_spent = 'deprioritise'", "did you mean \"deprioritize\""},
+             {"[pools.cpu]\nwarn_at = [0]", "from 1 to 100"},
+             {"[pools.cpu]\nprice = 0.1", "currency"},
              {"[pools.gpus]", "call it \"gpu\""},
              {"[[pools]]\nname = 'cpu'", "[pools.NAME]"},
              {"pool = 'cpu'", "the site has no pool \"cpu\""}})
@@ -130,7 +132,7 @@ TEST(MaxCost, TheSiteFillsInWhatTheRequestLeavesOpen) {
     const Gres gpu{"gpu"};
     EXPECT_THAT(most_for(index, {}), ElementsAre(costs("cpu", 1)));
     EXPECT_THAT(most_for(index, {.request = {.tasks = 40}, .minutes = 30, .members = 3}),
-                ElementsAre(costs("cpu", 60)));
+                ElementsAre(costs("cpu", 20))); // for each
     EXPECT_THAT(most_for(index, {.cpus = 20}), ElementsAre(costs("cpu", 20)));
     EXPECT_THAT(most_for(index, {.request = {.min_nodes = 1, .max_nodes = 3, .tasks_per_node = 4}}),
                 ElementsAre(costs("cpu", 12)));
@@ -142,6 +144,22 @@ TEST(MaxCost, TheSiteFillsInWhatTheRequestLeavesOpen) {
                 ElementsAre(costs("cpu", 16), costs("fpga", 1), costs("gpu", 4)));
     EXPECT_THAT(most_for(index, {}, {30min}), ElementsAre(costs("cpu", 1.5)));
     EXPECT_THAT(most_for(index, {}, {Overtime::unlimited}), ElementsAre(costs("cpu", 1)));
+}
+
+TEST(CostAccount, SaysWhatIsCountedWhyAndWhatWouldLowerIt) {
+    const ShapeIndex index =
+        site_of(with_queue("", "[pools.cpu]\ncharge = 'max(cores, memory / 2GB) * "
+                               "hours'\n[pools.gpu]\ntype_rates = { new = 3 }"));
+    EXPECT_EQ(
+        account_for(index, {},
+                    {.request = {.tasks = 2, .gres_per_node = {{"gpu"}}}, .minutes = 360}, "gpu")
+            .text(),
+        "2 GPUs x 6 hours x a rate of 3, as Slurm may spread it over 2 nodes, and it could get "
+        "the dearest type of device; -N1 would lower it to 18; naming the type old would lower it "
+        "to 12");
+    EXPECT_EQ(
+        account_for(index, {}, {.request = {.memory_per_cpu = 4096}, .minutes = 60}, "cpu").sum,
+        "max(cores, memory / 2GB) * hours (cores = 1, memory = 8, hours = 1)");
 }
 
 TEST(MaxCost, AnAbsurdRequestStaysAbsurd) {

@@ -46,7 +46,7 @@ constexpr unsigned every_feature = uses_blocks | uses_keep | uses_cards | uses_b
 
 TEST_F(Settings, OfTheClusterAreRefusedOnlyWithTheFeaturesThatTheyBreak) {
     for (const auto& [setting, features] : std::vector<std::pair<std::string, unsigned>>{
-             {"AuthType=auth/slurm", uses_budgets},
+             {"AuthType=auth/none", uses_budgets},
              {"accountingstorageenforce=limits,NoJobs", uses_budgets},
              {"PrioritySiteFactorPlugin=site_factor/own", uses_keep | uses_budgets},
              {"PriorityWeightQOS=1000000000", uses_keep | uses_budgets},

@@ -52,7 +52,7 @@ TEST(Record, OfAJobFromBeforeRecordsHadPlans) {
                                 "mortise:failure=1\"the card is gone\"";
     const JobRecord record = read_record(comment);
     EXPECT_FALSE(record.submitted.request);
-    EXPECT_EQ(record.funding, (budget::Funding{"1f", 2, true}));
+    EXPECT_EQ(record.funding, (budget::Funding{"1f", 2, budget::HeldBy::user}));
     EXPECT_THAT(record.failure, testing::Optional(testing::FieldsAre(1, "the card is gone")));
     EXPECT_EQ(with_record(comment, record), comment);
 }
