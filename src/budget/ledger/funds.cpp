@@ -42,11 +42,12 @@ public:
         const auto pays = [&](const Pocket& pocket, Day day) {
             return pocket.terms.covers(day) && (pocket.terms.shared || !use.is_from_below);
         };
+        const Amount of_others = std::max<Amount>(debt_, 0);
         debt_ += use.amount;
         for (const Day day : {day_, std::min(use.since, day_)})
             for (Pocket& pocket : pockets_)
-                if (debt_ > 0 && pays(pocket, day))
-                    draw(pocket, std::min(debt_, pocket.amount - pocket.drawn));
+                if (debt_ > of_others && pays(pocket, day))
+                    draw(pocket, std::min(debt_ - of_others, pocket.amount - pocket.drawn));
         for (auto pocket = pockets_.rbegin(); pocket != pockets_.rend(); ++pocket)
             if (debt_ < 0 && pays(*pocket, day_))
                 draw(*pocket, std::max(debt_, -pocket->drawn));

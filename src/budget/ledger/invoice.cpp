@@ -25,8 +25,8 @@ void add_budget(const Ledger& ledger, const Reckoning& reckoning, const Budget& 
                 const Period& period, Figures& figures) {
     Figures before;
     const auto add = [&](Day day, Amount Figures::*figure, Amount amount) {
-        if (day <= period.last)
-            (day < period.first ? before : figures).*figure += amount;
+        Figures& sums = day < period.first ? before : figures;
+        sums.*figure += day <= period.last ? amount : 0;
     };
     // A grant without a period comes in when it is made, though it pays for earlier days too.
     for (const Row& row : ledger.database().rows(

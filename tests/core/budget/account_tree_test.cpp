@@ -111,6 +111,7 @@ TEST_F(BooksOfATree, UpdatesEqualAFreshReckoningAndInvoicesEqualBalances) {
         if (step % 10 != 9)
             continue;
         const Report report = invoice(ledger, {}, std::nullopt, pools, today);
+        ASSERT_FALSE(report.lines.empty());
         Amount shared = 0;
         for (const ReportLine& line : report.lines) {
             const auto& name = std::get<std::string>(line.front());

@@ -159,15 +159,15 @@ TEST(CostAccount, SaysWhatIsCountedWhyAndWhatWouldLowerIt) {
         "to 12");
     EXPECT_EQ(
         account_for(index, {}, {.request = {.memory_per_cpu = 4096}, .minutes = 60}, "cpu").sum,
-        "max(cores, memory / 2GB) * hours (cores = 1, memory = 8, hours = 1)");
+        "max(cores, memory / 2gb) * hours (cores = 1, memory = 8, hours = 1)");
 }
 
 TEST(MaxCost, AnAbsurdRequestStaysAbsurd) {
     const PricedJob priced{
         .request = {.min_nodes = UINT32_MAX, .tasks = UINT32_MAX, .cpus_per_task = 65000},
-        .minutes = UINT32_MAX,
-        .members = 4'000'000};
-    EXPECT_THAT(most_for(budgets_site(), priced), ElementsAre(Pair("cpu", largest_total)));
+        .minutes = UINT32_MAX};
+    EXPECT_THAT(most_for(budgets_site(), priced), ElementsAre(Pair("cpu", largest_amount)));
+    EXPECT_EQ(capped_product(largest_amount, 4'000'000), largest_total);
 }
 
 RC_GTEST_PROP(MaxCost, NoSpreadOfTasksCostsMore, ()) {

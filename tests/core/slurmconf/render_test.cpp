@@ -258,7 +258,8 @@ TEST_P(RenderOnRelease, Budgets) {
     EXPECT_EQ(text("plugstack.conf"), stock.at("plugstack.conf"));
     EXPECT_THAT(settings(),
                 ElementsAre("PluginDir=/slurm:/mortise", "PriorityType=priority/multifactor",
-                            "AccountingStorageTRES=gres/gpu,gres/gpu:k40"));
+                            "AccountingStorageTRES=gres/gpu,gres/gpu:k40",
+                            "PrEpPlugins=script,mortise"));
 }
 
 TEST_P(RenderOnRelease, ASecondRenderChangesNothing) {
