@@ -24,10 +24,12 @@ def fill_ledger(cluster: Cluster, runs: int) -> None:
         ledger.executescript(f"""
             PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000;
             WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT {runs})
-            INSERT INTO runs SELECT n, n, at, n, n, 'work', at, at + 60, 60, '', 1, 0
+            INSERT INTO runs SELECT n, n, at, n, n, 'work', at, at + 60, 60, '', 1, 0, 'budgets', ''
             FROM (SELECT n, {first} + n * 365 * {DAY} / {runs} AS at FROM numbers);
             INSERT INTO charges SELECT id, ended, '', '', 'run', 'p' || (id % {PROJECTS}), 'cpu',
-                60000, 'u' || (id / {PROJECTS} % {USERS}), ended / {DAY}, id FROM runs;""")
+                60000, 'u' || (id / {PROJECTS} % {USERS}), ended / {DAY}, id, 0 FROM runs;
+            INSERT INTO days SELECT project, pool, day, 0, user, sum(amount) FROM charges
+            GROUP BY project, pool, day, user;""")
     cluster.run("mortise up")
 
 
@@ -39,6 +41,30 @@ def balance(scale: float) -> Iterator[Row]:
         few, many = medians(51, timer(small, "mortise balance"), timer(large, "mortise balance"))
     yield Row(f"`mortise balance` after {runs:,} runs: time", in_ms(many),
               f"10,000 runs, {in_ms(few)}", many / few, at_most=1.5)
+
+
+def fill_tree(cluster: Cluster, accounts: int) -> None:
+    """A faculty with a shared grant, over departments of fifty groups with a grant each."""
+    lines, grants = ["Parent - root", "Account - faculty"], ["project,pool,amount"]
+    for first in range(0, accounts, 50):
+        lines += ["Parent - faculty", f"Account - d{first}", f"Parent - d{first}",
+                  *(f"Account - g{first + group}" for group in range(1, 50))]
+        grants += [f"g{first + group},cpu,100" for group in range(1, 50)]
+    (cluster.folder / "tree.cfg").write_text("\n".join(["Cluster - budgets", *lines, ""]))
+    (cluster.folder / "grants.csv").write_text("\n".join(grants))
+    timer(cluster, f"sacctmgr -i load {cluster.folder}/tree.cfg")()
+    cluster.run("mortise grant faculty cpu 1000 --shared")
+    cluster.run("mortise grant --import grants.csv")
+
+
+def tree(scale: float) -> Iterator[Row]:
+    accounts = round(5000 * scale)
+    with running_cluster(SITE) as small, running_cluster(SITE) as large:
+        fill_tree(small, 50)
+        fill_tree(large, accounts)
+        few, many = medians(51, *(timer(one, "mortise balance faculty") for one in (small, large)))
+    yield Row(f"`mortise balance` of a tree of {accounts:,} accounts: time", in_ms(many),
+              f"50 accounts, {in_ms(few)}", many / few, at_most=2)
 
 
 def fill_accounting(cluster: Cluster, runs: int, month: date) -> None:

@@ -111,3 +111,25 @@ def launch(scale: float) -> Iterator[Row]:
                                        *(timer(one, "srun true") for one in (cluster, stock)))
                 yield Row(f"`srun true`, {name}: time", in_ms(ours), f"stock, {in_ms(theirs)}",
                           ours / theirs, at_most=1.05)
+
+
+def gap(cluster: Cluster) -> float:
+    """From one job's end to the start of the next, which has waited for it."""
+    jobs = [cluster.submit("-A line -w s0n1 --exclusive --gres=gpu:2 -t 60", script)
+            for script in ("sleep 2; date +%s.%N", "date +%s.%N")]
+    end, start = (float(cluster.output(job)) for job in jobs)
+    return start - end
+
+
+def funded_start(scale: float) -> Iterator[Row]:
+    """With budgets, the second job can be paid for only once the first has ended."""
+    with running_cluster(shapes_site(POOLS)) as stock, \
+            running_cluster(shapes_site(POOLS)) as cluster:
+        for one in (stock, cluster):
+            one.run("sacctmgr -i add account line")
+            one.run(f"sacctmgr -i add user {one.run('id -un').stdout.strip()} account=line")
+        make_stock(stock)
+        cluster.run("mortise grant line gpu 3")
+        ours, theirs = medians(round(15 * scale), partial(gap, cluster), partial(gap, stock))
+    yield Row("A job that has waited for funds: seconds by which it starts later", in_ms(ours),
+              f"stock, {in_ms(theirs)}", ours - theirs, at_most=1)

@@ -14,8 +14,9 @@ from rig import Row
 
 PARTS = {"commands": commands.measure, "submissions": controller.submissions,
          "job-submit": controller.time_inside, "launch": controller.launch,
-         "growth": controller.growth, "daemon": backlog.measure,
-         "balance": books.balance, "statement": books.statement, "fill": fill.measure}
+         "funds": controller.funded_start, "growth": controller.growth, "daemon": backlog.measure,
+         "balance": books.balance, "tree": books.tree, "statement": books.statement,
+         "fill": fill.measure}
 
 
 def main() -> None:

@@ -48,9 +48,9 @@ void backup_command(const BudgetOptions& options) {
     if (fs::exists(options.file))
         throw Error("{} is there already: choose a new name", options.file.string());
     const DaemonClient daemon(patience);
-    std::string file_set = options.file.string() + ".XXXXXX";
+    std::string draft = options.file.string() + ".XXXXXX";
     const Descriptor file(
-        checked(mkostemp(file_set.data(), O_CLOEXEC), "write beside " + options.file.string()));
+        checked(mkostemp(draft.data(), O_CLOEXEC), "write beside " + options.file.string()));
     try {
         show_progress("Taking a copy");
         std::size_t received = 0;
@@ -59,10 +59,10 @@ void backup_command(const BudgetOptions& options) {
             received += piece.size();
             show_progress(fmt::format("{} MiB", received >> 20U));
         });
-        checked(fsync(file.number()), "write " + file_set);
-        fs::rename(file_set, options.file);
+        checked(fsync(file.number()), "write " + draft);
+        fs::rename(draft, options.file);
     } catch (...) {
-        fs::remove(file_set);
+        fs::remove(draft);
         throw;
     }
     fmt::print("Copied the ledger to {}.\n", options.file.string());

@@ -34,8 +34,8 @@ void Budgets::attend() {
     if (!writer_.leads())
         return;
     writer_.follow_calendar();
-    if (const std::size_t charged =
-            writer_.settle_unreported(balances_.unreported_runs(ledger::now() - time_to_report)))
+    if (const std::size_t charged = writer_.settle_unreported(
+            balances_.unreported_runs(ledger::now() - time_to_report, controller_since_)))
         spdlog::info("charged {} runs of which slurmdbd has said nothing", charged);
 }
 
@@ -47,6 +47,8 @@ bool Budgets::prepare() {
     writer_.set_overtime(overtime_.current());
     const slurm::Delivery delivery = slurm::delivery_to_accounting();
     progress_.now = delivery.now;
+    if (std::exchange(controller_epoch_, delivery.epoch) != delivery.epoch)
+        controller_since_ = delivery.now;
     if (delivery.is_complete)
         progress_.delivered = delivery.now;
     asked_ = Clock::now();

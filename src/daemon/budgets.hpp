@@ -35,6 +35,8 @@ private:
     std::filesystem::path state_;
     budget::Balances balances_;
     budget::LedgerWriter writer_;
+    ledger::Time controller_epoch_ = 0;
+    std::atomic<ledger::Time> controller_since_ = 0; ///< when that last changed
     std::jthread clerk_;
     slurm::OvertimeWatch overtime_;
     std::shared_ptr<const budget::Commitments> listed_;

@@ -7,6 +7,8 @@
 #include "slurm/client/controller.hpp"
 #include "util/strings.hpp"
 
+#include <sys/prctl.h>
+
 namespace mortise::mortised {
 namespace {
 
@@ -21,8 +23,12 @@ void send_mail(const std::string& user, const std::string& text) {
                output.path()}),
         std::chrono::seconds(30));
     if (status != 0)
-        throw Error("MailProg={} could not tell {} that {}: {}", slurms.mail_program, user, text,
-                    status ? quote(trim(output.content())) : "it hangs");
+        throw Error("MailProg={} could not tell {} that {}: {}{}", slurms.mail_program, user, text,
+                    status ? quote(trim(output.content())) : "it hangs",
+                    prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1
+                        ? ". It may need privileges that the daemon's unit forbids: see \"Mail\" "
+                          "in mortised(8)"
+                        : "");
 }
 
 } // namespace

@@ -31,14 +31,14 @@ void prepare_database(const StateDirectory& directory,
     fs::remove(directory.database_socket());
     if (fs::exists(directory.database() / "data"))
         return;
-    const fs::path file_set = directory.database() / "new"; // so that half of one is never used
-    fs::remove_all(file_set);
-    run(command("mariadb-install-db", file_set,
+    const fs::path draft = directory.database() / "new"; // so that half of one is never used
+    fs::remove_all(draft);
+    run(command("mariadb-install-db", draft,
                 {"--skip-test-db", "--auth-root-authentication-method=normal"}));
     // Some MariaDB clients are unusable after the failed login with which slurmdbd finds it
     // missing.
-    fs::create_directory(file_set / "slurm_acct_db");
-    fs::rename(file_set, directory.database() / "data");
+    fs::create_directory(draft / "slurm_acct_db");
+    fs::rename(draft, directory.database() / "data");
 }
 
 Arguments database_server(const StateDirectory& directory) {

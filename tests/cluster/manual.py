@@ -20,8 +20,9 @@ def follow(stock, nodes, page, heading=None, only=slice(None), **options):
     """Runs each block on the hosts that its first line names. Returns what they printed."""
     output = ""
     for block in blocks(page, heading)[only]:
-        where = re.match("# On (the controller|every node)", block).group(1)
-        for name in nodes if where == "every node" else ["head"]:
+        places = {"the controller": stock.controllers[:1], "each controller": stock.controllers,
+                  "every node": nodes, "the database's host": ["head"]}
+        for name in places[re.match(f"# On ({'|'.join(places)})", block)[1]]:
             result = stock[name].shell(block, **options)
             output += result.stdout + result.stderr
     return output

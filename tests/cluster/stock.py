@@ -116,8 +116,9 @@ class Host(Cluster):
 
 
 class Stock:
-    def __init__(self, folder):
+    def __init__(self, folder, controllers):
         self.folder = folder
+        self.controllers = controllers
         self.hosts = {}
 
     def __getitem__(self, name):
@@ -138,7 +139,7 @@ class Stock:
         (self.folder / "munge.key").chmod(0o600)
 
     def boot(self, name, shares_etc):
-        """The controller comes first, and routes between the others."""
+        """The head comes first. It has the database, and routes between the others."""
         head = self.hosts.get("head")
         host = self.hosts[name] = Host(self.folder, name, shares_etc and head and head.etc)
         address = f"10.0.0.{len(self.hosts)}"
@@ -161,8 +162,11 @@ class Stock:
         head.shell("chown slurm /etc/slurm/slurmdbd.conf; chmod 600 /etc/slurm/slurmdbd.conf; "
                    "systemctl start mariadb; systemctl start slurmdbd")
         head.await_success("sacctmgr -i add cluster old")
-        head.shell("sacctmgr -i add account astro; sacctmgr -i add user member account=astro; "
-                   "systemctl start slurmctld")
+        head.shell("sacctmgr -i add account astro; sacctmgr -i add user member account=astro")
+        if len(self.controllers) > 1:  # a StateSaveLocation that they share
+            head.run("install -d -o slurm /etc/slurm/saved")
+        for controller in self.controllers:
+            self[controller].run("systemctl start slurmctld")
         for node in nodes:
             self[node].run("systemctl start slurmd")
         self.await_nodes(nodes)
@@ -183,10 +187,10 @@ class Stock:
 
 
 @contextlib.contextmanager
-def stock_cluster(files, nodes, others=(), shares_etc=True):
-    """`files` are those of the controller's /etc/slurm, for a cluster named "old"."""
+def stock_cluster(files, nodes, others=(), shares_etc=True, controllers=("head",)):
+    """`files` are those of the head's /etc/slurm, for a cluster named "old"."""
     with scratch_folder() as folder:
-        stock = Stock(folder)
+        stock = Stock(folder, controllers)
         names = ["head", *nodes, *others]
         try:
             stock.prepare(names)

@@ -265,13 +265,15 @@ void Balances::visit_commitments(const std::function<void(const Commitment&)>& v
     std::ranges::for_each(listed->waiting, visit);
 }
 
-std::vector<ledger::Run> Balances::unreported_runs(ledger::Time time) const {
+std::vector<ledger::Run> Balances::unreported_runs(ledger::Time time,
+                                                   ledger::Time controller_since) const {
     std::vector<ledger::Run> runs;
     const std::scoped_lock lock(mutex_);
     if (listed_)
         for (const Commitment& commitment : listed_->started)
             if (const LiveJob& job = commitment.job;
-                job.stage == Stage::ended && job.run.ended < time && !is_settled(job))
+                job.stage == Stage::ended && job.run.ended < time && !is_settled(job) &&
+                (!job.has_vanished || job.run.ended >= controller_since))
                 runs.push_back(job.run);
     return runs;
 }

@@ -55,8 +55,10 @@ public:
     [[nodiscard]] Position position() const;
     /// Of the jobs that have started, only those that are still to be charged.
     void visit_commitments(const std::function<void(const Commitment&)>& visit) const;
-    /// Those that ended before `time`, and are not charged.
-    [[nodiscard]] std::vector<ledger::Run> unreported_runs(ledger::Time time) const;
+    /// Those that ended before `time`, and are not charged. One that vanished before this
+    /// slurmctld was in charge is left out: a crash has lost it, and its user has had nothing.
+    [[nodiscard]] std::vector<ledger::Run> unreported_runs(ledger::Time time,
+                                                           ledger::Time controller_since) const;
     [[nodiscard]] std::optional<Quote> estimate(const std::string& name, std::uint32_t owner) const;
 
 private:

@@ -62,6 +62,7 @@ void carry_over(EarlierList before, std::set<ledger::RunKey> known, ledger::Time
             continue;
         LiveJob job = commitment.job;
         if (std::exchange(job.stage, Stage::ended) == Stage::running) {
+            job.has_vanished = true;
             job.run.ended = last_seen;
             if (job.suspended_at == 0)
                 job.run.elapsed += std::chrono::seconds(last_seen - before.listed->time);

@@ -22,7 +22,8 @@ struct LiveJob {
     /// It was requeued and has not left its nodes, so a change would still reach the last run's
     /// record.
     bool is_leaving = false;
-    bool is_cron = false; ///< and so nobody can hold it
+    bool has_vanished = false; ///< from the list, while it ran
+    bool is_cron = false;      ///< and so nobody can hold it
 
     // What decides its place in the line for funds.
     ledger::Time begins = 0;

@@ -8,8 +8,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* restore_it =
-    "put a backup in its place, as the manual's \"Keeping the books\" says";
+constexpr const char* restore_it = "put a backup in its place, as the manual's \"The ledger\" says";
 
 fs::path journal_of(const fs::path& file) {
     return file.string() + "-wal";

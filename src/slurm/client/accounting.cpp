@@ -238,7 +238,7 @@ Delivery delivery_to_accounting() {
     stats_info_response_msg_t* raw = nullptr;
     check(slurm_get_statistics(&raw, &request), "report on itself");
     const Owned<stats_info_response_msg_t, compat_free_statistics> reply(raw);
-    return {reply->req_time, reply->dbd_agent_queue_size == 0};
+    return {reply->req_time, reply->dbd_agent_queue_size == 0, reply->req_time_start};
 }
 
 } // namespace mortise::slurm

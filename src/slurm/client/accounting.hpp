@@ -43,6 +43,7 @@ void check_accounting(const Site& site);
 struct Delivery {
     ledger::Time now = 0;     ///< by slurmctld's clock, which dates the runs
     bool is_complete = false; ///< it has nothing left to tell slurmdbd
+    ledger::Time epoch = 0;   ///< of its statistics, which differs for each process
 };
 
 Delivery delivery_to_accounting();

@@ -76,7 +76,8 @@ TEST_F(Committing, ARunIsHeldUntilItIsChargedEvenIfSlurmForgetsIt) {
     EXPECT_EQ(held("gpu"), 1.5);
     list({});
     EXPECT_NEAR(held("gpu"), 1, 0.01);
-    EXPECT_EQ(balances.unreported_runs(ledger::now() + 1).size(), 2U);
+    EXPECT_EQ(balances.unreported_runs(ledger::now() + 1, started).size(), 2U);
+    EXPECT_EQ(balances.unreported_runs(ledger::now() + 1, ledger::now() + 1).size(), 1U);
     settle({started, {{{1, started}, started}}});
     EXPECT_EQ(held("gpu"), 0.5);
     settle({ledger::now() + 1});
