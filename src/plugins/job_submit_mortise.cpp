@@ -4,6 +4,7 @@
 #include "os/user.hpp"
 #include "plugins/backs.hpp"
 #include "plugins/plugin.hpp"
+#include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/budget_request.hpp"
 #include "slurm/hooks/job_changes.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
@@ -267,6 +268,9 @@ private:
                 "only its owner, a coordinator or an operator can change what the job costs");
         const compat_run run = compat_read_run(job);
         const compat_job fields = slurm::fields_of(job);
+        // The change would reach slurmdbd's record of the last run, and so its charge.
+        if (run.is_completing && !slurm::is_operator(caller))
+            throw Error("job {} is still leaving its nodes: try again in a minute", fields.id);
         const JobRecord record = read_record(slurm::text_of(fields.admin_comment));
         std::optional<budget::Question> question;
         if (fields.waits)

@@ -40,6 +40,7 @@ def runs_in_sacct(cluster, selection=""):
                               f"End,Suspended,TimelimitRaw,AllocTRES {selection}"):
         job, project, nodes, submit, start, end, suspended, limit, tres = line.split("|")
         if nodes != "None assigned" and start[0].isdigit() and end[0].isdigit():
+            assert tres, line
             time = datetime.fromisoformat(end) - datetime.fromisoformat(max(submit, start))
             paused = sum(int(part) * 60**i for i, part in enumerate(suspended.split(":")[::-1]))
             seconds = min(max(int(time.total_seconds()) - paused, 0), int(limit) * 60)

@@ -149,7 +149,7 @@ def test_a_restored_backup_gives_the_same_charges_and_a_lost_ledger_stops_the_da
         project = Project(cluster, cpu=100)
         cluster.run("mortise ledger backup copy.db")
         site, ledger = cluster.state / "etc/mortise.toml", cluster.state / "daemon/ledger.db"
-        site.write_text(site.read_text().replace("[pools.cpu]", "[pools.cpu]\nrate = 2"))
+        site.write_text(site.read_text().replace("\nrate = 1\n", "\nrate = 2\n"))
         wait_until(lambda: "reloaded" in cluster.log_of("mortised"), "the site is not read again")
         job = project.finish("-c6")
         (run,) = wait_until(lambda: report(cluster, f"statement --job {job}"), "no charge")

@@ -1,5 +1,6 @@
 """Formulas, queues, blocks and fair-share, on real Slurm."""
 
+import re
 import shutil
 from datetime import date, timedelta
 from pathlib import Path
@@ -128,9 +129,8 @@ def test_a_job_pays_for_what_it_kept_at_its_rate(cluster, options, most, paid):
     assert rate_of(cluster, project.finish(options)) == paid
 
 
-def test_a_refusal_in_blocks_shows_the_sum_and_what_would_lower_it():
-    site = SITE.replace('names = "block"', 'names = "block[1-2]"').replace(
-        'nodes = "block"', 'nodes = "block[1-2]"').replace(
+def test_a_refusal_shows_the_sum_and_what_would_lower_it():
+    site = re.sub(r'(names|nodes) = "(block|kept)"', r'\1 = "\2[1-2]"', SITE).replace(
         '{ type = "old", socket = 0, count = 2 }',
         '[{ type = "old", socket = 0, count = 2 }, { type = "old", socket = 1, count = 2 }]')
     with running_cluster(site) as cluster:
@@ -138,11 +138,12 @@ def test_a_refusal_in_blocks_shows_the_sum_and_what_would_lower_it():
         assert ("needs 48 GPU-hours of its gpu budget for a job of 1-00:00:00, and has 1 left: a "
                 "walltime of 0:30:00 would fit. It is counted as 2 GPUs x 24 hours, as it takes "
                 "1 block of a node") in project.refusal("-p blocks -c1 -t 24:00:00")
-        options = f"-p blocks {GPU} -n8 -t 6:00:00"
-        assert "-N1 would lower it to 12" in project.refusal(options)
-        (line,) = report(cluster, f"estimate -A {project.name} {options}")["pools"]
-        assert (line["sum"], line["savings"]) == ("4 GPUs x 6 hours", ["-N1 would lower it to 12"])
-        assert project.estimate(f"{options} -N1") == {"gpu": 12}
+        (line,) = report(cluster, f"estimate -A {project.name} -p blocks {GPU} -n8 -t 360")["pools"]
+        assert (line["sum"], line["savings"]) == ("2 GPUs x 6 hours", [])  # as its plan has one node
+        options = f"-p kept {GPU} -n2 -t 6:00:00"
+        assert "as Slurm may spread it over 2 nodes" in project.refusal(options)
+        assert "-N1 would lower it to 24" in project.refusal(options)
+        assert project.estimate(f"{options} -N1") == {"gpu": 24}
 
 
 def test_a_job_in_several_queues_holds_in_each_pool_until_it_starts(cluster):

@@ -1,6 +1,7 @@
 """Jobs that wait for funds, and the check before a launch."""
 
 import re
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
@@ -151,11 +152,13 @@ def test_a_job_is_checked_against_what_it_really_got(cluster):
 
 
 @pytest.mark.by_release
+@pytest.mark.skipif(not shutil.which("scrontab"), reason="Debian 12 leaves out scrontab")
 def test_scrontab_runs_only_while_it_is_paid_for(cluster):
     cluster.reconfigure((r"\A", "ScronParameters=enable\n"))
     project = Project(cluster, cpu=1)
     (cluster.folder / "table").write_text(
-        f"#SCRON -A {project.name} -t 30 -o /dev/null\n* * * * * echo ran >> {cluster.folder}/ticks\n")
+        f"#SCRON -A {project.name} -t 30 -o /dev/null\n"
+        f"* * * * * echo ran >> {cluster.folder}/ticks\n")
     cluster.run("scrontab table")
     cluster.run(f"mortise correct {project.name} cpu --used 0.9 --note history")
     try:

@@ -218,11 +218,11 @@ def test_the_site_file_can_ask_for_a_dry_run(folder):
     assert carried_site(files.written("mortise.conf"))["dry_run"] is True
 
 
-def test_rendering_again_changes_nothing(folder):
+def test_rendering_again_adds_only_the_check_at_launch(folder):
     files = Adopted(folder, "rendered")
     assert files.render("site.toml") == ""
-    for name in ("mortise.conf", "mortise-health"):
-        assert settings(files.written(name)) == settings(files.texts()[name])
+    for name, added in (("mortise.conf", ["PrEpPlugins=script,mortise"]), ("mortise-health", [])):
+        assert settings(files.written(name)) == settings(files.texts()[name]) + added
 
 
 def test_the_rendering_can_be_undone(folder):

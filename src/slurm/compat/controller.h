@@ -32,6 +32,7 @@ struct compat_run {
     uint32_t minutes;
     uint32_t restarts;
     bool runs;
+    bool is_completing;
     bool is_cron;
     bool is_held;
     bool is_held_by_user;

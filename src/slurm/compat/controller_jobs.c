@@ -40,6 +40,7 @@ struct compat_run compat_read_run(const void* record) {
         .minutes = stored->time_limit,
         .restarts = stored->restart_cnt,
         .runs = IS_JOB_RUNNING(stored) || IS_JOB_SUSPENDED(stored),
+        .is_completing = IS_JOB_COMPLETING(stored),
         .is_cron = (stored->bit_flags & CRON_JOB) != 0,
         .is_held = stored->priority == 0,
         .is_held_by_user = stored->state_reason == WAIT_HELD_USER};

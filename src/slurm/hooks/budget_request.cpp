@@ -28,11 +28,19 @@ Association association_of(uid_t user, const std::string& account,
                 name_of(user), quote(account));
 }
 
+/// The other reasons for whole nodes hold only in blocks, whose plan has then made it exclusive.
+Request read_planned(const job_desc_msg_t& job) {
+    Request request = read_request(job);
+    if (job.shared != JOB_SHARED_NONE && job.core_spec == NO_VAL16)
+        request.whole_nodes.clear();
+    return request;
+}
+
 } // namespace
 
 budget::Submission read_submission(const job_desc_msg_t& job, const Site& site,
                                    const UserNames& name_of) {
-    Request request = read_request(job);
+    Request request = read_planned(job);
     request.queues = queues_of(job);
     const QueueSettings settings = live_settings(request.queues);
     const Association association = association_of(job.user_id, text_of(job.account),
@@ -69,7 +77,7 @@ budget::Submission read_changed_job(const job_desc_msg_t& changes, const void* r
     const compat_run run = compat_read_run(record);
     const Description stored = describe(record);
     const job_desc_msg_t& described = planned != nullptr ? *planned : *stored;
-    Request request = read_request(described);
+    Request request = read_planned(described);
     std::uint64_t cpus = given(described.min_cpus);
     if (planned == nullptr) {
         RequestEdit edit = read_update(changes);
