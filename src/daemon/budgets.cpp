@@ -76,6 +76,10 @@ std::optional<Standings> Budgets::review(QueueWatch& watch) {
     if (!plugin_server_)
         plugin_server_.emplace(budget::plugin_socket(state_), balances_,
                                [this] { return writer_.leads(); });
+    for (const std::uint32_t job : review.would_hold)
+        if (!would_hold_.contains(job))
+            spdlog::info("dry run: would change job {} to held, for want of funds", job);
+    would_hold_ = std::move(review.would_hold);
     has_line_ = !review.claims.empty();
     holds_.make(review.changes, [&](const budget::HoldChange& change) {
         spdlog::debug(

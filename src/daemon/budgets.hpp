@@ -45,6 +45,7 @@ private:
     Progress progress_;
     JobUpdatePacer holds_{std::chrono::seconds(10)};
     bool has_line_ = false;
+    std::set<std::uint32_t> would_hold_;
     Settler settler_;
     Mailer mailer_;
     ApiServer api_server_;

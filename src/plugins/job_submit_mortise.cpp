@@ -153,8 +153,11 @@ private:
             rehearse(std::nullopt, caller, [&] {
                 const StoredJob stored = as_if_planned(slurm::read_job_record(job));
                 const auto planned = plan_update(slurm::read_update(changes), stored);
-                check_budget(changes, job, caller);
                 return planned ? describe(planned->plan) : "";
+            });
+            rehearse(std::nullopt, caller, [&] {
+                check_budget(changes, job, caller);
+                return "";
             });
         });
     }

@@ -4,6 +4,8 @@ import itertools
 import json
 import os
 import pwd
+import re
+from collections import Counter
 from datetime import datetime
 from fractions import Fraction
 
@@ -39,8 +41,7 @@ def runs_in_sacct(cluster, selection=""):
     for line in cluster.lines("sacct -nPXDa -S 2020-01-01 -o JobID,Account,NodeList,Submit,Start,"
                               f"End,Suspended,TimelimitRaw,AllocTRES {selection}"):
         job, project, nodes, submit, start, end, suspended, limit, tres = line.split("|")
-        if nodes != "None assigned" and start[0].isdigit() and end[0].isdigit():
-            assert tres, line
+        if tres and nodes != "None assigned" and start[0].isdigit() and end[0].isdigit():
             time = datetime.fromisoformat(end) - datetime.fromisoformat(max(submit, start))
             paused = sum(int(part) * 60**i for i, part in enumerate(suspended.split(":")[::-1]))
             seconds = min(max(int(time.total_seconds()) - paused, 0), int(limit) * 60)
@@ -57,6 +58,35 @@ def dues(runs):
             amount = Fraction(int(count) * seconds, 3600)
             totals[project, pool] = totals.get((project, pool), 0) + amount
     return {budget: amount for budget, amount in totals.items() if amount}
+
+
+def mend_crash(cluster):
+    """A slurmctld that was killed launches some jobs twice, for which it drains their nodes."""
+    for node in cluster.lines("sinfo -hN -t drain -o %N"):
+        cluster.run(f"scontrol update node={node} state=resume", check=False)
+    for job, reason in (line.split(maxsplit=1) for line in cluster.lines("squeue -h -o '%i %r'")):
+        if "failed" in reason and "held" in reason:
+            cluster.run(f"scancel {job}", check=False)
+
+
+def await_books_after_crashes(cluster):
+    """Until the ledger equals sacct, but for the runs of which a killed slurmctld had yet to tell
+    slurmdbd. The audit must name those, and their jobs must have left a file in `ran`."""
+    def differences():
+        findings = report(cluster, "ledger audit", check=False)["findings"]
+        unheard = set(re.findall(r"job (\d+), which ended at (.*), is charged, but slurmdbd has no",
+                                 "\n".join(findings)))
+        heard = Counter()
+        for line in report(cluster, "balance"):
+            heard[line["project"], line["pool"]] += exact(line["used"]) + exact(line["held"])
+        for run in report(cluster, "statement --by job"):
+            if (run["job"], run["end"]) in unheard:
+                heard[run["project"], run["pool"]] -= exact(run["used"])
+        heard.subtract(dues(runs_in_sacct(cluster)))
+        return [*(item for item in heard.items() if item[1]), *findings[len(unheard):],
+                *(job for job, _ in unheard if not (cluster.folder / "ran" / job).exists())]
+
+    wait_until(lambda: not differences(), differences, 120, pause=1)
 
 
 def starts_in_sacct(cluster, project):

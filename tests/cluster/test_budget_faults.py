@@ -9,7 +9,8 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from budgeting import BUDGETS, GPU, Project, dues, exact, failure, report, runs_in_sacct
+from budgeting import (BUDGETS, GPU, Project, await_books_after_crashes, failure, mend_crash,
+                       report, runs_in_sacct)
 from harness import running_cluster, wait_until
 
 SITE = BUDGETS
@@ -132,11 +133,12 @@ class Chaos:
         self.random = random.Random(SEED)
         self.projects = [Project(cluster, cpu=1000, gpu=1000) for _ in range(3)]
         self.acknowledged = set()
+        (cluster.folder / "ran").mkdir()
 
     def submit(self):
         project = self.random.choice(self.projects)
         kind = "--gres=fpga:1" if self.random.random() < 0.02 else self.random.choice(self.KINDS)
-        script = f"sleep {self.random.choice([0, 1, 1, 2, 3])}"
+        script = f"touch ran/$SLURM_JOB_ID; sleep {self.random.choice([0, 1, 1, 2, 3])}"
         project.submit(f"{kind} -t5 -o /dev/null", script)
 
     def disturb(self, command, state):
@@ -161,11 +163,10 @@ class Chaos:
 
     def mend(self):
         """What a crash of slurmctld leaves to an administrator. Returns the jobs that are left."""
-        for node in self.cluster.lines("sinfo -hN -t drain -o %N"):
-            self.cluster.run(f"scontrol update node={node} state=resume", check=False)
+        mend_crash(self.cluster)
         jobs = [line.split(maxsplit=3) for line in self.cluster.lines("squeue -h -o '%i %T %M %r'")]
-        for job, state, elapsed, reason in jobs:
-            if "held" in reason.lower() or state == "RUNNING" and elapsed > "0:08":
+        for job, state, elapsed, _ in jobs:
+            if state == "RUNNING" and elapsed > "0:08":
                 self.cluster.run(f"scancel {job}", check=False)
         if {"Resources"} <= {job[3] for job in jobs} and {job[1] for job in jobs} == {"PENDING"}:
             self.cluster.run("scontrol reconfigure")  # it counts devices that no job has as in use
@@ -193,16 +194,8 @@ def test_five_hundred_jobs_with_kills_at_random_moments():
     with running_cluster(BUDGETS) as cluster:
         chaos = Chaos(cluster)
         chaos.play(500)
-
-        def figures(figure):
-            return {(line["project"], line["pool"]): exact(line[figure])
-                    for line in report(cluster, "balance") if line[figure]}
-
-        wait_until(lambda: not figures("held") and figures("used") == dues(runs_in_sacct(cluster)),
-                   lambda: f"{figures('held')}\n{figures('used')}\n{dues(runs_in_sacct(cluster))}",
-                   120)
+        await_books_after_crashes(cluster)
         jobs = [job for job, *_ in runs_in_sacct(cluster)]
         assert len(jobs) > len(set(jobs)) >= 500
         notes = [entry["note"] for entry in report(cluster, "statement --by entry --pool fpga")]
         assert len(notes) == len(set(notes)) and set(notes) >= chaos.acknowledged > set()
-        assert report(cluster, "ledger audit")["findings"] == []

@@ -47,9 +47,10 @@ def test_of_thirty_racing_jobs_never_more_than_five_run(cluster):
 @pytest.mark.by_release
 def test_an_array_runs_while_funds_last(cluster):
     project = Project(cluster, cpu=100)
-    array = project.submit("-a 1-500%4 -t 4:00:00 -o /dev/null", "until [ -e go ]; do sleep 1; done")
+    array = project.submit("-a 1-500%4 -t 4:00:00 -o /dev/null",
+                           "until [ -e go ]; do sleep 1; done")
     wait_until(lambda: len(cluster.lines("squeue -h -t running")) == 4, project.states)
-    assert project.figures("held")["cpu"] <= 100
+    assert wait_until(lambda: project.figures("held"), "nothing is held")["cpu"] <= 100
     cluster.run("touch go")
     wait_until(lambda: len(project.runs()) > 30, project.states, 120, pause=0.5)
     cluster.run(f"mortise correct {project.name} cpu --granted=-97 --note cut")

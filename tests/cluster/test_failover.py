@@ -10,7 +10,8 @@ from functools import partial
 
 import pytest
 
-from budgeting import dues, exact, failure, report, runs_in_sacct, starts_in_sacct
+from budgeting import (await_books_after_crashes, failure, mend_crash, report, runs_in_sacct,
+                       starts_in_sacct)
 from harness import wait_until
 from manual import blocks, follow
 from stock import COMMON_SETTINGS, needs_namespaces, stock_cluster
@@ -102,6 +103,7 @@ class Load:
         self.grants = itertools.count()
         self.acknowledged = set()
         head.shell("sacctmgr -i add account tight; sacctmgr -i add user member account=tight; "
+                   "install -d -o member ran; "
                    f"mortise grant tight cpu {TIGHT_SECONDS / 3600:.9f}")
 
     def submit(self, count):
@@ -110,7 +112,8 @@ class Load:
             project = "tight" if self.accepted % 10 == 0 else "astro"
             result = self.head.run(
                 ["sbatch", "-A", project, "-J", f"job{self.accepted}", "-o/dev/null", "--wrap",
-                 f"sleep {self.random.randint(0, 2)}"], user="member", check=False)
+                 f"touch ran/$SLURM_JOB_ID; sleep {self.random.randint(0, 2)}"],
+                user="member", check=False)
             assert "budget" not in result.stderr or result.returncode == 0, result.stderr
             assert "policy" not in result.stderr, result.stderr
             self.accepted += result.returncode == 0
@@ -149,16 +152,12 @@ def test_five_hundred_jobs_while_each_is_killed_and_one_is_cut_off(stock):
                 await_writer(stock, writer)
                 load.run_on(20, clients)
             await_writer(stock, "one")
+            mend_crash(head)
         clients.result()
 
-    def figures(figure):
-        return {(line["project"], line["pool"]): exact(line[figure])
-                for line in report(head, "balance") if line[figure]}
-
-    wait_until(lambda: not head.lines("squeue -h"), lambda: head.lines("squeue -l"), 240, 1)
-    wait_until(lambda: not figures("held") and figures("used") == dues(runs_in_sacct(head)),
-               lambda: f"{figures('held')}\n{figures('used')}\n{dues(runs_in_sacct(head))}", 90, 1)
-    assert report(head, "ledger audit")["findings"] == []
+    wait_until(lambda: mend_crash(head) or not head.lines("squeue -h"),
+               lambda: head.lines("squeue -l"), 240, 1)
+    await_books_after_crashes(head)
     assert len(runs_in_sacct(head)) > 450
     for job, used, running in starts_in_sacct(head, "tight"):
         assert used + 60 * running <= TIGHT_SECONDS, job

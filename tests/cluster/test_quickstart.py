@@ -47,4 +47,4 @@ def test_one_account_with_two_balances():
     cpu, _, gpu = (line.split() for line in output.splitlines()[-3:])
     assert cpu[:6] == ["astro", "cpu", "500", "0", "160", "340"]
     assert gpu[:3] == ["astro", "gpu", "10"] and float(gpu[3]) > 0 and gpu[4] == "8"
-    assert "a walltime of 0:29:00 would fit" in output
+    assert "the job waits for funds" in output and "a walltime of 2:29:00 would fit" in output

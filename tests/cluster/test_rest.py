@@ -82,4 +82,5 @@ def test_a_job_leaves_what_is_kept_and_stays_within_its_budget(cluster):
     waiting = post(cluster, project, partition="kept", tasks=1)
     start(cluster, project, partition="kept", **GPU)
     assert cluster.job(waiting).state == "PENDING"
-    assert isinstance(post(cluster, project, partition="blocks", **GPU), str)
+    project.await_state(post(cluster, project, partition="blocks", **GPU), "unfunded")
+    assert isinstance(post(cluster, project, partition="blocks", time_limit=120, **GPU), str)

@@ -36,7 +36,10 @@ public:
     void serve(const Place& place) {
         const Commitment& commitment = *place.commitment;
         const LiveJob& job = commitment.job;
-        const std::uint64_t paid = members_paid(commitment);
+        std::uint64_t paid = members_paid(commitment);
+        if (prices_.index->site().dry_run &&
+            std::exchange(paid, job.priced->members) < job.priced->members)
+            result.would_hold.insert(job.run.key.job);
         Standing standing{.fair_share = place.fair_share};
         for (const auto& [pool, each] : *commitment.cost) {
             const Payer payer = commitment.payer(pool);
@@ -60,7 +63,7 @@ private:
     [[nodiscard]] std::uint64_t members_paid(const Commitment& commitment) const {
         const LiveJob& job = commitment.job;
         std::uint64_t paid = job.priced->members;
-        if (job.funding.is_exempt(job.restarts) || prices_.index->site().dry_run)
+        if (job.funding.is_exempt(job.restarts))
             return paid;
         for (const auto& [pool, each] : *commitment.cost)
             if (prices_.refuses(pool))

@@ -22,6 +22,7 @@ struct Review {
     std::vector<HoldChange> changes; ///< the holds first
     /// What jobs that are held now would take before any new job.
     Totals claims;
+    std::set<std::uint32_t> would_hold; ///< in a dry run, which holds none
 };
 
 /// `room` is what the budgets have beside the jobs that have started. Slurm gives a held job no
