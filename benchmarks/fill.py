@@ -25,10 +25,10 @@ def size_of(node: Entry) -> tuple[int, int, int]:
 
 
 class Fleet:
-    """Every 50th node by size, with half of its GPUs on each of two sockets."""
+    """Every so many nodes by size, with half of its GPUs on each of two sockets."""
 
-    def __init__(self) -> None:
-        sizes = sorted(map(size_of, read("openb_node_list_gpu_node")))[25::50]
+    def __init__(self, every: int = 50) -> None:
+        sizes = sorted(map(size_of, read("openb_node_list_gpu_node")))[every // 2::every]
         self.sizes = {f"n{number}": size for number, size in enumerate(sizes)}
         self.gpus = sum(gpus for _, _, gpus in sizes)
 

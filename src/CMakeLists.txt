@@ -57,7 +57,8 @@ add_folder(slurm/client WITH_SLURM USES slurm/common fpga/node slurmconf status
 target_compile_definitions(mortise_slurm_client PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
-add_folder(slurm/hooks WITH_SLURM USES slurm/common submit APART gres_devices.cpp)
+add_folder(slurm/hooks WITH_SLURM USES slurm/common submit APART gres_devices.cpp job_desc_writer.cpp)
+add_folder(slurm/allocations COLD WITH_SLURM USES slurm/client slurm/hooks)
 
 add_folder(pbs/core USES status LINKS pugixml::pugixml)
 add_folder(pbs/slurm WITH_SLURM USES pbs/core slurm/client)
@@ -70,10 +71,13 @@ endforeach()
 
 add_folder(sandbox COLD USES slurm/client WITHOUT loopback_bind.cpp)
 add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
+add_folder(simulate/core COLD USES status LINKS ${json})
+add_folder(simulate/replay COLD USES sandbox simulate/core slurm/allocations LINKS ${json} WITHOUT jumping_clock.cpp)
+add_library(jumping_clock MODULE simulate/replay/jumping_clock.cpp)
 add_folder(web COLD USES why os/http LINKS ${json} OpenSSL::Crypto)
 add_subdirectory(web/front)
 
-add_folder(cli PROGRAM mortise COLD USES sandbox web
+add_folder(cli PROGRAM mortise COLD USES simulate/replay web
   LINKS CLI11::CLI11 PkgConfig::httplib PkgConfig::utf8proc Slurm::full_library)
 add_folder(daemon PROGRAM mortised COLD USES os/http slurm/client
   LINKS CLI11::CLI11 spdlog::spdlog Slurm::full_library)
@@ -87,4 +91,4 @@ foreach(program mortise mortised mortise-pbs)
 endforeach()
 install(TARGETS mortise mortised DESTINATION bin COMPONENT commands)
 install(TARGETS mortise-pbs DESTINATION bin COMPONENT pbs)
-install(TARGETS loopback_bind DESTINATION lib/mortise COMPONENT plugins)
+install(TARGETS jumping_clock loopback_bind DESTINATION lib/mortise COMPONENT plugins)

@@ -11,6 +11,18 @@ struct ClusterOptions {
     std::filesystem::path state;      ///< empty for the usual place
 };
 
+struct ReplayOptions {
+    std::filesystem::path history; ///< empty to ask slurmdbd
+    std::string since;
+    std::vector<std::filesystem::path> sites;
+    std::filesystem::path slurm_conf;
+    std::filesystem::path page; ///< empty for none
+    bool json = false;
+};
+
+void simulate_command(const ReplayOptions& options);
+void advise_command(const ReplayOptions& options);
+
 void discover_command(const Source& source, bool json);
 
 int run_command(const ClusterOptions& options, std::vector<std::string> command);

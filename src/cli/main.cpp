@@ -111,6 +111,33 @@ void add_check_command(CLI::App& app, cli::CheckOptions& options, int& status) {
     check->callback([&] { status = cli::check_command(options); });
 }
 
+void add_replay_commands(CLI::App& app, cli::ReplayOptions& options) {
+    auto* simulate =
+        app.add_subcommand("simulate", "Replay past jobs on stock Slurm and with each site file");
+    auto* advise = app.add_subcommand("advise", "Propose the cores to keep, from past jobs");
+    for (CLI::App* command : {simulate, advise}) {
+        auto* history = command->add_option(
+            "history", options.history,
+            "What `sacct -P` printed, or a file in the Standard Workload Format");
+        command
+            ->add_option("--since", options.since,
+                         "Ask this cluster's slurmdbd instead, from this day")
+            ->type_name("DATE")
+            ->excludes(history);
+        command->add_option("--site", options.sites, "A site file")
+            ->type_name("FILE")
+            ->expected(1, command == simulate ? 16 : 1);
+        command
+            ->add_option("--conf", options.slurm_conf,
+                         "Schedule as the cluster of this slurm.conf does")
+            ->type_name("FILE");
+        command->add_option("--html", options.page, "Write a page with plots")->type_name("FILE");
+    }
+    simulate->add_flag("--json", options.json, "Print JSON");
+    simulate->callback([&] { cli::simulate_command(options); });
+    advise->callback([&] { cli::advise_command(options); });
+}
+
 /// For the shell's completion: what may follow `words`.
 void print_next_words(CLI::App* command, const std::vector<std::string>& words) {
     const auto all = [](CLI::App* /*subcommand*/) { return true; };
@@ -200,6 +227,9 @@ int dispatch(int count, char** arguments) {
     dry_run->add_option("log", logs, "slurmctld's logs, or -; default: its SlurmctldLogFile");
     dry_run->add_flag("--json", json, "Print JSON");
     dry_run->callback([&] { cli::dry_run_command(logs, json); });
+
+    cli::ReplayOptions replay;
+    add_replay_commands(app, replay);
 
     FpgaOptions fpga;
     add_fpga_commands(app, fpga);

@@ -7,6 +7,11 @@
 #include "status/queue_reading.hpp"
 
 namespace mortise::mortised {
+namespace {
+
+constexpr std::time_t qoses_stay_true = 10;
+
+} // namespace
 
 const std::string& QueueWatch::name_of(std::uint32_t user) {
     std::string& name = user_names_[user];
@@ -22,6 +27,11 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
         return false;
     state_.jobs = std::vector<WaitingJob>(); // before the new ones take their room
     status::QueueReading reading(index, slurm::release().quirks, list.size(), queues_);
+    if (index.site().has_keep() && std::abs(list.time() - qoses_read_) >= qoses_stay_true) {
+        qos_priorities_ = slurm::Controller().qos_priorities();
+        qoses_read_ = list.time();
+    }
+    reading.qos_priorities = qos_priorities_;
     for (std::size_t position = 0; position < list.size(); ++position) {
         status::Job job = list.read(position);
         if (index.site().has_budgets())

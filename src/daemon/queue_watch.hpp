@@ -42,6 +42,8 @@ private:
     std::optional<std::vector<budget::LiveJob>> live_jobs_;
     std::time_t jobs_read_ = 0; ///< by the controller's clock
     std::time_t nodes_read_ = 0;
+    std::time_t qoses_read_ = 0;
+    std::map<std::string, std::uint32_t> qos_priorities_;
 };
 
 } // namespace mortise::mortised

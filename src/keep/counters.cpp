@@ -73,15 +73,24 @@ std::vector<Gres> without_counters(std::vector<Gres> list) {
     return list;
 }
 
-KeepCounters::KeepCounters(const ShapeIndex& index, SelectQuirks quirks) : quirks_(quirks) {
-    bool slurm_can_keep = quirks.can_keep_cores;
+KeepCounters::KeepCounters(const ShapeIndex& index, SelectQuirks quirks)
+    // Slurm would let no job without a GPU borrow a core that it keeps.
+    : slurm_keeps_cores_(quirks.can_keep_cores &&
+                         std::ranges::none_of(index.site().queues, &Queue::borrow)),
+      quirks_(quirks) {
+    bool keeps_memory = false;
     for (const Shape& shape : index.shapes())
         if (shape.keep) {
             classes_.insert(shape.hardware.threads_per_core);
-            slurm_can_keep = slurm_can_keep && slurm_could_keep(shape);
+            slurm_keeps_cores_ = slurm_keeps_cores_ && slurm_could_keep(shape);
+            keeps_memory = keeps_memory || shape.keep->memory > 0;
         }
-    if (!slurm_can_keep)
-        meters_.insert(meters_.begin(), Meter::cores);
+    if (!slurm_keeps_cores_)
+        meters_.push_back(Meter::cores);
+    if (keeps_memory)
+        meters_.push_back(Meter::memory);
+    if (meters_.empty())
+        classes_.clear();
 }
 
 std::vector<Gres> KeepCounters::held_by(const Shape& shape) const {

@@ -49,7 +49,7 @@ public:
     KeepCounters(const ShapeIndex& index, SelectQuirks quirks);
 
     [[nodiscard]] const SelectQuirks& quirks() const { return quirks_; }
-    [[nodiscard]] bool slurm_keeps_cores() const { return meters_.size() == 1; }
+    [[nodiscard]] bool slurm_keeps_cores() const { return slurm_keeps_cores_; }
     [[nodiscard]] const std::vector<Meter>& meters() const { return meters_; }
     /// Threads per core.
     [[nodiscard]] const std::set<unsigned>& classes() const { return classes_; }
@@ -60,7 +60,8 @@ public:
     static Gres turns(unsigned threads, std::uint64_t count);
 
 private:
-    std::vector<Meter> meters_{Meter::memory};
+    std::vector<Meter> meters_;
+    bool slurm_keeps_cores_;
     std::set<unsigned> classes_;
     SelectQuirks quirks_;
 };

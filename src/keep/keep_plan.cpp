@@ -38,7 +38,7 @@ Mebibytes memory_for(const Request& request, const Candidates& candidates) {
     for (const Candidate& candidate : candidates.shapes) {
         const Shape& shape = *candidate.shape;
         const NodePart part{footprint.tasks_on_node().least, 1};
-        if (!shape.keep || !footprint.wants_devices() ||
+        if (shape.kept_for_device().memory == 0 || !footprint.wants_devices() ||
             !footprint.finds_devices(shape.hardware, part))
             continue;
         const Use use = footprint.use(shape.hardware, part);

@@ -56,9 +56,11 @@ const Descriptor* wait_for_input(const std::vector<const Descriptor*>& descripto
     watched.reserve(descriptors.size());
     for (const Descriptor* descriptor : descriptors)
         watched.push_back({.fd = descriptor->number(), .events = POLLIN});
+    const auto milliseconds = patience.value_or(std::chrono::milliseconds(0)).count();
+    const timespec limit{milliseconds / 1000, milliseconds % 1000 * 1'000'000};
     while (true) {
-        const int ready = poll(watched.data(), watched.size(),
-                               patience ? static_cast<int>(patience->count()) : -1);
+        const int ready =
+            ppoll(watched.data(), watched.size(), patience ? &limit : nullptr, nullptr);
         if (ready == 0)
             return nullptr;
         if (errno != EINTR)

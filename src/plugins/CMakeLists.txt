@@ -29,3 +29,6 @@ foreach(back cli_filter_mortise_impl spank_fpga_impl spank_mortise_impl)
   set_target_properties(${back} PROPERTIES PREFIX lib) # or Slurm would take it for a plugin
   use_precompiled_headers(${back})
 endforeach()
+
+add_plugin(prep_replay slurm/compat)
+target_include_directories(prep_replay PRIVATE ${PROJECT_BINARY_DIR}/include/simulate_replay)

@@ -92,14 +92,12 @@ public:
         JobRecord record{{.layout = plan.layout}};
         if (policy_for(*index_, request) != Policy::none)
             record.submitted.request = request;
-        const auto standing = site().has_budgets() ? admit(job, record) : std::nullopt;
+        const Standing standing = site().has_budgets() ? admit(job, record) : Standing{};
+        record.has_fixed_priority =
+            site().needs_daemon() && slurm::fixes_priority(job) && slurm::is_operator(job.user_id);
         slurm::store_record(record, job);
-        if (site().needs_daemon()) {
-            const bool is_up =
-                site().has_budgets() ? standing.has_value() : shared().daemon.is_at_work(site());
-            slurm::set_site_factor(
-                job, factor_of(first_tier(*index_, request, is_up), standing.value_or(Standing{})));
-        }
+        if (site().needs_daemon())
+            slurm::set_site_factor(job, factor_of(standing));
     }
 
     void modify(job_desc_msg_t& changes, void* job, std::uint32_t caller) {
@@ -109,6 +107,13 @@ public:
         if (slurm::changes_price(changes)) // which the daemon's many changes of site factors do not
             change_price(changes, job, caller);
         slurm::filter_hold(changes, job, caller);
+        if (changes.priority != NO_VAL && changes.priority != 0) {
+            plugin::guarded([&] {
+                load_site();
+                if (site().needs_daemon() && !site().dry_run)
+                    slurm::note_priority(changes, job, caller);
+            });
+        }
     }
 
     /// Between a job's allocation and its launch. True if a thread is to end the prolog.
@@ -192,26 +197,24 @@ private:
         return shared().absent.left_out(index_, hosts);
     }
 
-    /// Returns it with whether the daemon gave it.
-    [[nodiscard]] std::pair<budget::Verdict, bool> verdict_on(const job_desc_msg_t& job,
-                                                              const Layout& layout) const {
+    [[nodiscard]] budget::Verdict verdict_on(const job_desc_msg_t& job,
+                                             const Layout& layout) const {
         budget::Submission submission = slurm::read_submission(job, site(), name_of_user);
         submission.priced.request.blocks = blocks_in(layout);
         const auto verdict = shared().daemon.ask(site(), submission);
         if (!verdict && !submission.estimate.empty())
             throw Error("mortised does not answer: try again in a minute");
         if (!verdict)
-            return {budget::verdict_without_daemon(*index_, submission.priced), false};
+            return budget::verdict_without_daemon(*index_, submission.priced);
         if (!verdict->admitted)
             throw Error("{}", verdict->message);
-        return {*verdict, true};
+        return *verdict;
     }
 
-    /// Empty if the daemon does not answer.
-    std::optional<Standing> admit(job_desc_msg_t& job, JobRecord& record) {
+    Standing admit(job_desc_msg_t& job, JobRecord& record) {
         const bool is_estimate = job.alloc_sid == NO_VAL; // as is any --test-only
         refuse_as(ESLURM_ACCOUNTING_POLICY, is_estimate ? nullptr : "budget");
-        const auto [verdict, is_daemons] = verdict_on(job, record.submitted.layout);
+        const budget::Verdict verdict = verdict_on(job, record.submitted.layout);
         if (!verdict.message.empty())
             tell_user(message_, verdict.message.c_str());
         slurm::exclude_nodes(job, present(verdict.excluded_nodes));
@@ -219,7 +222,7 @@ private:
         record.funding.commitment = verdict.commitment;
         if (verdict.waits)
             slurm::hold_for_funds(job, record.funding);
-        return is_daemons ? std::optional(verdict.standing) : std::nullopt;
+        return verdict.standing;
     }
 
     /// Empty if the job keeps its plan.
@@ -312,7 +315,7 @@ private:
         rehearse(name, job.user_id, [&] { return describe(plan_for(read_request(job))); });
         if (site().has_budgets())
             rehearse(name, job.user_id, [&] {
-                const std::string remark = verdict_on(job, {}).first.message;
+                const std::string remark = verdict_on(job, {}).message;
                 return remark.empty() ? "admit it" : "admit it: " + remark;
             });
     }

@@ -15,12 +15,30 @@ constexpr std::size_t most_blocked = 32; // lifted though they cannot start, for
 constexpr std::size_t most_misses = 1000;
 constexpr std::size_t most_in_advance = 4;
 
+constexpr std::size_t most_plain = 100; // as many as Slurm's main scheduler looks at
+
+/// A job passes those of a lower tier, if it may.
+enum class Tier {
+    level,
+    plain, ///< the first jobs without devices
+    lifted ///< device jobs with an idle device in sight
+};
+
 struct Entry {
     const WaitingJob* job = nullptr;
-    Tier tier = Tier::plain;
     Standing standing;
+    std::int64_t own_priority = 0; ///< without any factor
+    std::int64_t place = 0;        ///< the same, for the order
+    bool has_devices = false;
+    bool is_overdue = false;
+    Tier tier = Tier::level;
+    std::optional<bool> is_within_kept; ///< once that is known
+    std::int64_t factor = factor_of(standing);
 
-    [[nodiscard]] std::uint32_t factor() const { return factor_of(tier, standing); }
+    /// A job may not delay one ahead of it that has more.
+    [[nodiscard]] auto precedence() const {
+        return std::tuple(job->is_fixed || job->nice < 0, job->qos_priority, is_overdue);
+    }
 };
 
 using Line = std::vector<Entry*>;
@@ -75,8 +93,8 @@ struct Trial {
 };
 
 /// Jobs that cannot start yet are lifted too, or those behind them would always pass them.
-void lift_for_idle_devices(const ShapeIndex& index, const Line& line, FreeResources& free_resources,
-                           bool may_pass_overdue) {
+void lift_for_idle_devices(const ShapeIndex& index, const Line& line,
+                           FreeResources& free_resources) {
     std::size_t misses = 0;
     for (Entry* entry : line) {
         if (!free_resources.has_idle_device() || misses == most_misses)
@@ -88,100 +106,151 @@ void lift_for_idle_devices(const ShapeIndex& index, const Line& line, FreeResour
         while (placed < entry->job->members &&
                free_resources.claim(trial.footprint, trial.candidates))
             ++placed;
-        if (placed == 0 && ++misses > most_blocked)
-            continue;
-        may_pass_overdue = may_pass_overdue && placed > 0 && trial.stays_within_kept();
-        entry->tier = may_pass_overdue ? Tier::kept_only : Tier::lifted;
+        if (placed > 0 || ++misses <= most_blocked)
+            entry->tier = Tier::lifted;
     }
+}
+
+bool is_within_kept(const ShapeIndex& index, Entry& entry) {
+    if (!entry.is_within_kept)
+        entry.is_within_kept = Trial(index, *entry.job->request).stays_within_kept();
+    return *entry.is_within_kept;
 }
 
 /// The cores that a device job frees would go to a plain job before the next could be lifted.
 void lift_in_advance(const ShapeIndex& index, std::span<Entry* const> line) {
     line = line.first(std::min(line.size(), most_in_advance));
-    if (std::ranges::any_of(line, [&](const Entry* entry) {
-            return !Trial(index, *entry->job->request).stays_within_kept();
-        }))
+    if (std::ranges::any_of(line, [&](Entry* entry) { return !is_within_kept(index, *entry); }))
         for (Entry* entry : line)
-            entry->tier = std::max(entry->tier, Tier::lifted);
+            entry->tier = Tier::lifted;
 }
 
-/// Slurm works out a job's age anew when its factor changes, so a newcomer to the lifted tier would
-/// gain on those already there. A change of one point refreshes them too.
-std::vector<FactorChange> changes_to(const std::vector<Entry>& entries) {
-    const auto is_in = [](const Entry& entry) {
-        return entry.job->factor / 2 == entry.factor() / 2;
-    };
-    const bool has_newcomer = std::ranges::any_of(
-        entries, [&](const Entry& entry) { return entry.tier == Tier::lifted && !is_in(entry); });
-    std::vector<FactorChange> rises;
-    std::vector<FactorChange> falls;
-    for (const Entry& entry : entries) {
-        const bool refresh = has_newcomer && entry.tier == Tier::lifted;
-        const std::uint32_t factor = entry.factor();
-        if (refresh || !is_in(entry))
-            (refresh || factor > entry.job->factor ? rises : falls)
-                .push_back({entry.job->id, entry.job->factor == factor ? factor + 1 : factor});
+/// A job on kept cores alone, and one without devices, take nothing from each other.
+bool may_pass(const ShapeIndex& index, Entry& entry, Entry& ahead) {
+    return entry.tier > ahead.tier && !entry.job->is_fixed &&
+           ((entry.precedence() >= ahead.precedence() && !ahead.is_overdue) ||
+            (entry.has_devices != ahead.has_devices &&
+             is_within_kept(index, entry.has_devices ? entry : ahead)));
+}
+
+void move_up(const ShapeIndex& index, Line& line) {
+    for (auto next = line.begin(); next != line.end(); ++next) {
+        auto place = next;
+        while (place != line.begin() && may_pass(index, **next, **std::prev(place)))
+            --place;
+        std::rotate(place, next, std::next(next));
     }
-    rises.insert(rises.end(), falls.rbegin(), falls.rend());
-    return rises;
+}
+
+/// The least that puts the line in its order. One that is raised further already is left so, which
+/// saves most updates, unless that takes it above a job that it may not delay.
+void raise_into_order(const Line& line) {
+    std::vector<std::int64_t> ceilings;
+    std::map<decltype(Entry{}.precedence()), std::int64_t> lowest;
+    for (const Entry* entry : line) {
+        std::int64_t& ceiling = ceilings.emplace_back(INT32_MAX);
+        for (auto above = lowest.upper_bound(entry->precedence()); above != lowest.end(); ++above)
+            ceiling = std::min(ceiling, above->second);
+        lowest[entry->precedence()] = entry->own_priority + entry->factor;
+    }
+    for (std::size_t position = line.size(); position-- > 1;) {
+        const Entry& behind = *line[position];
+        Entry& entry = *line[position - 1];
+        // Among equals, Slurm takes the older first.
+        const std::int64_t needed = behind.own_priority + behind.factor +
+                                    (entry.job->id < behind.job->id ? 0 : 1) - entry.own_priority;
+        if (entry.job->is_fixed || needed <= entry.factor)
+            continue;
+        const bool may_stay =
+            entry.job->factor >= needed && entry.job->priority < ceilings[position - 1];
+        entry.factor = may_stay ? entry.job->factor : std::min<std::int64_t>(needed, INT32_MAX - 4);
+    }
+}
+
+/// Slurm shows no priority below 1, so a job that is there may have less.
+std::int64_t own_priority_of(const WaitingJob& job) {
+    if (job.is_fixed)
+        return job.priority - factor_of({});
+    return job.priority > 1 ? job.priority - job.factor : std::min(1 - job.factor, -job.nice);
 }
 
 } // namespace
-
-Tier first_tier(const ShapeIndex& index, const Request& request, bool daemon_is_up) {
-    return daemon_is_up && !(wants_devices(request) && runs_beside_kept(index, request.queues))
-               ? Tier::plain
-               : Tier::level;
-}
 
 bool Ranker::Head::is_overdue(const WaitingJob& job, const QueueState& state) {
     if (const std::pair current(job.id, job.members); current != job_) {
         job_ = current;
         since_ = state.now;
     }
-    return state.oldest_start.value_or(state.now) > since_;
+    return state.oldest_start.value_or(state.now) > since_ ||
+           state.now >= since_ + longest_patience.count();
+}
+
+std::int64_t Ranker::comparable_priority(const WaitingJob& job, std::int64_t own,
+                                         std::unordered_map<std::uint32_t, Before>& still_true) {
+    const auto known = before_.find(job.id);
+    if (known == before_.end() || known->second.factor != job.factor ||
+        known->second.priority.value_or(job.priority) != job.priority)
+        return own;
+    still_true[job.id] = {known->second.own_priority, job.factor, job.priority};
+    return known->second.own_priority;
 }
 
 std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state,
                                           const Standings& standings) {
     std::vector<Entry> entries;
     entries.reserve(state.jobs.size());
+    std::unordered_map<std::uint32_t, Before> still_true;
     for (const WaitingJob& job : state.jobs) {
         const auto known = standings.find(job.id);
-        entries.push_back({&job, first_tier(index, *job.request, true),
-                           known == standings.end() ? Standing{} : known->second});
+        const std::int64_t own = own_priority_of(job);
+        entries.push_back({&job, known == standings.end() ? Standing{} : known->second, own,
+                           comparable_priority(job, own, still_true), wants_devices(*job.request)});
     }
+    before_ = std::move(still_true);
     std::ranges::sort(entries, {}, [](const Entry& entry) {
-        return std::pair(entry.job->factor - entry.job->priority - entry.standing.fair_share,
-                         entry.job->id);
+        return std::pair(-entry.place - entry.factor, entry.job->id);
     });
+
     std::unordered_set<std::string_view> in_service;
     for (const NodeLoad& node : state.nodes)
         in_service.insert(node.name);
+    Line all;
     Line plain;
     Line with_devices;
     for (Entry& entry : entries)
         if (entry.job->eligible && !entry.standing.is_spent &&
             runs_beside_kept(index, entry.job->request->queues) &&
-            names_only(in_service, *entry.job->request))
-            (entry.tier == Tier::plain ? plain : with_devices).push_back(&entry);
-    if (with_devices.empty())
-        return changes_to(entries);
-
-    const bool device_overdue = device_head_.is_overdue(*with_devices.front()->job, state);
-    const bool plain_overdue = !plain.empty() && plain_head_.is_overdue(*plain.front()->job, state);
-    FreeResources free_resources(index, state.nodes);
-    lift_for_idle_devices(index, with_devices, free_resources, plain_overdue && !device_overdue);
-    if (!plain.empty()) {
-        const Trial first(index, *plain.front()->job->request);
-        if (!free_resources.claim(first.footprint, first.candidates))
-            lift_in_advance(index, with_devices);
-        if (plain_overdue)
-            plain.front()->tier = Tier::overdue;
+            names_only(in_service, *entry.job->request)) {
+            all.push_back(&entry);
+            (entry.has_devices ? with_devices : plain).push_back(&entry);
+        }
+    if (!with_devices.empty()) {
+        with_devices.front()->is_overdue =
+            device_head_.is_overdue(*with_devices.front()->job, state);
+        FreeResources free_resources(index, state.nodes);
+        lift_for_idle_devices(index, with_devices, free_resources);
+        if (!plain.empty()) {
+            plain.front()->is_overdue = plain_head_.is_overdue(*plain.front()->job, state);
+            const Trial first(index, *plain.front()->job->request);
+            if (!free_resources.claim(first.footprint, first.candidates))
+                lift_in_advance(index, with_devices);
+        }
+        for (Entry* entry : std::span(plain).first(std::min(plain.size(), most_plain)))
+            entry->tier = Tier::plain;
+        move_up(index, all);
+        raise_into_order(all);
     }
-    if (device_overdue)
-        with_devices.front()->tier = Tier::overdue;
-    return changes_to(entries);
+
+    std::vector<FactorChange> rises;
+    std::vector<FactorChange> falls;
+    for (const Entry& entry : entries)
+        if (const WaitingJob& job = *entry.job; entry.factor != job.factor && !job.is_fixed) {
+            (entry.factor > job.factor ? rises : falls).push_back({job.id, entry.factor});
+            if (job.priority > 1)
+                before_[job.id] = {entry.place, entry.factor};
+        }
+    rises.insert(rises.end(), falls.rbegin(), falls.rend());
+    return rises;
 }
 
 } // namespace mortise

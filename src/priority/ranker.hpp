@@ -1,51 +1,23 @@
 // Each waiting job's site_factor. Slurm starts jobs strictly in order, so one that is blocked holds
-// back all behind it, of whatever kind. Tiers far apart put the kind first that can move, and
-// within a tier the site's own priorities decide.
+// back all behind it, of whatever kind. A job that can move is raised just past those of the other
+// kind, and all others keep the priority that the site gives them.
 #pragma once
 
+#include "priority/standing.hpp"
 #include "request/free_resources.hpp"
 #include "util/interned.hpp"
 
 namespace mortise {
 
-enum class Tier : std::uint32_t {
-    spent,     ///< jobs that a pool which deprioritizes cannot pay for
-    level,     ///< device jobs that wait for a device, and every job while the daemon is down
-    plain,     ///< jobs without devices
-    lifted,    ///< device jobs with an idle device in sight
-    overdue,   ///< the first of its kind, for as long as the others have had their turn
-    kept_only, ///< lifted, and wants nothing that an overdue job could use
-};
-
-/// The site's own priorities must lie closer together than this.
-inline constexpr std::uint32_t tier_step = 100'000'000;
-
-/// What the budgets say of a job.
-struct Standing {
-    bool is_spent = false;
-    std::uint32_t fair_share = 0; ///< less than half a step
-
-    bool operator==(const Standing&) const = default;
-};
-
-/// By job.
-using Standings = std::unordered_map<std::uint32_t, Standing>;
-
-/// It is even, which leaves the lowest bit to the ranker.
-constexpr std::uint32_t factor_of(Tier tier, Standing standing = {}) {
-    return static_cast<std::uint32_t>(standing.is_spent ? Tier::spent : tier) * tier_step +
-           standing.fair_share / 2 * 2;
-}
-
-/// For a job as it is submitted.
-Tier first_tier(const ShapeIndex& index, const Request& request, bool daemon_is_up);
-
 struct WaitingJob {
     std::uint32_t id = 0;
     std::uint32_t priority = 0; ///< with the factor
     std::int64_t factor = 0;
+    std::int64_t nice = 0;
     std::uint64_t members = 1; ///< of an array, that could start together
     bool eligible = true;      ///< it waits only for its turn, or for resources
+    bool is_fixed = false;     ///< an administrator has set its priority, so no factor counts
+    std::uint32_t qos_priority = 0;
     Interned<Request> request;
 };
 
@@ -58,13 +30,16 @@ struct QueueState {
 
 struct FactorChange {
     std::uint32_t job = 0;
-    std::uint32_t factor = 0;
+    std::int64_t factor = 0;
 
     bool operator==(const FactorChange&) const = default;
 };
 
 class Ranker {
 public:
+    /// The longest for which the first job of a kind is passed by jobs that delay it.
+    static constexpr std::chrono::seconds longest_patience = std::chrono::hours(2);
+
     /// In an order that never lets a job pass another of its kind on the way.
     std::vector<FactorChange> changes(const ShapeIndex& index, const QueueState& state,
                                       const Standings& standings = {});
@@ -73,7 +48,7 @@ private:
     /// The first job of a kind.
     class Head {
     public:
-        /// Whether every job that was running when this one came first has ended since.
+        /// Whether every job that was running when this one came first has ended, or its patience.
         bool is_overdue(const WaitingJob& job, const QueueState& state);
 
     private:
@@ -81,8 +56,20 @@ private:
         std::int64_t since_ = 0;
     };
 
+    /// Slurm works out a job's age anew when its factor changes, and that of the others only every
+    /// few minutes. Until then it is compared with them by the priority that it had before.
+    struct Before {
+        std::int64_t own_priority = 0;
+        std::int64_t factor = 0;               ///< that it was given
+        std::optional<std::uint32_t> priority; ///< that it then had
+    };
+
+    std::int64_t comparable_priority(const WaitingJob& job, std::int64_t own,
+                                     std::unordered_map<std::uint32_t, Before>& still_true);
+
     Head plain_head_;
     Head device_head_;
+    std::unordered_map<std::uint32_t, Before> before_;
 };
 
 } // namespace mortise

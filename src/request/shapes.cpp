@@ -25,12 +25,21 @@ Hardware anonymous(Hardware hardware) {
     return hardware;
 }
 
+std::optional<Keep> keep_of(const Site& site, const NodeGroup& group,
+                            const std::vector<bool>& in_queue) {
+    for (std::size_t queue = 0; queue < in_queue.size(); ++queue)
+        if (const auto& keep = site.queues[queue].keep; in_queue[queue] && keep &&
+                                                        group.hardware.devices() > 0 &&
+                                                        (group.keep || keep->cores > 0))
+            return group.keep.value_or(*keep);
+    return std::nullopt;
+}
+
 Shape new_shape(const Site& site, const Hardware& hardware, const NodeGroup& group,
                 const std::vector<bool>& in_queue) {
-    Shape shape{hardware, group.properties, in_queue};
+    Shape shape{hardware, group.properties, in_queue, keep_of(site, group, in_queue)};
     if (const auto first = std::ranges::find(in_queue, true); first != in_queue.end()) {
         const Queue& queue = site.queues[static_cast<std::size_t>(first - in_queue.begin())];
-        shape.keep = hardware.devices() > 0 ? queue.keep : std::nullopt;
         shape.share = queue.share;
     }
     for (std::size_t queue = 0; queue < in_queue.size(); ++queue) // beside an exclusive one
@@ -86,8 +95,9 @@ ShapeIndex::ShapeIndex(Site site) : site_(std::move(site)) {
         for (const std::string& node : group.names) {
             const std::vector<bool>& in_queue = membership.at(node);
             const auto known = std::ranges::find_if(shapes_, [&](const Shape& shape) {
-                return shape.hardware == hardware && shape.properties == group.properties &&
-                       shape.in_queue == in_queue;
+                return shape.in_queue == in_queue && shape.hardware == hardware &&
+                       shape.properties == group.properties &&
+                       shape.keep == keep_of(site_, group, in_queue);
             });
             const auto position = static_cast<std::size_t>(known - shapes_.begin());
             if (known == shapes_.end()) {

@@ -3,6 +3,7 @@
 #include "os/local_socket.hpp"
 #include "sandbox/daemons.hpp"
 #include "sandbox/supervisor.hpp"
+#include "sandbox/sweeper.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -73,25 +74,6 @@ private:
     bool is_new_ = false;
 };
 
-/// Leaves no process and no file behind, even if the supervisor was killed.
-class Sweeper {
-public:
-    explicit Sweeper(fs::path folder) : folder_(std::move(folder)) { adopt_orphans(); }
-    ~Sweeper() {
-        try {
-            end_descendants(2s);
-            fs::remove_all(folder_);
-        } catch (const std::exception& failure) {
-            std::fprintf(stderr, "mortise: %s\n", failure.what());
-        }
-    }
-    Sweeper(const Sweeper&) = delete;
-    Sweeper& operator=(const Sweeper&) = delete;
-
-private:
-    fs::path folder_;
-};
-
 Environment command_environment(const StateDirectory& directory) {
     Environment environment = current_environment();
     // Inside a job of another cluster, srun would take that job for its own.
@@ -127,7 +109,7 @@ int run(const std::optional<Blueprint>& given, const std::vector<std::string>& c
     const Blueprint blueprint = given ? *given : this_machine();
     const Signals signals;
     const StateDirectory directory = StateDirectory::temporary();
-    const Sweeper sweeper(directory.root());
+    const Sweeper sweeper(directory.root(), 2s);
     check_blueprint(blueprint);
     directory.prepare();
 

@@ -63,6 +63,16 @@ AccountingStoragePass={munge}
 AccountingStorageEnforce=associations
 )";
 
+// A node that registered after a jump would seem to have rebooted. A job is read as it starts or
+// ends, and then only slows each list.
+constexpr std::string_view replay_settings = R"(PrEpPlugins=replay
+SlurmdTimeout=0
+MinJobAge=2
+MaxJobCount=1100000
+SlurmctldDebug=error
+SlurmdDebug=error
+)";
+
 constexpr std::string_view slurmdbd_settings = R"(AuthType=auth/munge
 AuthInfo=socket={munge}
 DbdHost=localhost
@@ -152,7 +162,7 @@ Ports choose_ports(const StateDirectory& directory) {
 }
 
 std::string slurm_conf(const StateDirectory& directory, const Site& site,
-                       const std::optional<std::string>& rehearsed, unsigned port) {
+                       const Blueprint& blueprint, unsigned port) {
     using namespace fmt::literals;
     const std::string settings = fmt::format(
         daemon_settings, "name"_a = site.name, "port"_a = port, "user"_a = owner_name(),
@@ -168,10 +178,14 @@ std::string slurm_conf(const StateDirectory& directory, const Site& site,
     const std::string accounting =
         fmt::format(accounting_settings, "port"_a = port + accounting_port,
                     "munge"_a = directory.munge_socket().string());
-    return settings + (site.has_fpgas() ? health : "") + (site.has_budgets() ? accounting : "") +
-           render_scheduling(site, rehearsed, [&](const std::string& /*node*/) {
-               return fmt::format("NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
-           });
+    return settings + (site.has_fpgas() && !blueprint.is_replay ? health : "") +
+           (site.has_budgets() ? accounting : "") +
+           render_scheduling(site, blueprint,
+                             [&](const std::string& /*node*/) {
+                                 return fmt::format(
+                                     "NodeAddr=127.0.0.1 NodeHostname=localhost Port={}", ++port);
+                             }) +
+           std::string(blueprint.is_replay ? replay_settings : "");
 }
 
 std::string slurmdbd_conf(const StateDirectory& directory, unsigned port) {
@@ -242,7 +256,7 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
         write_file(directory.emulated_site(), format_site(blueprint.site));
     record_in(directory.given_site(), blueprint.site_text);
     record_in(directory.rehearsed_conf(), blueprint.rehearsed);
-    const std::string settings = slurm_conf(directory, site, blueprint.rehearsed, ports.first);
+    const std::string settings = slurm_conf(directory, site, blueprint, ports.first);
     write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
     write_file(directory.unpinned_slurm_conf(), settings);
     if (site.has_budgets())
@@ -258,7 +272,7 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     write_file(directory.etc() / "plugstack.conf",
                fmt::format("required {}/spank_loopback.so {}\n{}", directory.plugins().string(),
                            directory.loopback_library().string(),
-                           render_plugstack(site, directory.plugins())));
+                           blueprint.is_replay ? "" : render_plugstack(site, directory.plugins())));
 
     fs::remove_all(directory.devices());
     write_file(directory.etc() / "gres.conf", render_gres(site, [&](const std::string& node) {

@@ -15,6 +15,8 @@ struct Blueprint {
     bool emulated = true; ///< false if the site is this machine, with its real devices
     std::optional<std::string> site_text; ///< of the file that the site was read from
     std::optional<std::string> rehearsed; ///< the settings of a slurmconf::Rehearsal
+    bool is_replay = false; ///< its jobs launch nothing, and its controller has a clock that jumps
+    bool is_stock = false;  ///< slurmctld loads none of Mortise's policies
 };
 
 /// What the directory last ran. Empty if that was this machine, or nothing.

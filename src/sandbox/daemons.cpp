@@ -73,13 +73,14 @@ void end_stray_daemons(const StateDirectory& directory) {
 
 Daemons::Daemons(StateDirectory directory, const Blueprint& blueprint)
     : directory_(std::move(directory)),
-      ports_(configure(directory_, blueprint)), controller_{"slurmctld", {"slurmctld", "-D"}} {
+      ports_(configure(directory_, blueprint)), controller_{"slurmctld", {"slurmctld", "-D"}},
+      is_replay_(blueprint.is_replay) {
     // --force, because munged distrusts any folder that lies below a private or a shared one.
     munge_ = {"munged",
               {"munged", "--foreground", "--force", "--key-file", directory_.munge_key(),
                "--socket", directory_.munge_socket(), "--pid-file", directory_.run() / "munged.pid",
                "--seed-file", directory_.run() / "munged.seed", "--origin", "127.0.0.1"}};
-    if (blueprint.site.needs_daemon() || std::getenv("MORTISE_METRICS") != nullptr)
+    if (blueprint.site.needs_daemon() || (std::getenv("MORTISE_METRICS") != nullptr && !is_replay_))
         mortised_ = {"mortised", {program_folder() / "mortised"}};
     if (blueprint.site.has_budgets()) {
         database_ = {"mariadbd", database_server(directory_)};
@@ -115,8 +116,12 @@ fs::path Daemons::output_of(const Daemon& daemon) const {
 void Daemons::launch(Daemon& daemon) {
     if (daemon.is_running())
         return;
-    daemon.process =
-        ProcessId::of(spawn({daemon.arguments, daemon_environment(directory_), output_of(daemon)}));
+    Environment environment = daemon_environment(directory_);
+    if (is_replay_ && (daemon.name == "slurmctld" || daemon.name == "mortised")) {
+        environment["LD_PRELOAD"] += " " + (directory_.plugins() / "libjumping_clock.so").string();
+        environment.erase("MORTISE_METRICS");
+    }
+    daemon.process = ProcessId::of(spawn({daemon.arguments, environment, output_of(daemon)}));
     daemon.started = true;
     std::string roster = boot_id() + "\n";
     for (const Daemon* listed : all())
@@ -125,21 +130,35 @@ void Daemons::launch(Daemon& daemon) {
     write_file(roster_of(directory_), roster);
 }
 
+void Daemons::check_health(std::string_view did) {
+    for (const Daemon* daemon : all())
+        if (daemon->started && !daemon->is_running())
+            throw Error("{} {}: {}", daemon->name, did, cause_in_log(output_of(*daemon)));
+}
+
+std::vector<pid_t> Daemons::controller_processes() const {
+    std::vector<pid_t> processes;
+    for (const Daemon* daemon : {&controller_, mortised_ ? &*mortised_ : nullptr, &munge_})
+        if (daemon != nullptr && daemon->process)
+            processes.push_back(daemon->process->pid);
+    return processes;
+}
+
+pid_t Daemons::process_of_node(const std::string& node) const {
+    return nodes_.at(node).process.value_or(ProcessId{}).pid;
+}
+
 void Daemons::await(const Daemon& daemon, const Signals& signals,
                     const std::function<bool()>& is_ready) {
-    const auto failure = [&](const Daemon& culprit, std::string_view what) {
-        return Error("{} {}: {}", culprit.name, what, cause_in_log(output_of(culprit)));
-    };
     const auto healthy_and_ready = [&] {
         if (signals.take_stop())
             throw Error("interrupted while {} was starting", daemon.name);
-        for (const Daemon* other : all())
-            if (other->started && !other->is_running())
-                throw failure(*other, "failed to start");
+        check_health("failed to start");
         return is_ready();
     };
     if (!wait_until(healthy_and_ready, start_patience))
-        throw failure(daemon, fmt::format("was not ready after {} s", start_patience.count()));
+        throw Error("{} was not ready after {} s: {}", daemon.name, start_patience.count(),
+                    cause_in_log(output_of(daemon)));
 }
 
 void Daemons::run_once(const Daemon& program) const {

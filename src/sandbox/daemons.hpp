@@ -16,6 +16,13 @@ public:
     /// Throws as soon as one ends, with the line of its log that says why.
     void start(const Signals& signals);
 
+    /// Throws if one that `start` started has ended, and says that it `did` so.
+    void check_health(std::string_view did);
+
+    /// slurmctld, and those that it waits for.
+    [[nodiscard]] std::vector<pid_t> controller_processes() const;
+    [[nodiscard]] pid_t process_of_node(const std::string& node) const;
+
     /// Puts running batch jobs back in the queue, and cancels the other running jobs.
     void evict_jobs();
 
@@ -51,6 +58,7 @@ private:
     std::optional<Daemon> mortised_;
     std::map<std::string, Daemon> nodes_;
     std::optional<slurm::Controller> client_;
+    bool is_replay_;
     bool queues_await_nodes_ = false;
 };
 

@@ -41,15 +41,25 @@ slurmconf::ConfLine overlaid(slurmconf::ConfLine line, const slurmconf::ConfLine
     return changed(std::move(line), changes);
 }
 
-slurmconf::ConfLine cluster_line(const Site& site, const slurmconf::ConfLine& chosen) {
+bool lends_cores(const Site& site) {
+    return std::ranges::any_of(site.queues, &Queue::borrow);
+}
+
+slurmconf::ConfLine cluster_line(const Site& site, const Blueprint& blueprint,
+                                 const slurmconf::ConfLine& chosen) {
     // With cards, a job waits the moment that it takes to reset one with its image.
     // config_overrides lets a node claim hardware that this machine lacks.
-    const std::string own =
-        fmt::format("JobSubmitPlugins=mortise GresTypes=gpu{} SlurmdParameters=config_overrides {}",
-                    site.has_shards() ? ",shard" : "", site.has_fpgas() ? "CompleteWait=3" : "");
-    return changed(
-        overlaid(parsed(own), chosen),
-        {{"SchedulerParameters", scheduler_parameters(value_in(chosen, "schedulerparameters"))}});
+    const std::string own = fmt::format(
+        "JobSubmitPlugins=mortise GresTypes=gpu{} SlurmdParameters=config_overrides {} {}",
+        site.has_shards() ? ",shard" : "", site.has_fpgas() ? "CompleteWait=3" : "",
+        lends_cores(site) && !blueprint.rehearsed
+            ? "PreemptType=preempt/partition_prio PreemptMode=REQUEUE"
+            : "");
+    slurmconf::ConfLine line = overlaid(parsed(own), chosen);
+    if (blueprint.is_replay && blueprint.rehearsed) // it is to be as slow as the real one
+        return line;
+    return changed(line, {{"SchedulerParameters",
+                           scheduler_parameters(value_in(chosen, "schedulerparameters"))}});
 }
 
 /// Empty if there is none of that kind and name.
@@ -83,6 +93,8 @@ slurmconf::ConfLine partition_line(const ShapeIndex& index, const Queue& queue, 
     // Beside kept cores, job_submit has a default of its own.
     if (queue.share == Share::cores && !queue.keep && !is_rehearsal)
         text += fmt::format(" DefMemPerCPU={}", default_memory_per_cpu(index, queue.name));
+    if (queue.borrow && !is_rehearsal)
+        text += " PriorityTier=0";
     if (queue.default_walltime)
         text += " DefaultTime=" + format_duration(*queue.default_walltime);
     if (queue.max_walltime)
@@ -100,21 +112,23 @@ std::string variable_flags(const Hardware& hardware) {
 
 } // namespace
 
-std::string render_scheduling(const Site& site, const std::optional<std::string>& rehearsed,
+std::string render_scheduling(const Site& site, const Blueprint& blueprint,
                               const NodeSettings& node_settings) {
+    const std::optional<std::string>& rehearsed = blueprint.rehearsed;
     const slurmconf::RequiredSettings required(site, slurm::release());
     const std::string chosen = rehearsed.value_or(
         "SelectType=select/cons_tres SelectTypeParameters=CR_Core_Memory EnforcePartLimits=ANY");
     std::vector<slurmconf::ConfLine> lines;
     for (const std::string_view line : split(chosen, "\n"))
         lines.push_back(parsed(std::string(line)));
-    const slurmconf::ConfLine settings = cluster_line(site, cluster_settings(lines));
+    const slurmconf::ConfLine settings = cluster_line(site, blueprint, cluster_settings(lines));
     std::string text;
     const auto write = [&](const slurmconf::ConfLine& line) {
         text += format_settings(line) + "\n";
     };
     for (const slurmconf::Setting& setting : changed(settings, required.of_cluster(settings)))
-        write({setting});
+        if (!blueprint.is_stock || setting.key != "jobsubmitplugins")
+            write({setting});
     for (const NodeGroup& group : site.groups)
         for (const std::string& node : group.names) {
             const slurmconf::ConfLine line = node_line(node, group.hardware, node_settings(node),

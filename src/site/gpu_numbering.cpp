@@ -36,7 +36,7 @@ Site without_gpu_indices(Site site) {
     for (NodeGroup& group : site.groups) {
         clear_indices(group.hardware);
         if (!groups.empty() && groups.back().hardware == group.hardware &&
-            groups.back().properties == group.properties)
+            groups.back().properties == group.properties && groups.back().keep == group.keep)
             std::ranges::move(group.names, std::back_inserter(groups.back().names));
         else
             groups.push_back(std::move(group));

@@ -76,6 +76,11 @@ bool Site::has_keep() const {
     return std::ranges::any_of(queues, [](const Queue& queue) { return queue.keep.has_value(); });
 }
 
+bool Site::lends_to(std::string_view queue_name) const {
+    const Queue* queue = find_queue(queue_name);
+    return queue != nullptr && queue->borrow;
+}
+
 bool Site::places_jobs() const {
     return std::ranges::any_of(queues, &Queue::places_jobs);
 }
@@ -113,14 +118,25 @@ std::string normal_id(std::string_view text) {
                : "";
 }
 
+void follow_keep_of_nodes(Site& site) {
+    for (Queue& queue : site.queues)
+        if (!queue.keep && !queue.borrow &&
+            std::ranges::any_of(site.groups_of(queue),
+                                [](const NodeGroup* group) { return group->keep.has_value(); }))
+            queue.keep = Keep{0, 0};
+}
+
 Site in_force(Site site) {
-    if (site.dry_run)
-        for (Queue& queue : site.queues) {
-            queue.keep.reset();
-            queue.near = false;
-            queue.block = BlockKind::socket;
-            queue.share = queue.share == Share::blocks ? Share::cores : queue.share;
-        }
+    if (!site.dry_run)
+        return site;
+    for (NodeGroup& group : site.groups)
+        group.keep.reset();
+    for (Queue& queue : site.queues) {
+        queue.keep.reset();
+        queue.near = false;
+        queue.block = BlockKind::socket;
+        queue.share = queue.share == Share::blocks ? Share::cores : queue.share;
+    }
     return site;
 }
 

@@ -104,14 +104,6 @@ struct Hardware {
     bool operator==(const Hardware&) const = default;
 };
 
-struct NodeGroup {
-    std::vector<std::string> names;
-    Hardware hardware;
-    std::vector<std::string> properties; ///< Slurm's features
-
-    bool operator==(const NodeGroup&) const = default;
-};
-
 /// What a node keeps for each of its GPUs and cards while that is idle.
 struct Keep {
     unsigned cores = 1;
@@ -120,18 +112,28 @@ struct Keep {
     bool operator==(const Keep&) const = default;
 };
 
+struct NodeGroup {
+    std::vector<std::string> names;
+    Hardware hardware;
+    std::vector<std::string> properties; ///< Slurm's features
+    std::optional<Keep> keep;            ///< in place of its queues'
+
+    bool operator==(const NodeGroup&) const = default;
+};
+
 struct Queue {
     std::string name;
     std::vector<std::string> nodes;
     Share share = Share::cores;
-    std::optional<Keep> keep;
+    std::optional<Keep> keep; ///< of no cores, if only nodes with their own keep any
     unsigned slots = 0;   ///< the equal parts of a node that qsub's ppn counts; zero for its CPUs
     std::string pbs_name; ///< "queue@server", by which the PBS commands know it too
     std::string pool;     ///< on which all its jobs draw; empty to go by their devices
     std::optional<std::chrono::seconds> default_walltime;
     std::optional<std::chrono::seconds> max_walltime;
     BlockKind block = BlockKind::socket;
-    bool near = false; ///< a job's cores are on the sockets of its devices
+    bool near = false;   ///< a job's cores are on the sockets of its devices
+    bool borrow = false; ///< its jobs may take what is kept, as Slurm can preempt them
 
     /// Whether Mortise has a say in which cores its jobs get.
     [[nodiscard]] bool places_jobs() const { return share == Share::blocks || keep || near; }
@@ -208,6 +210,7 @@ struct Site {
     [[nodiscard]] bool has_fpgas() const;
     [[nodiscard]] bool has_shards() const;
     [[nodiscard]] bool has_keep() const;
+    [[nodiscard]] bool lends_to(std::string_view queue_name) const;
     [[nodiscard]] bool places_jobs() const;
     [[nodiscard]] bool has_budgets() const { return !pools.empty(); }
     [[nodiscard]] bool needs_daemon() const { return has_keep() || has_budgets(); }
@@ -215,6 +218,9 @@ struct Site {
     [[nodiscard]] std::vector<const NodeGroup*> groups_of(const Queue& queue) const;
     bool operator==(const Site&) const = default;
 };
+
+/// Gives a `keep` to each queue that has none, but holds a node with its own.
+void follow_keep_of_nodes(Site& site);
 
 /// The site as jobs meet it: in a dry run, without a policy that places jobs.
 Site in_force(Site site);

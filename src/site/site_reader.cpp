@@ -150,7 +150,7 @@ public:
         std::vector<Section> queues;
         for (const Field& table : top.items("queues"))
             queues.push_back({table,
-                              {"name", "nodes", "share", "block", "near", "keep", "slots",
+                              {"name", "nodes", "share", "block", "near", "keep", "borrow", "slots",
                                "pbs_name", "pool", "default_walltime", "max_walltime"}});
         std::optional<QueueTables> with_slurms;
         if (slurms_)
@@ -204,7 +204,7 @@ private:
         for (const Field& table : tables) {
             const Section entry(table, {"names", "sockets", "cores_per_socket", "threads_per_core",
                                         "memory", "topology", "os_cores", "properties", "gpus",
-                                        "shards", "fpgas"});
+                                        "shards", "fpgas", "keep"});
             const std::vector<std::string> names = declare_nodes(entry);
             std::vector<NodeGroup> named = take_nodes(untouched, names);
             if (slurms_ && !entry.find("sockets") && !entry.find("topology"))
@@ -272,6 +272,8 @@ private:
             hardware.fpgas = read_fpgas(*fpgas, hardware);
         for (const Field& item : entry.items("properties"))
             std::ranges::move(item.parse(checked_words), std::back_inserter(group.properties));
+        if (const auto keep = entry.find("keep"))
+            group.keep = read_keep_of_nodes(*keep, group);
         return group;
     }
 

@@ -67,6 +67,12 @@ std::string format_settings(const FpgaSettings& settings) {
                        format_duration(settings.load_timeout));
 }
 
+std::string format_keep(const std::optional<Keep>& keep) {
+    return keep && keep->cores > 0 ? fmt::format("keep = {{ cores = {}, memory = \"{}\" }}\n",
+                                                 keep->cores, format_size(keep->memory))
+                                   : "";
+}
+
 std::string format_queue(const Queue& queue) {
     std::string text = fmt::format("[[queues]]\nname = \"{}\"\nnodes = {}\nshare = \"{}\"\n",
                                    queue.name, format_hosts(queue.nodes), name_of(queue.share));
@@ -74,9 +80,9 @@ std::string format_queue(const Queue& queue) {
         text += "block = \"device\"\n";
     if (queue.near)
         text += "near = true\n";
-    if (queue.keep)
-        text += fmt::format("keep = {{ cores = {}, memory = \"{}\" }}\n", queue.keep->cores,
-                            format_size(queue.keep->memory));
+    text += format_keep(queue.keep);
+    if (queue.borrow)
+        text += "borrow = true\n";
     if (queue.slots > 0)
         text += fmt::format("slots = {}\n", queue.slots);
     if (!queue.pbs_name.empty())
@@ -148,7 +154,7 @@ std::string format_group(const NodeGroup& group) {
         text += fmt::format("shards = {}\n", hardware.shards);
     if (!group.properties.empty())
         text += fmt::format("properties = [\"{}\"]\n", fmt::join(group.properties, "\", \""));
-    return text + format_list("gpus", hardware.gpus, format_gpu) +
+    return text + format_keep(group.keep) + format_list("gpus", hardware.gpus, format_gpu) +
            format_list("fpgas", hardware.fpgas, format_fpga);
 }
 

@@ -40,7 +40,7 @@ public:
     Rehearser(Site site, const std::vector<ConfLine>& lines, unsigned release)
         : result_{std::move(site)}, lines_(&lines), release_(release) {}
 
-    Rehearsal take(const Site& found) {
+    Rehearsal take(const Site& found, Extent extent) {
         for (const Setting& setting : allowed(Scope::cluster, cluster_settings(*lines_)))
             write({setting});
         std::map<std::string, ConfLine> nodes;
@@ -49,7 +49,7 @@ public:
             for (const std::string& node : hosts_in(line.front(), line.front().value))
                 nodes[node] = settings;
         }
-        thin_out(nodes);
+        thin_out(nodes, extent);
         for (const std::string& node : result_.site.node_names())
             if (const auto own = nodes.find(node); own != nodes.end())
                 write(named("NodeName", node, own->second));
@@ -82,7 +82,7 @@ private:
     }
 
     /// Nodes of one shape are apart if Slurm fills some before others.
-    void thin_out(const std::map<std::string, ConfLine>& settings) {
+    void thin_out(const std::map<std::string, ConfLine>& settings, Extent extent) {
         Site& site = result_.site;
         const ShapeIndex index(site);
         std::map<std::pair<const Shape*, std::string>, std::vector<std::string>> alike;
@@ -92,7 +92,9 @@ private:
                 .push_back(node);
         }
         const std::size_t each =
-            std::clamp<std::size_t>(comfortable_nodes / alike.size(), 1, most_of_a_shape);
+            extent == Extent::all_nodes
+                ? SIZE_MAX
+                : std::clamp<std::size_t>(comfortable_nodes / alike.size(), 1, most_of_a_shape);
         for (const auto& [shape, nodes] : alike)
             std::copy_n(nodes.begin(), std::min(each, nodes.size()),
                         std::inserter(kept_, kept_.end()));
@@ -146,8 +148,8 @@ private:
 } // namespace
 
 Rehearsal rehearsal_of(Site site, const Site& found, const std::vector<ConfLine>& lines,
-                       unsigned release) {
-    return Rehearser(std::move(site), lines, release).take(found);
+                       unsigned release, Extent extent) {
+    return Rehearser(std::move(site), lines, release).take(found, extent);
 }
 
 } // namespace mortise::slurmconf

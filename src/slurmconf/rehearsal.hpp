@@ -8,8 +8,10 @@
 
 namespace mortise::slurmconf {
 
+enum class Extent { few_nodes, all_nodes };
+
 struct Rehearsal {
-    Site site; ///< with a few nodes of each shape
+    Site site;
     /// Lines of slurm.conf with only settings that the table allows. Those of nodes and of the
     /// site's partitions lack what the site says.
     std::string settings;
@@ -18,6 +20,6 @@ struct Rehearsal {
 
 /// `found` is what `lines` import as, and `release` the private cluster's, such as 2205.
 Rehearsal rehearsal_of(Site site, const Site& found, const std::vector<ConfLine>& lines,
-                       unsigned release);
+                       unsigned release, Extent extent = Extent::few_nodes);
 
 } // namespace mortise::slurmconf

@@ -32,6 +32,7 @@ public:
     [[nodiscard]] Changes of_node(const std::string& node, const ConfLine& line) const;
     [[nodiscard]] Changes of_queue(const ConfLine& line, const ConfLine& settings) const;
 
+    [[nodiscard]] bool has_counters() const { return !keep_counters_.classes().empty(); }
     [[nodiscard]] bool places_jobs() const { return site().places_jobs(); }
     /// Whether the sockets of a node's devices matter.
     [[nodiscard]] bool places_jobs_on(const std::string& node) const;

@@ -1,6 +1,5 @@
 #include "slurmconf/setting_check.hpp"
 
-#include "priority/ranker.hpp"
 #include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
 #include "util/arithmetic.hpp"
@@ -51,8 +50,8 @@ std::string feature_names(unsigned features) {
 bool is_past(const Limit& limit, const Setting& setting) {
     if (setting.value.empty() || setting.value == "0")
         return false;
-    const bool has_word = lower_case(setting.value).find(limit.word) != std::string::npos;
-    return limit.match == Match::any_value || has_word == (limit.match == Match::with_word);
+    const bool is_there = lower_case(setting.value).find(limit.word) != std::string::npos;
+    return limit.match == Match::any_value || is_there == (limit.match == Match::with_word);
 }
 
 /// For a limit whose test is in the code that uses it.
@@ -60,15 +59,20 @@ Limit limit_for(unsigned features, const char* reason, const char* remedy) {
     return {.features = features, .reason = reason, .remedy = remedy};
 }
 
-/// PriorityWeightTRES is a list, such as "CPU=1000,GRES/gpu=3000".
-double weight_in(const Setting& setting) {
-    if (setting.key != "priorityweighttres")
-        return static_cast<double>(number_in(setting).value_or(0));
-    double sum = 0;
-    for (const std::string_view item : split(setting.value, ","))
-        sum +=
-            std::abs(std::strtod(std::string(item.substr(item.rfind('=') + 1)).c_str(), nullptr));
-    return sum;
+/// A partition's own, or else the cluster's.
+const Setting* preempt_mode_of(const ConfLine& partition, const ConfLine& settings) {
+    const Setting* own = find_setting(partition, "preemptmode");
+    return own != nullptr ? own : find_setting(settings, "preemptmode");
+}
+
+bool has_word(const Setting* setting, std::string_view word) {
+    return setting != nullptr && lower_case(setting->value).find(word) != std::string::npos;
+}
+
+std::uint64_t tier_of(const ConfLine& partition) {
+    const Setting* tier = find_setting(partition, "prioritytier");
+    tier = tier != nullptr ? tier : find_setting(partition, "priority");
+    return tier != nullptr ? number_in(*tier).value_or(1) : 1;
 }
 
 std::vector<ConfLine> lines_if_any(const fs::path& file) {
@@ -121,25 +125,38 @@ void SettingCheck::name_unknown(Scope scope, const ConfLine& line) {
     }
 }
 
-void SettingCheck::check_weights(const Subject& cluster, const ConfLine& settings) {
-    double sum = 0;
-    for (const Pool& pool : required_->site().pools)
-        sum = std::max<double>(sum, pool.fairshare_weight);
-    const Setting* heaviest = nullptr;
-    for (const Setting& setting : settings) {
-        if (!setting.key.starts_with("priorityweight") ||
-            find_setting(settings, setting.key) != &setting)
-            continue;
-        sum += weight_in(setting);
-        if (heaviest == nullptr || weight_in(setting) > weight_in(*heaviest))
-            heaviest = &setting;
+void SettingCheck::check_preemption(const std::vector<ConfLine>& partitions,
+                                    const ConfLine& settings) {
+    const Site& site = required_->site();
+    const Setting* type = find_setting(settings, "preempttype");
+    std::uint64_t least_tier = UINT64_MAX;
+    for (const ConfLine& line : partitions)
+        if (const Queue* queue = site.find_queue(line.front().value);
+            queue != nullptr && queue->keep) {
+            least_tier = std::min(least_tier, tier_of(line));
+            if (const Setting* mode = preempt_mode_of(line, settings);
+                has_word(mode, "suspend") && required_->has_counters())
+                refuse({Scope::partition, queue->name, uses_keep}, *mode,
+                       limit_for(uses_keep,
+                                 "a suspended job holds on to its counters, so the job that "
+                                 "preempts it could not start",
+                                 "give the partition PreemptMode=REQUEUE, CANCEL or OFF"));
+        }
+    for (const ConfLine& line : partitions) {
+        const Setting* mode = preempt_mode_of(line, settings);
+        const bool is_below = has_word(type, "partition_prio")
+                                  ? tier_of(line) < least_tier
+                                  : has_word(type, "qos") && find_setting(line, "qos") != nullptr;
+        const bool ends_jobs = has_word(mode, "requeue") || has_word(mode, "cancel");
+        if (site.has_keep() && site.lends_to(line.front().value) && !(is_below && ends_jobs))
+            findings_->add(
+                {Severity::fault,
+                 fmt::format("{}: queue {} borrows kept cores, but Slurm could not take them back "
+                             "from its jobs",
+                             line.front().place.text(), line.front().value),
+                 "set PreemptType=preempt/partition_prio, and give the partition "
+                 "PreemptMode=REQUEUE and a PriorityTier below that of every queue that keeps"});
     }
-    if (heaviest != nullptr && sum >= tier_step)
-        refuse(cluster, *heaviest,
-               limit_for(uses_keep | uses_budgets,
-                         "the weights and fairshare_weight add up to 100,000,000 or more, which "
-                         "outweighs mortised's order",
-                         "divide them all by the same number, which keeps your own order"));
 }
 
 void SettingCheck::check_lua(const fs::path& script) {
@@ -216,7 +233,7 @@ void SettingCheck::of_lines(const std::vector<ConfLine>& lines) {
     const ConfLine settings = cluster_settings(lines);
     apply_limits(cluster, settings);
     apply_limits({Scope::front_end, "", cluster.features}, settings);
-    check_weights(cluster, settings);
+    check_preemption(with_defaults(lines, "partitionname"), settings);
     for (const ConfLine& line : with_defaults(lines, "nodename"))
         for (const std::string& node : hosts_in(line.front(), line.front().value))
             check_node(node, line);

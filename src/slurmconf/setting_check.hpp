@@ -29,7 +29,7 @@ private:
     void refuse(const Subject& subject, const Setting& setting, const Limit& limit);
     void apply_limits(const Subject& subject, const ConfLine& line);
     void name_unknown(Scope scope, const ConfLine& line);
-    void check_weights(const Subject& cluster, const ConfLine& settings);
+    void check_preemption(const std::vector<ConfLine>& partitions, const ConfLine& settings);
     void check_lua(const std::filesystem::path& script);
     void check_node(const std::string& node, const ConfLine& line);
     void check_partition(const ConfLine& line);

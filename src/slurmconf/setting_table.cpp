@@ -24,23 +24,24 @@ constexpr bool not_rehearsed = false;
 constexpr auto setting_rows = std::to_array<SettingRow>({
     {Scope::cluster, honoured, rehearsed,
      "DefCpuPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode MaxMemPerCPU MaxMemPerNode "
-     "OverTimeLimit PriorityType"},
+     "OverTimeLimit PriorityType PriorityWeightAge PriorityWeightAssoc PriorityWeightFairshare "
+     "PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS"},
     {Scope::cluster, honoured, not_rehearsed,
      "AccountingStorageTRES AuthInfo CliFilterPlugins ClusterName GresTypes HealthCheckInterval "
      "HealthCheckProgram KillWait MaxNodeCount PluginDir PlugStackConfig SlurmctldHost "
-     "MailDomain MailProg PrEpPlugins SlurmctldParameters SlurmdParameters SlurmUser TaskPlugin"},
+     "MailDomain MailProg PrEpPlugins PriorityWeightTRES SlurmctldParameters SlurmdParameters "
+     "SlurmUser TaskPlugin"},
     {Scope::cluster, limited, rehearsed,
-     "PreemptMode PreemptParameters@2302 PriorityFlags PriorityWeightAge PriorityWeightAssoc "
-     "PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS "
+     "PreemptMode PreemptParameters@2302 PreemptType PriorityFlags "
      "SchedulerParameters SelectType SelectTypeParameters"},
     {Scope::cluster, limited, not_rehearsed,
      "AccountingStorageEnforce AccountingStorageType AuthType FederationParameters "
-     "JobSubmitPlugins NodeFeaturesPlugins PrioritySiteFactorPlugin PriorityWeightTRES "
+     "JobSubmitPlugins NodeFeaturesPlugins PrioritySiteFactorPlugin "
      "PrivateData"},
     {Scope::cluster, no_concern, rehearsed,
      "CompleteWait DependencyParameters EnforcePartLimits FairShareDampeningFactor JobRequeue "
      "KillOnBadExit Licenses MaxArraySize MaxBatchRequeue@2302 MaxJobCount MaxStepCount "
-     "MaxTasksPerNode MinJobAge PreemptExemptTime PreemptType PriorityCalcPeriod "
+     "MaxTasksPerNode MinJobAge PreemptExemptTime PriorityCalcPeriod "
      "PriorityDecayHalfLife PriorityFavorSmall PriorityMaxAge PriorityUsageResetPeriod "
      "RequeueExit RequeueExitHold ResvOverRun SchedulerTimeSlice SchedulerType"},
     // Accounting and logs
@@ -94,7 +95,8 @@ constexpr auto setting_rows = std::to_array<SettingRow>({
      "NodeName Boards CoreSpecCount CoresPerSocket CpuSpecList "
      "Feature Features Gres MemSpecLimit RealMemory Sockets "
      "SocketsPerBoard State ThreadsPerCore"},
-    {Scope::node, limited, not_rehearsed, "CPUs Procs RestrictedCoresPerGPU"},
+    {Scope::node, limited, not_rehearsed, "CPUs Procs"},
+    {Scope::node, limited, rehearsed, "RestrictedCoresPerGPU@2405"},
     {Scope::node, no_concern, rehearsed, "Weight"},
     {Scope::node, no_concern, not_rehearsed,
      "BcastAddr CpuBind GresConf NodeAddr NodeHostname Parameters Port Reason SuspendTime "
@@ -144,7 +146,7 @@ constexpr unsigned uses_any = uses_placement | uses_cards | uses_budgets;
 constexpr const char* siblings_get_the_plan =
     "other clusters would get jobs that are planned and priced for this one";
 constexpr const char* factors_are_added =
-    "mortised adds up to 500,000,000 to each job's priority, by its kind";
+    "mortised raises a job to the priority of those that it is to pass";
 
 // Federation, AdminComment and Extra are in no file: only a running controller has them.
 constexpr auto limit_rows = std::to_array<Limit>({
@@ -161,15 +163,9 @@ constexpr auto limit_rows = std::to_array<Limit>({
      factors_are_added, "take min_exempt_priority out, and exempt jobs by partition or QOS"},
     {Scope::cluster, "preemptmode", Match::with_word, "priority", uses_daemon, factors_are_added,
      "take PRIORITY out, unless a job's kind may decide whether it preempts", Severity::warning},
-    {Scope::cluster, "schedulerparameters", Match::with_word, "bf_min_prio_reserve", uses_daemon,
-     factors_are_added, "use bf_min_age_reserve in place of bf_min_prio_reserve",
-     Severity::warning},
     {Scope::cluster, "priorityflags", Match::with_word, "incr_only", uses_daemon,
      "mortised cannot lower a job that waits in several partitions", "take INCR_ONLY out",
      Severity::warning},
-    {Scope::cluster, "priorityflags", Match::with_word, "no_normal", uses_daemon,
-     "a factor that is not normalised can lift a job past mortised's order",
-     "keep the sum of each weight times its largest factor below 100,000,000", Severity::warning},
     {Scope::cluster, "federationparameters", Match::any_value, "", uses_any, siblings_get_the_plan,
      "take the cluster out of its federation, and remove the setting"},
     {Scope::cluster, "federation", Match::any_value, "", uses_any, siblings_get_the_plan,

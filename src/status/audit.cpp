@@ -84,7 +84,8 @@ public:
                       return tenant.holding->cores.size() >
                              each.cores * tenant.holding->devices.size();
                   });
-        const Mebibytes memory = beyond(node_->hardware->memory, node_->status.memory_held);
+        const Mebibytes memory =
+            beyond(node_->hardware->memory + node_->memory_borrowed, node_->status.memory_held);
         if (memory < kept.memory)
             blame(outcome(fmt::format("{}MiB of the {}MiB", memory, kept.memory), idle,
                           memory / each.memory),
@@ -154,7 +155,8 @@ private:
 std::vector<Breach> audit(const ClusterState& cluster, const PolicyHistory& history) {
     std::unordered_map<std::string_view, std::vector<Tenant>> tenants;
     for (const Job& job : cluster.snapshot().jobs) {
-        if (job.state != "running") // a suspended job has given up its cores
+        // A suspended job has given up its cores, and one that borrows them will.
+        if (job.state != "running" || cluster.site().lends_to(job.request.queues))
             continue;
         const Layout layout = layout_of(cluster.index(), job, cluster.snapshot().quirks);
         for (const Holding& holding : job.holdings)

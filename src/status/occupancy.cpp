@@ -22,8 +22,9 @@ std::vector<BlockUse> idle_blocks(const Hardware& hardware) {
     return blocks;
 }
 
-void add_holding(NodeUse& node, const Job& job, const Holding& holding) {
+void add_holding(NodeUse& node, const Job& job, const Holding& holding, bool borrows = false) {
     node.shards_held += holding.shards;
+    node.memory_borrowed += borrows ? job.allocation.memory / job.holdings.size() : 0;
     for (BlockUse& block : node.blocks) {
         const auto cores = static_cast<unsigned>(std::ranges::count_if(
             holding.cores, [&](unsigned core) { return block.has_core(core); }));
@@ -35,6 +36,7 @@ void add_holding(NodeUse& node, const Job& job, const Holding& holding) {
                 holds_device = true;
             }
         block.cores_held += cores;
+        block.cores_borrowed += borrows ? cores : 0;
         if (cores > 0 || holds_device)
             block.holders.push_back({&job, cores});
     }
@@ -85,14 +87,15 @@ void judge_idle_devices(NodeUse& node) {
     unsigned cores = node.hardware->cores();
     std::vector<DeviceUse*> idle;
     for (BlockUse& block : node.blocks) {
-        cores -= std::min(cores, block.cores_held);
+        cores -= std::min(cores, block.cores_held - block.cores_borrowed);
         for (DeviceUse& device : block.devices)
             if (device.holder == nullptr)
                 idle.push_back(&device);
     }
-    const Mebibytes memory = beyond(node.hardware->memory, node.status.memory_held);
+    const Mebibytes memory =
+        beyond(node.hardware->memory + node.memory_borrowed, node.status.memory_held);
     const auto usable =
-        std::min<std::uint64_t>(cores, memory / (node.kept ? node.kept->memory : 1));
+        std::min<std::uint64_t>(cores, memory / or_one(node.kept ? node.kept->memory : 1));
     for (std::size_t position = usable; position < idle.size(); ++position)
         idle[position]->stranded = true;
     if (const auto each = node.kept) {
@@ -131,6 +134,7 @@ std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
         for (const std::string& name : group.names)
             result.push_back({.status = {.name = name, .state = "unknown"},
                               .hardware = &group.hardware,
+                              .kept = group.keep,
                               .blocks = blocks});
     }
     std::unordered_map<std::string, NodeUse*> by_name;
@@ -140,7 +144,8 @@ std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
     for (const Queue& queue : site.queues)
         for (const std::string& name : queue.nodes) {
             by_name.at(name)->share = queue.share;
-            by_name.at(name)->kept = queue.keep;
+            if (auto& kept = by_name.at(name)->kept; !kept && queue.keep && queue.keep->cores > 0)
+                kept = queue.keep;
         }
     for (const NodeStatus& status : snapshot.nodes)
         if (by_name.contains(status.name))
@@ -148,7 +153,8 @@ std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
     for (const Job& job : snapshot.jobs)
         for (const Holding& holding : job.holdings)
             if (by_name.contains(holding.node))
-                add_holding(*by_name.at(holding.node), job, holding);
+                add_holding(*by_name.at(holding.node), job, holding,
+                            site.lends_to(job.request.queues));
 
     if (snapshot.hides_jobs)
         std::ranges::for_each(result, add_unseen);

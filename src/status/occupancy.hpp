@@ -25,6 +25,8 @@ struct BlockUse : Block {
     /// Of the cores that are not held. They belong to no socket, and are shown near their devices.
     unsigned cores_kept = 0;
     std::vector<Holder> holders;
+    unsigned cores_borrowed =
+        0; ///< of those that are held, by jobs that a device job would preempt
 };
 
 struct NodeUse {
@@ -35,6 +37,8 @@ struct NodeUse {
     std::vector<BlockUse> blocks;
     std::uint64_t shards_held =
         0; ///< by the jobs, since on Slurm 22.05 a node counts only their GPUs
+
+    Mebibytes memory_borrowed = 0;
 
     [[nodiscard]] bool takes_jobs() const { return status.takes_jobs(); }
     [[nodiscard]] bool is_empty() const;

@@ -110,8 +110,11 @@ void QueueReading::add(const Job& job) {
             {.id = job.id,
              .priority = job.priority,
              .factor = job.site_factor,
+             .nice = job.nice,
              .members = job.member_count,
              .eligible = job.is_readable && job.priority != 0 && waits_for_its_turn(job),
+             .is_fixed = has_fixed_priority(job.admin_comment),
+             .qos_priority = qos_priorities.contains(job.qos) ? qos_priorities.at(job.qos) : 0,
              .request = requests_.intern(kind, job.request)});
     else if (job.state == "running" && (!oldest_start || job.start < *oldest_start) &&
              runs_beside_kept(*index_, job.request.queues))

@@ -1,7 +1,6 @@
 #include "submit/daemon_link.hpp"
 
 #include "os/local_socket.hpp"
-#include "submit/heartbeat.hpp"
 #include "submit/refusals.hpp"
 
 namespace mortise {
@@ -25,17 +24,6 @@ std::optional<budget::Verdict> DaemonLink::ask(const Site& site, const budget::Q
     is_late_ = wait_for_input({&connection_}, 250ms) == nullptr;
     const std::string answer = is_late_ ? "" : receive_message(connection_);
     return answer.empty() ? std::nullopt : std::optional(budget::decode_verdict(answer));
-}
-
-bool DaemonLink::is_at_work(const Site& site) {
-    const auto now = std::chrono::steady_clock::now();
-    if (now < at_work_until_.load())
-        return true;
-    const auto beats = [heartbeat = Heartbeat(site.daemon.state)] { return heartbeat.is_recent(); };
-    if (!worker_.run(beats).value_or(false))
-        return false;
-    at_work_until_ = now + std::chrono::seconds(2);
-    return true;
 }
 
 void DaemonLink::report_refusal(const Site& site, const char* reason) {

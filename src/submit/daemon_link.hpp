@@ -4,12 +4,11 @@
 #include "os/bounded_worker.hpp"
 #include "os/posix.hpp"
 
-#include <atomic>
 #include <mutex>
 
 namespace mortise {
 
-/// The controller's way to mortised. Its sockets and heartbeat are files, so a daemon whose state
+/// The controller's way to mortised. Its sockets are files, so a daemon whose state
 /// folder hangs counts as down. Any thread may ask.
 class DaemonLink {
 public:
@@ -18,7 +17,6 @@ public:
     /// Empty if it does not answer. One that is late is not asked again until it has caught up, so
     /// that a flood of submissions costs the controller nothing.
     std::optional<budget::Verdict> ask(const Site& site, const budget::Question& question);
-    bool is_at_work(const Site& site);
     /// `reason` is one of `refusal_reasons`.
     void report_refusal(const Site& site, const char* reason);
 
@@ -26,7 +24,6 @@ private:
     std::mutex mutex_; ///< for the next two
     Descriptor connection_;
     bool is_late_ = false;
-    std::atomic<std::chrono::steady_clock::time_point> at_work_until_;
     BoundedWorker worker_;
 };
 

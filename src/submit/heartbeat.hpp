@@ -1,4 +1,4 @@
-// How the controller's plugin knows, without asking it, that the daemon is at work.
+// How `check` and the private cluster know, without asking it, that the daemon is at work.
 #pragma once
 
 #include "os/posix.hpp"

@@ -14,6 +14,7 @@ constexpr std::string_view unfunded_key = "mortise:unfunded=";
 constexpr std::string_view own_hold_key = "mortise:user-hold=";
 constexpr std::string_view waived_key = "mortise:waived=";
 constexpr std::string_view stopped_key = "mortise:stopped=";
+constexpr std::string_view fixed_key = "mortise:priority=";
 constexpr std::string_view failure_key = "mortise:failure=";
 
 /// slurmdbd has 64 KiB for the whole comment, and users choose the length of their node lists.
@@ -154,7 +155,12 @@ JobRecord read_record(std::string comment) {
                         restarts_in(take_part(comment, waived_key)),
                         static_cast<std::int64_t>(
                             parse_count(take_part(comment, stopped_key)).value_or(0))},
-            .failure = decode_failure(take_part(comment, failure_key))};
+            .failure = decode_failure(take_part(comment, failure_key)),
+            .has_fixed_priority = has_fixed_priority(comment)};
+}
+
+bool has_fixed_priority(std::string_view comment) {
+    return comment.find(fixed_key) != std::string_view::npos;
 }
 
 std::string keeping_submission(std::string new_comment, const JobRecord& record) {
@@ -171,6 +177,7 @@ std::string keeping_submission(std::string new_comment, const JobRecord& record)
     set_number(own_hold_key, static_cast<int>(funding.own_hold));
     set_count(waived_key, funding.waived_at);
     set_number(stopped_key, funding.stopped_run);
+    set_number(fixed_key, record.has_fixed_priority ? 1 : 0);
     return new_comment;
 }
 

@@ -26,7 +26,11 @@ struct JobRecord {
     Submitted submitted;
     budget::Funding funding;
     std::optional<ImageFailure> failure;
+    bool has_fixed_priority = false; ///< an operator has set it
 };
+
+/// Quicker than reading the whole record.
+bool has_fixed_priority(std::string_view comment);
 
 /// A part that is missing or cannot be read has its default.
 JobRecord read_record(std::string comment);

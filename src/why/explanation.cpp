@@ -1,7 +1,6 @@
 #include "why/explanation.hpp"
 
 #include "budget/pricing/max_cost.hpp"
-#include "priority/ranker.hpp"
 #include "submit/record.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
@@ -242,7 +241,7 @@ private:
         if (job_->start > now_ && !job_->nodes.empty())
             result_.notes.push_back(fmt::format("Slurm plans to start it at {}, on {}.",
                                                 clock_text(job_->start, now_), job_->nodes));
-        if (cluster_->site().has_budgets() && job_->site_factor < tier_step)
+        if (cluster_->site().has_budgets() && job_->site_factor < 0)
             if (const std::string pools = overdrawn_pools(); !pools.empty())
                 result_.obstacles.push_back(
                     {"budget", "", "it is behind all other jobs, because " + pools});

@@ -54,7 +54,8 @@ def test_a_coordinator_passes_funds_down_and_caps_a_member(cluster):
     for command in (f"transfer {group.name} {faculty.name} gpu 1", f"grant {group.name} gpu 1",
                     f"transfer {faculty.name} {stranger.name} gpu 1",
                     f"transfer {stranger.name} {group.name} gpu 1",
-                    f"cap {stranger.name} gpu 1 --user {ME}", f"cap {group.name} gpu 1 --user demon"):
+                    f"cap {stranger.name} gpu 1 --user {ME}",
+                    f"cap {group.name} gpu 1 --user demon"):
         failure(cluster, f"mortise {command}", **dean)
     assert "only a coordinator" in failure(
         cluster, f"mortise cap {group.name} gpu none --user daemon", **member)

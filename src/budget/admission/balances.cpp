@@ -64,8 +64,9 @@ bool Balances::is_settled(const LiveJob& job) const {
     const auto recent = settled_->recent.find(job.run.key);
     if (job.stage == Stage::ended)
         return recent != settled_->recent.end() || job.run.ended < settled_->until;
-    // After a crash, slurmctld may start a job again under the same key.
-    return recent != settled_->recent.end() && recent->second == job.run.started;
+    // After a crash, slurmctld may not know that it has ended, or start it again under the same
+    // key.
+    return recent != settled_->recent.end() && recent->second >= listed_->time;
 }
 
 void Balances::recount() {

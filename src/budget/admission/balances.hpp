@@ -14,7 +14,7 @@ namespace mortise::budget {
 /// The runs that have been charged.
 struct Settled {
     ledger::Time until = 0;                        ///< all that ended before
-    std::map<ledger::RunKey, ledger::Time> recent; ///< and these, with their starts
+    std::map<ledger::RunKey, ledger::Time> recent; ///< and these, with their ends
 };
 
 /// The funds, and what jobs have of them, at one moment.

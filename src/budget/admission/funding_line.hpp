@@ -3,7 +3,7 @@
 
 #include "budget/admission/commitments.hpp"
 #include "budget/admission/fair_share.hpp"
-#include "priority/ranker.hpp"
+#include "priority/standing.hpp"
 
 namespace mortise::budget {
 

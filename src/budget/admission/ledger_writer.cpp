@@ -45,7 +45,7 @@ void LedgerWriter::publish(const std::set<ledger::Budget>& touched) {
     std::optional<Settled> settled = reported_;
     if (settled)
         for (const auto& [key, run] : unreported_)
-            settled->recent.emplace(key, run.started);
+            settled->recent.emplace(key, run.ended);
     balances_->set_funds(published_, std::move(settled));
 }
 
@@ -116,7 +116,7 @@ std::size_t LedgerWriter::settle(const std::vector<ledger::Run>& runs,
     if (settled_until) {
         reported_.emplace(Settled{*settled_until});
         for (const ledger::Run& run : runs)
-            reported_->recent.emplace(run.key, run.started);
+            reported_->recent.emplace(run.key, run.ended);
         std::erase_if(unreported_,
                       [&](const auto& entry) { return entry.second.ended < *settled_until; });
     }

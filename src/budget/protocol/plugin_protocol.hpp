@@ -2,7 +2,7 @@
 #pragma once
 
 #include "budget/pricing/max_cost.hpp"
-#include "priority/ranker.hpp"
+#include "priority/standing.hpp"
 
 #include <filesystem>
 #include <variant>

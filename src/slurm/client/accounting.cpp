@@ -1,9 +1,9 @@
 #include "slurm/client/accounting.hpp"
 
+#include "budget/pricing/tres.hpp"
 #include "os/user.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
-#include "slurm/common/tres.hpp"
 #include "submit/record.hpp"
 #include "util/strings.hpp"
 
@@ -97,6 +97,21 @@ bool has_run(const slurmdb_job_rec_t& row) {
            nodes != "None assigned" && nodes != "(unknown)" && !text_of(row.account).empty();
 }
 
+/// Without `states`, in any.
+OwnedList job_rows(void* connection, ledger::Time first, ledger::Time last,
+                   const OwnedList* states) {
+    const OwnedList clusters = list_of({text_of(compat_conf()->cluster_name)});
+    slurmdb_job_cond_t wanted{};
+    wanted.cluster_list = clusters.get();
+    wanted.state_list = states != nullptr ? states->get() : nullptr;
+    wanted.db_flags = SLURMDB_JOB_FLAG_NOTSET;
+    wanted.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC;
+    wanted.usage_start = first;
+    wanted.usage_end = last;
+    look_anew(connection);
+    return answer(slurmdb_jobs_get(connection, &wanted), "list its jobs");
+}
+
 ledger::Run run_of(const slurmdb_job_rec_t& row, Names& resources, Names& qoses) {
     ledger::Run run{.key = {row.jobid, row.submit},
                     .project = text_of(row.account),
@@ -131,16 +146,7 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
     for (const std::uint32_t state : final_states)
         numbers.push_back(std::to_string(state));
     const OwnedList states = list_of(numbers);
-    const OwnedList clusters = list_of({text_of(compat_conf()->cluster_name)});
-    slurmdb_job_cond_t wanted{};
-    wanted.cluster_list = clusters.get();
-    wanted.state_list = states.get();
-    wanted.db_flags = SLURMDB_JOB_FLAG_NOTSET;
-    wanted.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC;
-    wanted.usage_start = first;
-    wanted.usage_end = last;
-    look_anew(connection_);
-    const OwnedList rows = answer(slurmdb_jobs_get(connection_, &wanted), "list its jobs");
+    const OwnedList rows = job_rows(connection_, first, last, &states);
 
     // Asked even for no rows, since slurmdbd reports none when it has lost its database.
     Names resources = resource_names(connection_);
@@ -151,6 +157,28 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
             read_record(text_of(row->admin_comment)).funding.stopped_run != row->submit)
             found.push_back(run_of(*row, resources, qoses));
     return found;
+}
+
+std::vector<status::PastJob> Accounting::history(ledger::Time since) const {
+    const OwnedList rows = job_rows(connection_, since, ledger::now() + 1, nullptr);
+    Names resources = resource_names(connection_);
+    std::vector<status::PastJob> jobs;
+    for (const auto* row : items<slurmdb_job_rec_t>(rows.get())) {
+        if (row->submit < since)
+            continue;
+        jobs.push_back({.project = text_of(row->account),
+                        .queues = text_of(row->partition),
+                        .arrived = std::max(row->submit, row->eligible),
+                        .started = row->alloc_nodes > 0 && row->start != NO_VAL ? row->start : 0,
+                        .ended = row->end,
+                        .minutes = given(row->timelimit),
+                        .nodes = row->alloc_nodes,
+                        .admin_comment = text_of(row->admin_comment)});
+        add_resources(jobs.back().asked, text_of(row->tres_req_str), [&](std::string_view number) {
+            return resources[parse_count(number).value_or(0)];
+        });
+    }
+    return jobs;
 }
 
 Member Accounting::member(const std::string& user) const {

@@ -3,6 +3,7 @@
 
 #include "budget/ledger/run.hpp"
 #include "budget/ledger/tree.hpp"
+#include "status/past_job.hpp"
 
 #include <set>
 
@@ -24,6 +25,8 @@ public:
 
     /// Every run that ended from `first` to `last`, requeued and resized ones too.
     [[nodiscard]] std::vector<ledger::Run> runs(ledger::Time first, ledger::Time last) const;
+    /// Every run that was submitted since then.
+    [[nodiscard]] std::vector<status::PastJob> history(ledger::Time since) const;
     [[nodiscard]] Member member(const std::string& user) const;
     /// Of this cluster's accounts.
     [[nodiscard]] ledger::Parents parents() const;

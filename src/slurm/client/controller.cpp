@@ -8,6 +8,7 @@
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
+#include <slurm/slurmdb.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -152,7 +153,8 @@ Configuration Controller::configuration() const {
             {compat_conf()->control_addr, compat_conf()->control_addr + compat_conf()->control_cnt},
             text_of(compat_conf()->mail_prog),
             text_of(compat_conf()->mail_domain),
-            (compat_conf()->private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0};
+            (compat_conf()->private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0,
+            text_of(compat_conf()->sched_params)};
 }
 
 bool Controller::answers() const {
@@ -167,6 +169,23 @@ bool Controller::is_here() const {
 
 std::vector<QueueSettings> Controller::queues() const {
     return list_queues();
+}
+
+std::map<std::string, std::uint32_t> Controller::qos_priorities() const {
+    std::map<std::string, std::uint32_t> priorities;
+    if (!text_of(compat_conf()->accounting_storage_type).ends_with("slurmdbd"))
+        return priorities;
+    assoc_mgr_info_request_msg_t wanted{};
+    wanted.flags = ASSOC_MGR_INFO_FLAG_QOS;
+    assoc_mgr_info_msg_t* raw = nullptr;
+    check(slurm_load_assoc_mgr_info(&wanted, &raw), "list its QOSes");
+    const Owned<assoc_mgr_info_msg_t, slurm_free_assoc_mgr_info_msg> reply(raw);
+    while (auto* qos = static_cast<slurmdb_qos_rec_t*>(
+               reply->qos_list != nullptr ? slurm_list_pop(reply->qos_list) : nullptr)) {
+        priorities[text_of(qos->name)] = static_cast<std::uint32_t>(given(qos->priority));
+        slurmdb_destroy_qos_rec(qos);
+    }
+    return priorities;
 }
 
 std::vector<NodeStatus> Controller::nodes() const {

@@ -24,6 +24,7 @@ struct Configuration {
     std::string mail_program;
     std::string mail_domain;
     bool hides_usage = false; ///< PrivateData keeps users from each other's jobs or usage
+    std::string scheduler_parameters;
 };
 
 /// libslurm keeps its configuration in globals, so a process can have only one at a time.
@@ -44,6 +45,8 @@ public:
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
     [[nodiscard]] std::vector<QueueSettings> queues() const;
+    /// By name. Empty on a cluster without slurmdbd.
+    [[nodiscard]] std::map<std::string, std::uint32_t> qos_priorities() const;
     /// Empty if none has changed since `last_read`, which it moves on.
     std::optional<std::vector<NodeStatus>> changed_nodes(std::time_t& last_read) const;
     /// Without their holdings.

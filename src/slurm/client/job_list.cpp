@@ -1,10 +1,10 @@
 #include "slurm/client/job_list.hpp"
 
+#include "budget/pricing/tres.hpp"
 #include "os/user.hpp"
 #include "site/gpu_parts.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
-#include "slurm/common/tres.hpp"
 #include "status/node_status.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"

@@ -40,7 +40,7 @@ int update_by_name(job_desc_msg_t& update) {
 
 bool change_factor(const FactorChange& change) {
     job_desc_msg_t update = update_of(change.job);
-    update.site_factor = NICE_OFFSET + change.factor;
+    update.site_factor = static_cast<std::uint32_t>(NICE_OFFSET + change.factor);
     return update_waiting_job(update, "change the site factor of");
 }
 

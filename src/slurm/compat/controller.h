@@ -51,7 +51,6 @@ void compat_set_admin_comment(void* record, const char* comment);
 /// A waiting job as it could have been submitted, without its script and variables. It has an empty
 /// environment if it has a script.
 job_desc_msg_t* compat_describe_job(const void* record);
-void compat_free_description(job_desc_msg_t* job);
 
 /// A job's nodes, tasks, CPUs, memory and devices, in the form of slurmctld's record.
 struct compat_size;

@@ -85,10 +85,6 @@ job_desc_msg_t* compat_describe_job(const void* record) {
     return job;
 }
 
-void compat_free_description(job_desc_msg_t* job) {
-    slurm_free_job_desc_msg(job);
-}
-
 /// It also derives the counts that the devices imply.
 static int parse_gres(job_desc_msg_t* job, job_record_t* made) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)

@@ -31,6 +31,7 @@ const char* compat_job_reason_name(uint32_t reason);
 /// One bit for each core of each of a job's nodes; null if it has none.
 const bitstr_t* compat_job_cores(const job_info_t* job);
 void compat_free_statistics(stats_info_response_msg_t* reply);
+void compat_free_description(job_desc_msg_t* job);
 
 /// For the environment of a job that Slurm is about to start. A null value removes the variable.
 void compat_set_variable(char*** environment, const char* name, const char* value);

@@ -27,3 +27,7 @@ const bitstr_t* compat_job_cores(const job_info_t* job) {
 void compat_free_statistics(stats_info_response_msg_t* reply) {
     slurm_free_stats_response_msg(reply);
 }
+
+void compat_free_description(job_desc_msg_t* job) {
+    slurm_free_job_desc_msg(job);
+}

@@ -1,9 +1,9 @@
 #include "slurm/hooks/budget_request.hpp"
 
+#include "budget/pricing/tres.hpp"
 #include "request/array_indices.hpp"
 #include "request/node_demand.hpp"
 #include "slurm/common/job_fields.hpp"
-#include "slurm/common/tres.hpp"
 #include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/job_changes.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"

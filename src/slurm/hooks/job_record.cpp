@@ -105,6 +105,19 @@ compat_job fields_of(const void* record) {
     return job;
 }
 
+bool fixes_priority(const job_desc_msg_t& job) {
+    return given(job.priority) > 0;
+}
+
+void note_priority(const job_desc_msg_t& changes, void* record, std::uint32_t caller) {
+    const std::string comment = text_of(fields_of(record).admin_comment);
+    JobRecord stored = read_record(comment);
+    if (!is_operator(caller) || stored.has_fixed_priority == fixes_priority(changes))
+        return;
+    stored.has_fixed_priority = fixes_priority(changes);
+    compat_set_admin_comment(record, with_record(comment, stored).c_str());
+}
+
 Description describe(const void* record) {
     return {compat_describe_job(record), compat_free_description};
 }

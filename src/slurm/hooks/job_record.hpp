@@ -21,6 +21,11 @@ compat_job fields_of(const void* record);
 /// Of a waiting job.
 Description describe(const void* record);
 
+/// Whether it sets a priority outright, which no list of jobs would show.
+bool fixes_priority(const job_desc_msg_t& job);
+/// In the job's record, if Slurm will take the change. A release undoes it.
+void note_priority(const job_desc_msg_t& changes, void* record, std::uint32_t caller);
+
 /// The waiting job as job_submit would have left it, had it been submitted so.
 Description describe_replanned(const void* record, const Replan& replan);
 

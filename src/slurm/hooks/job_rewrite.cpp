@@ -219,8 +219,8 @@ void keep_submission(const JobRecord& record, job_desc_msg_t& changes) {
         set_text(changes.admin_comment, comment);
 }
 
-void set_site_factor(job_desc_msg_t& job, std::uint32_t factor) {
-    job.site_factor = NICE_OFFSET + factor;
+void set_site_factor(job_desc_msg_t& job, std::int64_t factor) {
+    job.site_factor = static_cast<std::uint32_t>(NICE_OFFSET + factor);
 }
 
 } // namespace mortise::slurm

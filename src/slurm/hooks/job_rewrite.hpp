@@ -12,7 +12,7 @@ void store_record(const JobRecord& record, job_desc_msg_t& job);
 /// For a change of the AdminComment, which would otherwise lose what the job was submitted with.
 void keep_submission(const JobRecord& record, job_desc_msg_t& changes);
 
-void set_site_factor(job_desc_msg_t& job, std::uint32_t factor);
+void set_site_factor(job_desc_msg_t& job, std::int64_t factor);
 
 /// Adds to the nodes that the job may not use.
 void exclude_nodes(job_desc_msg_t& job, const std::string& nodes);

@@ -10,16 +10,38 @@ using testing::IsEmpty;
 
 class SiteFactors : public testing::Test {
 protected:
-    void add(std::uint32_t id, Tier tier, std::vector<Gres> gres, std::uint32_t base = 0,
-             std::uint64_t cpus = 1) {
-        state.jobs.push_back(
-            {.id = id,
-             .priority = factor_of(tier) + base,
-             .factor = factor_of(tier),
-             .request = Request{.cpus_per_task = cpus, .gres_per_node = std::move(gres)}});
+    WaitingJob& add(std::vector<Gres> gres, std::uint32_t own_priority = 0,
+                    std::uint64_t cpus = 1) {
+        const auto id = static_cast<std::uint32_t>(state.jobs.size() + 1);
+        own[id] = own_priority;
+        return state.jobs.emplace_back(WaitingJob{
+            .id = id,
+            .priority = own_priority + 2,
+            .factor = 2,
+            .request = Request{.cpus_per_task = cpus, .gres_per_node = std::move(gres)}});
     }
-    std::vector<FactorChange> changes() { return ranker.changes(index, state); }
-    static FactorChange to(std::uint32_t job, Tier tier) { return {job, factor_of(tier)}; }
+
+    /// As Slurm has it after a round of the daemon, which a second must not change.
+    std::vector<std::uint32_t> order(const Standings& standings = {}) {
+        apply(ranker.changes(index, state, standings));
+        EXPECT_THAT(ranker.changes(index, state, standings), IsEmpty());
+        std::vector<WaitingJob> jobs = state.jobs;
+        std::ranges::stable_sort(jobs, std::greater{}, &WaitingJob::priority);
+        std::vector<std::uint32_t> ids;
+        std::ranges::transform(jobs, std::back_inserter(ids), &WaitingJob::id);
+        return ids;
+    }
+
+    void apply(const std::vector<FactorChange>& changes) {
+        for (const auto& [id, factor] : changes) {
+            WaitingJob& job = state.jobs.at(id - 1);
+            job.factor = factor;
+            job.priority =
+                static_cast<std::uint32_t>(std::max<std::int64_t>(own.at(id) + factor, 1));
+        }
+    }
+
+    void occupy_gpus() { state.nodes = {{"n1", 2, 0, {{"gpu", "v100", 2}}}}; }
 
     const Gres gpu{"gpu"};
     const Gres card{"fpga"};
@@ -28,87 +50,107 @@ protected:
                                 "fpgas={type='arria10'}\n[[queues]]\nname='q'\nkeep={}",
                                 "site.toml")};
     QueueState state{.now = 100, .nodes = {{"n1", 5}}, .oldest_start = 50};
+    std::map<std::uint32_t, std::int64_t> own; ///< what the site gives each job
     Ranker ranker;
 };
 
-TEST_F(SiteFactors, LiftsOneJobForEachIdleDeviceInTheSitesOrder) {
-    add(1, Tier::plain, {});
-    add(2, Tier::level, {gpu}, 10);
-    add(3, Tier::level, {gpu}, 30);
-    add(4, Tier::level, {gpu}, 20);
-    add(5, Tier::level, {card});
-    EXPECT_THAT(changes(),
-                ElementsAre(to(3, Tier::lifted), to(4, Tier::lifted), to(5, Tier::lifted)));
+TEST_F(SiteFactors, LiftsOneJobForEachIdleDeviceInTheSitesOrderAndNoFurther) {
+    add({}, 100);
+    add({gpu}, 10);
+    add({gpu}, 30);
+    add({gpu}, 20);
+    add({card});
+    EXPECT_THAT(order(), ElementsAre(3, 4, 5, 1, 2));
+    EXPECT_EQ(state.jobs[2].priority, state.jobs[0].priority + 1);
+    EXPECT_EQ(state.jobs[0].factor, 2);
 }
 
-TEST_F(SiteFactors, FairShareChoosesWhomToLiftAndASpentJobIsNever) {
-    for (const std::uint32_t id : {1U, 2U, 3U, 4U})
-        add(id, Tier::level, {gpu});
-    const Standings standings{{1, {true, 900}}, {3, {false, 500}}, {4, {false, 700}}};
-    EXPECT_THAT(ranker.changes(index, state, standings),
-                ElementsAre(FactorChange{4, factor_of(Tier::lifted) + 700},
-                            FactorChange{3, factor_of(Tier::lifted) + 500}, FactorChange{1, 900}));
+TEST_F(SiteFactors, FairShareChoosesWhomToLiftAndASpentJobIsLast) {
+    for (int count = 0; count < 4; ++count)
+        add({gpu});
+    add({}, 5000);
+    EXPECT_THAT(order({{1, {true, 900}}, {3, {false, 500}}, {4, {false, 700}}}),
+                ElementsAre(4, 3, 5, 2, 1));
 }
 
 TEST_F(SiteFactors, AJobThatNamesANodeOutOfServiceClaimsNothing) {
+    add({});
+    add({gpu}).request = Request{.required_nodes = "n1", .gres_per_node = {gpu}};
     state.nodes.clear();
-    state.jobs.push_back({.id = 1,
-                          .factor = factor_of(Tier::level),
-                          .request = Request{.required_nodes = "n1", .gres_per_node = {gpu}}});
-    state.oldest_start = state.now + 1; // which makes the first of a kind overdue
-    EXPECT_THAT(changes(), IsEmpty());
+    EXPECT_THAT(order(), ElementsAre(1, 2));
     state.nodes = {{"n1"}};
-    EXPECT_THAT(changes(), ElementsAre(to(1, Tier::overdue)));
+    EXPECT_THAT(order(), ElementsAre(2, 1));
 }
 
 TEST_F(SiteFactors, AnArrayClaimsManyDevices) {
-    add(1, Tier::level, {gpu});
-    add(2, Tier::level, {gpu});
-    state.jobs.front().members = 9;
-    EXPECT_THAT(changes(), ElementsAre(to(1, Tier::lifted)));
+    add({});
+    add({gpu}).members = 9;
+    add({gpu});
+    EXPECT_THAT(order(), ElementsAre(2, 1, 3));
 }
 
-TEST_F(SiteFactors, DropsFromTheTailOnceTheDevicesAreBusy) {
-    state.nodes = {{"n1", 2, 0, {{"gpu", "v100", 2}}}};
-    add(1, Tier::lifted, {gpu});
-    add(2, Tier::lifted, {gpu});
-    EXPECT_THAT(changes(), ElementsAre(to(2, Tier::level), to(1, Tier::level)));
+TEST_F(SiteFactors, PlainJobsPassThoseThatWaitForADeviceAndFallBackFromTheTail) {
+    add({gpu});
+    add({});
+    add({});
+    occupy_gpus();
+    EXPECT_THAT(order(), ElementsAre(2, 3, 1));
+    state.nodes = {{"n1", 5}};
+    EXPECT_THAT(ranker.changes(index, state), ElementsAre(FactorChange{3, 2}, FactorChange{2, 2}));
 }
 
 TEST_F(SiteFactors, ALargeJobIsNotPassedButAHeldOneIs) {
     state.nodes = {{"n1", 6, 0, {{"gpu", "v100", 1}}}};
-    add(1, Tier::level, {gpu});
-    add(2, Tier::level, {{"gpu", "", 2}});
-    add(3, Tier::level, {gpu});
-    state.jobs.front().eligible = false;
-    EXPECT_THAT(changes(), ElementsAre(to(2, Tier::lifted), to(3, Tier::lifted)));
+    add({});
+    add({gpu}).eligible = false;
+    add({{"gpu", "", 2}});
+    add({gpu});
+    EXPECT_THAT(order(), ElementsAre(3, 4, 1, 2));
 }
 
-TEST_F(SiteFactors, ANewcomerRefreshesTheAgeOfThoseLiftedBefore) {
-    add(1, Tier::lifted, {gpu});
-    EXPECT_THAT(changes(), IsEmpty());
-    add(2, Tier::level, {gpu});
-    EXPECT_THAT(changes(),
-                ElementsAre(FactorChange{1, factor_of(Tier::lifted) + 1}, to(2, Tier::lifted)));
+TEST_F(SiteFactors, AJobWhoseAgeIsRefreshedGainsNothingOnThoseLiftedBefore) {
+    add({}, 100);
+    add({gpu}, 50);
+    EXPECT_THAT(order(), ElementsAre(2, 1));
+    add({gpu}, 40);
+    own[3] += 30; // which Slurm counts at its next change
+    apply(ranker.changes(index, state));
+    EXPECT_THAT(order(), ElementsAre(2, 3, 1));
 }
 
-TEST_F(SiteFactors, AnOverdueJobYieldsOnlyToJobsOnKeptCores) {
-    add(1, Tier::plain, {}, 0, 5);
-    add(2, Tier::lifted, {gpu});
-    EXPECT_THAT(changes(), IsEmpty());
-    state.now = 120;
-    state.oldest_start = 110;
-    state.jobs.pop_back();
-    add(3, Tier::level, {gpu});
-    add(4, Tier::level, {gpu}, 0, 3);
-    EXPECT_THAT(changes(),
-                ElementsAre(to(1, Tier::overdue), to(3, Tier::kept_only), to(4, Tier::lifted)));
+TEST_F(SiteFactors, ANiceJobIsLiftedThoughSlurmHidesItsPriority) {
+    add({});
+    WaitingJob& nice = add({gpu});
+    own[2] = -(nice.nice = 900);
+    nice.priority = 1;
+    EXPECT_THAT(order(), ElementsAre(2, 1));
 }
 
-TEST_F(SiteFactors, WithoutTheDaemonAllJobsAreLevel) {
-    EXPECT_EQ(first_tier(index, {}, true), Tier::plain);
-    EXPECT_EQ(first_tier(index, {.gres_per_job = {gpu}}, true), Tier::level);
-    EXPECT_EQ(first_tier(index, {}, false), Tier::level);
+TEST_F(SiteFactors, AJobWithPrecedenceYieldsOnlyToJobsOnKeptCores) {
+    using Change = std::function<void(WaitingJob&)>;
+    for (const Change& put_first : std::vector<Change>{
+             [](WaitingJob& job) { job.qos_priority = 10; },
+             [](WaitingJob& job) { job.is_fixed = true; }, [](WaitingJob& job) { job.nice = -100; },
+             [&](WaitingJob&) { state.oldest_start = ++state.now; },
+             [&](WaitingJob&) { state.now += Ranker::longest_patience.count(); }}) {
+        state = {.now = 100, .nodes = {{"n1", 3}}, .oldest_start = 50};
+        ranker = {};
+        add({}, 100, 5);
+        add({gpu});
+        add({gpu}, 0, 3);
+        EXPECT_THAT(order(), ElementsAre(2, 3, 1));
+        put_first(state.jobs.front());
+        EXPECT_THAT(order(), ElementsAre(2, 1, 3));
+    }
+}
+
+TEST_F(SiteFactors, AnUrgentJobThatWaitsForADeviceIsPassedOnlyIfItNeedsNoSpareCore) {
+    occupy_gpus();
+    add({gpu}, 100, 4).qos_priority = 10;
+    add({});
+    EXPECT_THAT(order(), ElementsAre(1, 2));
+    state.jobs.front().request = Request{.gres_per_node = {gpu}};
+    EXPECT_THAT(order(), ElementsAre(2, 1));
 }
 
 } // namespace

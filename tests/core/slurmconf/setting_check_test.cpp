@@ -49,7 +49,6 @@ TEST_F(Settings, OfTheClusterAreRefusedOnlyWithTheFeaturesThatTheyBreak) {
              {"AuthType=auth/none", uses_budgets},
              {"accountingstorageenforce=limits,NoJobs", uses_budgets},
              {"PrioritySiteFactorPlugin=site_factor/own", uses_keep | uses_budgets},
-             {"PriorityWeightQOS=1000000000", uses_keep | uses_budgets},
              {"PreemptParameters=min_exempt_priority=500", uses_keep | uses_budgets},
              {"FederationParameters=fed_display", every_feature},
              {"SelectType=select/cray_aries", uses_blocks | uses_keep},
@@ -62,9 +61,22 @@ TEST_F(Settings, OfTheClusterAreRefusedOnlyWithTheFeaturesThatTheyBreak) {
     }
 }
 
-TEST_F(Settings, WeightsCountTogetherAndWithFairShare) {
-    configure("PriorityWeightAge=60000000 PriorityWeightTRES=CPU=30000000,GRES/gpu=9995000");
-    expect_refused(uses_budgets, "PriorityWeightAge=60000000");
+TEST_F(Settings, KeptCoresGoWithNoSuspensionAndAreLentOnlyIfSlurmCanPreempt) {
+    configure("PreemptType=preempt/partition_prio PreemptMode=SUSPEND,GANG");
+    expect_refused(uses_keep, "slurm.conf:2: PreemptMode=SUSPEND,GANG of partition all");
+    const auto faults_with = [&](const std::string& settings, const std::string& low) {
+        configure(settings, "", "\nPartitionName=low Nodes=n1 " + low);
+        Site site = site_that(uses_keep);
+        site.queues.back().keep.reset();
+        site.queues.back().borrow = true;
+        return found(Severity::fault, site);
+    };
+    const std::string by_partition = "PreemptType=preempt/partition_prio PreemptMode=REQUEUE";
+    EXPECT_THAT(faults_with(by_partition, "PriorityTier=0"), IsEmpty());
+    for (const auto& [settings, low] : {std::pair(by_partition, ""),
+                                        {by_partition, "PriorityTier=0 PreemptMode=OFF"},
+                                        {"", "PriorityTier=0"}})
+        EXPECT_THAT(faults_with(settings, low), ElementsAre(HasSubstr("could not take them back")));
 }
 
 TEST_F(Settings, OfNodesAndPartitionsAreRefusedWithTheirNames) {
@@ -100,7 +112,7 @@ TEST_F(Settings, CommonOnesPassAndStayAsTheSiteWroteThem) {
                                  "MaxMemPerCPU=900 MaxMemPerNode=8000 DefMemPerNode=100";
     configure("SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE AuthType=auth/munge "
               "AccountingStorageEnforce=all,nosteps PrioritySiteFactorPlugin=site_factor/none "
-              "PriorityWeightAge=1000 PrivateData=jobs " +
+              "PriorityWeightQOS=1000000000 PrivateData=jobs " +
                   defaults,
               "MemSpecLimit=512 State=CLOUD",
               defaults + " DefaultTime=30 MaxCPUsPerNode=4 Alternate=other");

@@ -9,7 +9,7 @@
 
 #include <functional>
 
-namespace mortise::slurm {
+namespace mortise {
 
 /// Such as "gres/gpu:k40" and "2". Memory is in MiB unless it has a unit.
 inline void add_resource(Allocation& allocation, std::string_view name, std::string_view value) {
@@ -35,4 +35,4 @@ void add_resources(Allocation& allocation, std::string_view counts, NameOf name_
             add_resource(allocation, name_of(fields[0]), fields[1]);
 }
 
-} // namespace mortise::slurm
+} // namespace mortise

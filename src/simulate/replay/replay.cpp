@@ -1,0 +1,220 @@
+#include "simulate/replay/replay.hpp"
+
+#include "sandbox/daemons.hpp"
+#include "sandbox/sweeper.hpp"
+#include "simulate/replay/clock.hpp"
+#include "slurm/allocations/allocations.hpp"
+#include "slurm/client/job_list.hpp"
+#include "util/error.hpp"
+#include "util/strings.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include <cstring>
+
+namespace mortise::simulate {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t most_kinds_of_refusal = 20;
+
+/// The seconds after a change at which Slurm may act on it, and on what the daemon has made of it.
+std::set<Time> delays_of(const slurm::Configuration& configuration) {
+    const auto setting = [&](std::string_view key, Time usual) {
+        for (const std::string_view item : split(configuration.scheduler_parameters, ","))
+            if (item.starts_with(key))
+                return static_cast<Time>(parse_count(item.substr(key.size())).value_or(0));
+        return usual;
+    };
+    const Time soon = std::max({Time{1}, setting("batch_sched_delay=", 3),
+                                setting("sched_min_interval=", 0) / 1'000'000 + 1});
+    return {1, soon, std::max(soon, setting("bf_interval=", 30))};
+}
+
+class Player {
+public:
+    Player(const Workload& workload, const ShapeIndex& index, sandbox::Daemons& daemons,
+           Clock& clock, Descriptor journal)
+        : workload_(workload), index_(index), daemons_(daemons), clock_(clock),
+          journal_(std::move(journal)), delays_(delays_of(slurm::Controller().configuration())),
+          zero_(std::chrono::ceil<std::chrono::seconds>(clock.now()) + 1min) {}
+
+    /// False once no job can start any more.
+    bool play_next_moment() {
+        const bool has_arrivals = next_ < workload_.arrivals.size();
+        if (waiting_.empty())
+            looks_.clear();
+        if (!has_arrivals && (waiting_.empty() || (ends_.empty() && looks_.empty())))
+            return false;
+        constexpr Time never = std::numeric_limits<Time>::max();
+        now_ = std::min({has_arrivals ? workload_.arrivals[next_].time : never,
+                         ends_.empty() ? never : ends_.begin()->first,
+                         looks_.empty() ? never : *looks_.begin()});
+        looks_.erase(now_);
+        const Moment second = zero_ + std::chrono::seconds(now_);
+        clock_.jump_to(second);
+        end_and_submit(second + 300ms);
+        take_turn(Sleeper::controller, second + 400ms);
+        if (index_.site().needs_daemon() && (!waiting_.empty() || now_ > last_round_ + 3600)) {
+            take_turn(Sleeper::daemon, second + 700ms);
+            last_round_ = now_;
+        }
+        return true;
+    }
+
+    [[nodiscard]] std::size_t jobs_done() const { return next_ - waiting_.size(); }
+
+    Playback finish() {
+        playback_.never_started = waiting_.size();
+        return std::move(playback_);
+    }
+
+private:
+    void end_and_submit(Moment latest) {
+        std::vector<pid_t> busy = daemons_.controller_processes();
+        const std::size_t own = busy.size();
+        for (; !ends_.empty() && ends_.begin()->first == now_; ends_.erase(ends_.begin())) {
+            const std::uint32_t job = ends_.begin()->second;
+            add_nodes_of(playback_.runs[running_.extract(job).mapped()], busy);
+            slurm::complete_allocation(job);
+            note_change();
+        }
+        if (busy.size() > own)
+            clock_.settle(busy, latest);
+        for (; next_ < workload_.arrivals.size() && workload_.arrivals[next_].time == now_; ++next_)
+            submit(next_);
+        settle(latest);
+    }
+
+    void submit(std::size_t position) {
+        const Arrival& arrival = workload_.arrivals[position];
+        try {
+            waiting_[slurm::request_allocation(arrival.request, arrival.minutes)] = position;
+            note_change();
+        } catch (const slurm::Refusal& refusal) {
+            auto& refusals = playback_.refusals;
+            ++refusals[refusals.size() < most_kinds_of_refusal || refusals.contains(refusal.what())
+                           ? refusal.what()
+                           : "for other reasons"];
+        }
+    }
+
+    void take_turn(Sleeper sleeper, Moment moment) {
+        clock_.jump_to(moment);
+        clock_.ring_for(sleeper);
+        settle(moment + 250ms);
+    }
+
+    /// A job that Slurm ends by itself keeps its nodes busy too, and may let another start.
+    void settle(Moment latest) {
+        std::vector<pid_t> busy = daemons_.controller_processes();
+        for (std::size_t watched = 0; std::exchange(watched, busy.size()) != busy.size();) {
+            clock_.settle(busy, latest);
+            const std::string news = read_all(journal_.number(), largest_history);
+            for (std::size_t start = 0; start < news.size(); start += sizeof(std::uint32_t)) {
+                std::uint32_t job = 0;
+                std::memcpy(&job, &news[start], sizeof job);
+                follow(job, busy);
+            }
+        }
+    }
+
+    void follow(std::uint32_t id, std::vector<pid_t>& busy) {
+        if (!waiting_.contains(id) && !running_.contains(id))
+            return;
+        slurm::JobList list({.job = id, .cores_on = [&](const std::string& node) {
+                                 return index_.shape_of(node)->hardware.all_cores();
+                             }});
+        list.fetch_news();
+        const status::Job job = list.read(0);
+        note_change();
+        if (const auto position = waiting_.extract(id)) {
+            const Time end = now_ + workload_.arrivals[position.mapped()].length.count();
+            running_[id] = playback_.runs.size();
+            playback_.runs.push_back({position.mapped(), now_, end, false, job.request.queues,
+                                      job.allocation, job.holdings});
+            ends_.emplace(end, id);
+        }
+        if (job.has_ended()) {
+            Run& run = playback_.runs[running_.extract(id).mapped()];
+            ends_.erase({std::exchange(run.ended, now_), id});
+            add_nodes_of(run, busy);
+            run.was_preempted = job.state == "preempted";
+            if (run.was_preempted) // Slurm requeues only batch jobs
+                submit(run.arrival);
+        }
+    }
+
+    void add_nodes_of(const Run& run, std::vector<pid_t>& busy) const {
+        for (const status::Holding& holding : run.holdings)
+            busy.push_back(daemons_.process_of_node(holding.node));
+    }
+
+    void note_change() {
+        for (const Time delay : delays_)
+            if (const auto next = looks_.upper_bound(now_ + delay / 2);
+                next == looks_.end() || *next > now_ + delay)
+                looks_.insert(now_ + delay);
+    }
+
+    const Workload& workload_;
+    const ShapeIndex& index_;
+    sandbox::Daemons& daemons_;
+    Clock& clock_;
+    Descriptor journal_;
+    std::set<Time> delays_;
+    Moment zero_;
+
+    Time now_ = 0;
+    Time last_round_ = 0;
+    std::size_t next_ = 0;                         ///< to arrive
+    std::map<std::uint32_t, std::size_t> waiting_; ///< positions in the workload, by job
+    std::map<std::uint32_t, std::size_t> running_; ///< positions among the runs
+    std::set<std::pair<Time, std::uint32_t>> ends_;
+    std::set<Time> looks_; ///< at which nothing happens, but Slurm gets its turn
+    Playback playback_;
+};
+
+} // namespace
+
+Playback replay(const Workload& workload, sandbox::Blueprint blueprint,
+                const std::function<void(std::size_t)>& report) {
+    const Signals signals;
+    const auto directory = sandbox::StateDirectory::temporary();
+    const sandbox::Sweeper sweeper(directory.root(), 0ms);
+    directory.prepare();
+    std::filesystem::current_path(directory.root());
+    prctl(PR_SET_TIMERSLACK, 1000); // this process sleeps for microseconds
+
+    Clock clock(directory.run() / "clock");
+    const auto journal = directory.run() / "journal";
+    write_file(journal, "");
+    setenv(journal_variable, journal.c_str(), 1);
+    blueprint.is_replay = true;
+    blueprint.site.pools.clear(); // a history has no grants
+    sandbox::Daemons daemons(directory, blueprint);
+    {
+        const std::jthread ticker = clock.run_freely();
+        daemons.start(signals);
+    }
+    const ShapeIndex index(blueprint.site);
+    clock.settle(daemons.controller_processes(), clock.now());
+    Player player(
+        workload, index, daemons, clock,
+        Descriptor(checked(open(journal.c_str(), O_RDONLY | O_CLOEXEC), "read the journal")));
+    try {
+        while (player.play_next_moment()) {
+            if (signals.take_stop())
+                throw Error("interrupted");
+            report(player.jobs_done());
+        }
+    } catch (const Error&) {
+        daemons.check_health("stopped");
+        throw;
+    }
+    return player.finish();
+}
+
+} // namespace mortise::simulate

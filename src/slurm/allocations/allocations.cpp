@@ -1,0 +1,64 @@
+#include "slurm/allocations/allocations.hpp"
+
+#include "os/posix.hpp"
+#include "slurm/client/replies.hpp"
+#include "slurm/common/job_fields.hpp"
+#include "slurm/hooks/job_desc_writer.hpp"
+#include "util/strings.hpp"
+
+#include <unistd.h>
+
+namespace mortise::slurm {
+
+std::uint32_t request_allocation(const Request& request, std::uint64_t minutes) {
+    const Owned<job_desc_msg_t, compat_free_description> job(
+        static_cast<job_desc_msg_t*>(compat_resize(nullptr, 1, sizeof(job_desc_msg_t))));
+    slurm_init_job_desc_msg(job.get());
+    write_request(request, *job);
+    set_text(job->name, "replay");
+    set_text(job->work_dir, "/");
+    job->user_id = getuid();
+    job->group_id = getgid();
+    job->time_limit =
+        minutes == 0
+            ? NO_VAL
+            : static_cast<std::uint32_t>(std::min<std::uint64_t>(minutes, longest_limit.count()));
+    if (!request.whole_nodes.empty())
+        job->shared = JOB_SHARED_NONE;
+    if (request.blocks > 0) {
+        job->spank_job_env = static_cast<char**>(compat_resize(nullptr, 2, sizeof(char*)));
+        job->spank_job_env[job->spank_job_env_size++] =
+            compat_copy_text(fmt::format("{}={}", blocks_option, request.blocks).c_str());
+    }
+
+    // libslurm prints a plugin's reason for a refusal, and returns only a code.
+    const MemoryFile said;
+    const Descriptor own_errors(dup(STDERR_FILENO));
+    dup2(said.number(), STDERR_FILENO);
+    resource_allocation_response_msg_t* raw = nullptr;
+    const int status = slurm_allocate_resources(job.get(), &raw);
+    const int code = errno;
+    dup2(own_errors.number(), STDERR_FILENO);
+    const Owned<resource_allocation_response_msg_t, slurm_free_resource_allocation_response_msg>
+        reply(raw);
+    if (status == SLURM_SUCCESS && reply)
+        return job_id_of(*reply);
+    errno = code;
+    if (code < ESLURM_INVALID_PARTITION_NAME ||
+        code >= ESLURMD_KILL_TASK_FAILED) // not about the request
+        check(SLURM_ERROR, "take a job");
+    const std::string text = said.content();
+    const std::size_t reason = text.find("error: ");
+    throw Refusal(
+        reason == std::string::npos
+            ? slurm_strerror(code)
+            : std::string(trim(text.substr(reason + 7, text.find('\n', reason) - reason - 7))));
+}
+
+void complete_allocation(std::uint32_t job) {
+    if (const int status = complete_job(job, 0);
+        status != SLURM_SUCCESS && errno != ESLURM_ALREADY_DONE)
+        check(status, fmt::format("end job {}", job));
+}
+
+} // namespace mortise::slurm
