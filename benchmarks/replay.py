@@ -1,100 +1,186 @@
-"""Real jobs on the example sites, under each set-up at the same time."""
+"""What a site gains, by `mortise simulate`."""
 
-import contextlib
-import statistics
+import json
+import re
+import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from harness import EXAMPLES, Cluster, Job, running_cluster
-from images import gbs
-from workloads import SITES, Mix, Order, Setup, Site
+from fill import Fleet
+from harness import EXAMPLES, MORTISE, clean_environment, hosts, scratch_folder
+from histories import DAY, HOUR, Kind, PastJob, as_sacct, from_mix, from_trace
+from rig import Row
+from stock import slurm_release
 
-WARM_UP = 6
-SPAN = 26
+Outcome = dict[str, Any]
+Sizes = dict[str, tuple[int, int, int]]  # by node: cores, MiB and GPUs
 
-
-@dataclass(frozen=True)
-class Outcome:
-    """Of one set-up, mix and seed. Use is a percentage, and counts only what jobs asked for."""
-    site: str
-    mix: str
-    setup: str
-    device_use: float
-    core_use: float
-    cpu_wait: float | None
-    device_wait: float | None
-    misplaced: int | None
-    loads: int | None
-
-
-def is_misplaced(job: Job, socket: int) -> bool:
-    """Every job fits one socket, and a GPU has the number of its own."""
-    return any(len({cpu // socket for cpu in part.cpus} | part.gpus) > 1
-               for part in job.holdings.values())
-
-
-def count_loads(cluster: Cluster) -> int:
-    return sum(log.read_text().count("fpgaconf") for log in cluster.state.glob("dev/*/tools.log"))
-
-
-def play(cluster: Cluster, site: Site, setup: Setup, mix: Mix, seed: int) -> Outcome:
-    orders = mix.orders(seed, SPAN)
-    loads, zero = count_loads(cluster), time.time()
-    ids: list[int] = []
-    misplaced: set[int] = set()
-    looks = [float(second) for second in range(2, SPAN + 1, 2)]  # which no job is too short for
-    events: list[tuple[float, Order | None]] = [(order.arrival, order) for order in orders]
-    for moment, order in sorted(events + [(look, None) for look in looks], key=lambda e: e[0]):
-        time.sleep(max(0.0, zero + moment - time.time()))
-        if order is not None:
-            ids.append(cluster.submit(f"{order.options} {setup.options_of(order)} -o %j.start",
-                                      f"date +%s.%N; exec sleep {order.seconds}"))
-        elif site.socket:
-            misplaced |= {job.id for job in cluster.jobs().values()
-                          if job.state == "RUNNING" and is_misplaced(job, site.socket)}
-    cluster.run("scancel --state=pending")
-    cluster.clear()
-
-    def start_of(job: int) -> float:
-        """A job that still waits at the end has waited until then."""
-        file = cluster.folder / f"{job}.start"
-        stamps = [word for word in file.read_text().split()[:1] if word[0].isdigit()
-                  ] if file.exists() else []
-        return min(float(stamps[0]) - zero, SPAN) if stamps else SPAN
-
-    runs = list(zip(orders, map(start_of, ids)))
-    parts = [(order, max(0.0, min(start + order.seconds, SPAN) - max(start, WARM_UP))
-              / (SPAN - WARM_UP)) for order, start in runs]
-
-    def wait(with_device: bool) -> float | None:
-        waits = [start - order.arrival for order, start in runs
-                 if bool(order.gpus or order.image) == with_device]
-        return statistics.mean(waits) if waits else None
-
-    return Outcome(
-        site.example, mix.name, setup.name,
-        100 * sum(part for order, part in parts if order.gpus or order.image) / site.devices,
-        100 * sum(order.cores * part for order, part in parts) / site.cores,
-        wait(False), wait(True), len(misplaced) if site.socket else None,
-        count_loads(cluster) - loads if orders[0].image else None)
+HEAD = ("| History | Set-up | GPU time, % | Core time, % | Stranded GPU time, % | Wait of GPU jobs, min "
+        "| Wait of CPU jobs, min | Misplaced | Refused |\n" + "|---" * 9 + "|")
+SETTINGS = """ClusterName=bench
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+SchedulerParameters=batch_sched_delay=0,bf_interval=1
+EnforcePartLimits=ANY
+GresTypes=gpu
+DefMemPerCPU=1000
+"""
+PREEMPTION = ("PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n"
+              "PartitionName=low Nodes=ALL PriorityTier=0\n")
+# Those of examples/keep.toml
+KEEP_NODES: Sizes = {**{f"cpu{number}": (8, 32768, 0) for number in range(1, 6)},
+                     **{f"gpu{number}": (cores, 65536, 2)
+                        for number, cores in enumerate((12, 12, 14, 16, 16, 18, 20, 20), 1)}}
+CPU_JOBS = (2, 4, 6)
+KEEP_MIXES = {"CPU backlog": (Kind(60, CPU_JOBS), Kind(15, (1,), 1)),
+              "GPU backlog": (Kind(40, CPU_JOBS), Kind(26, (1,), 1)),
+              "Few GPU jobs": (Kind(60, CPU_JOBS), Kind(2, (1,), 1)),
+              "Few GPU jobs, and a backlog that may borrow":
+              (Kind(25, CPU_JOBS), Kind(2, (1,), 1), Kind(90, (1,), borrows=True))}
+BLOCK_MIXES = {"Socket-sized jobs": (Kind(6, (8, 10)), Kind(18, (6, 8, 10), 1)),
+               "Small jobs": (Kind(24, (1, 2, 4)), Kind(16, (2, 4), 1))}
+MIX_SPAN = 10 * HOUR
 
 
-def replay(seeds: int) -> Iterator[Outcome]:
-    for site in SITES:
-        with contextlib.ExitStack() as stack:
-            text = (EXAMPLES / f"{site.example}.toml").read_text()
-            clusters = [stack.enter_context(running_cluster(
-                text.replace('share = "blocks"', setup.policy) if setup.policy else text))
-                for setup in site.setups]
-            for cluster, setup in zip(clusters, site.setups):
-                setup.apply(cluster)
-                for image in range(1, 7):
-                    (cluster.folder / f"{image}.gbs").write_bytes(gbs(afu=str(image) * 32))
-            pool = stack.enter_context(ThreadPoolExecutor(len(clusters)))
-            for mix in site.mixes:
-                for seed in range(1, seeds + 1):
-                    players = [pool.submit(play, cluster, site, setup, mix, seed)
-                               for cluster, setup in zip(clusters, site.setups)]
-                    yield from (player.result() for player in players)
+def mortise(*words: object) -> str:
+    return subprocess.run([MORTISE, *map(str, words)], env=clean_environment(), check=True,
+                          stdout=subprocess.PIPE, text=True).stdout
+
+
+def written(file: Path, text: str) -> Path:
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(text)
+    return file
+
+
+@dataclass
+class Trial:
+    """One history on one set of nodes, each with half of its GPUs on either socket."""
+    folder: Path
+    sizes: Sizes
+    jobs: list[PastJob]
+    span: float
+
+    @property
+    def lends(self) -> bool:
+        return any(job.borrows for job in self.jobs)
+
+    def arguments(self, name: str, more: dict[str, str] | None = None,
+                  partitions: dict[str, str] | None = None) -> list[object]:
+        """`more` has settings by node, and `partitions` those of the CPU jobs."""
+        nodes = "".join(f"NodeName={node} Sockets=2 CoresPerSocket={cores // 2} "
+                        f"RealMemory={memory} Weight={1 + gpus} {f'Gres=gpu:a:{gpus}' * (gpus > 0)}"
+                        f" {(more or {}).get(node, '')}\n"
+                        for node, (cores, memory, gpus) in self.sizes.items())
+        written(self.folder / name / "gres.conf", "".join(
+            f"NodeName={node} Name=gpu Type=a File=/dev/nvidia{at} "
+            f"Cores={2 * at // gpus * cores // 2}-{(2 * at // gpus + 1) * cores // 2 - 1}\n"
+            for node, (cores, _, gpus) in self.sizes.items() for at in range(gpus)))
+        conf = written(self.folder / name / "slurm.conf", "".join([
+            SETTINGS, nodes, "PartitionName=all Nodes=ALL Default=YES\n", PREEMPTION * self.lends,
+            *(f"PartitionName={name} {line}\n" for name, line in (partitions or {}).items())]))
+        history = as_sacct(self.jobs, self.span, lambda job: (
+            "low" if job.borrows else ",".join(partitions) if partitions and not job.gpus else "all"))
+        return [written(self.folder / name / "history", history), "--conf", conf]
+
+    def advice(self) -> str:
+        site = written(self.folder / "plain.toml", self.lending() + "\n")
+        return mortise("advise", *self.arguments("plain"), "--site", site)
+
+    def lending(self) -> str:
+        return '[[queues]]\nname = "low"\nborrow = true\n' * self.lends
+
+    def with_keep(self, advice: str) -> list[Outcome]:
+        site = written(self.folder / "keep.toml", "from_slurm = true\n" + self.lending() + advice)
+        stock, kept = json.loads(
+            mortise("simulate", *self.arguments("plain"), "--site", site, "--json"))
+        return [stock, {**kept, "setup": "`keep`"}]
+
+    def rivals(self, advice: str) -> Iterator[Outcome]:
+        """Stock Slurm's own ways to keep as many cores."""
+        kept = {node: int(cores) for names, cores in
+                re.findall(r'names = "(.*)"\nkeep = { cores = (\d+)', advice)
+                for node in hosts(names)}
+        spare: dict[int, list[str]] = {}
+        for node, (cores, _, gpus) in self.sizes.items():
+            spare.setdefault(cores - gpus * kept.get(node, 0), []).append(node)
+        rivals = {"MaxCPUsPerNode": self.arguments("most", partitions={
+            f"c{cores}": f"Nodes={','.join(nodes)} MaxCPUsPerNode={cores}"
+            for cores, nodes in spare.items()})}
+        if slurm_release() >= (24, 5):
+            rivals["RestrictedCoresPerGPU"] = self.arguments("restricted", {
+                node: f"RestrictedCoresPerGPU={cores}" for node, cores in kept.items()})
+        for name, arguments in rivals.items():
+            yield {**json.loads(mortise("simulate", *arguments, "--json"))[0], "setup": f"`{name}`"}
+
+
+def rows(history: str, outcomes: list[Outcome]) -> str:
+    return "\n".join(
+        f"| {history * (one is outcomes[0])} | {one['setup']} | {one['device_use']:.1f} | "
+        f"{one['core_use']:.1f} | {one['stranded']:.1f} | {one['device_wait_mean'] / 60:.0f} | "
+        f"{one['cpu_wait_mean'] / 60:.0f} | {one['misplaced']} | {one['refused']} |"
+        for one in outcomes)
+
+
+def compared(trials: dict[str, Trial], advice: str) -> Iterator[str]:
+    with ThreadPoolExecutor(2) as pool:
+        rivals = list(pool.map(lambda trial: list(trial.rivals(advice)), trials.values()))
+    for (name, trial), others in zip(trials.items(), rivals):
+        stock, kept = trial.with_keep(advice)
+        yield rows(name, [stock, *others, kept])
+
+
+def trace(scale: float) -> Iterator[str]:
+    """The advice is for a week at the middle load."""
+    fleet = Fleet(40)
+    with scratch_folder() as folder:
+        def trial(load: float, days: float) -> Trial:
+            (own := folder / f"{load}-{days}").mkdir()
+            return Trial(own, fleet.sizes,
+                         from_trace(fleet, round(10_000 * days / 30), days * DAY, load), days * DAY)
+
+        advice = trial(0.9, 7 * scale).advice()
+        yield from compared({f"Trace, load {load:.0%}": trial(load, 30 * scale)
+                             for load in (0.7, 0.9, 1.0)}, advice)
+
+
+def mixes(scale: float) -> Iterator[str]:
+    """The advice is for the CPU backlog."""
+    span = MIX_SPAN * scale
+    with scratch_folder() as folder:
+        trials = {}
+        for number, (name, kinds) in enumerate(KEEP_MIXES.items()):
+            (own := folder / str(number)).mkdir()
+            trials[name] = Trial(own, KEEP_NODES, from_mix(kinds, HOUR, span), span)
+        yield from compared(trials, trials["CPU backlog"].advice())
+
+        blocks = EXAMPLES / "blocks.toml"
+        near = written(folder / "near.toml",
+                       blocks.read_text().replace('share = "blocks"', "near = true"))
+        for name, kinds in BLOCK_MIXES.items():
+            history = written(folder / "history",
+                              as_sacct(from_mix(kinds, HOUR, span), span, lambda job: "batch"))
+            outcomes = json.loads(mortise("simulate", history, "--site", blocks, near, "--json"))
+            yield rows(name, [{**one, "setup": setup} for one, setup in
+                              zip(outcomes, ("stock Slurm", "blocks", "`near`"))])
+
+
+def speed(scale: float) -> Iterator[Row]:
+    """Stock Slurm and a keep, side by side, so the time is that of the slower."""
+    fleet = Fleet(40)
+    seconds = []
+    with scratch_folder() as folder:
+        site = written(folder / "site.toml", fleet.site("keep = { cores = 4 }"))
+        for days in (3 * scale, 30 * scale):
+            jobs = from_trace(fleet, round(10_000 * days / 30), days * DAY, 0.7)
+            history = written(folder / "history", as_sacct(jobs, days * DAY, lambda job: "all"))
+            start = time.perf_counter()
+            mortise("simulate", history, "--site", site)
+            seconds.append(time.perf_counter() - start)
+    few, many = seconds
+    yield Row(f"`mortise simulate` of {len(jobs):,} jobs on 30 nodes: time", f"{many:.0f} s",
+              f"a tenth of them, {few:.0f} s", many / few, at_most=12)

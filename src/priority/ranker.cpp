@@ -125,12 +125,17 @@ void lift_in_advance(const ShapeIndex& index, std::span<Entry* const> line) {
             entry->tier = Tier::lifted;
 }
 
-/// A job on kept cores alone, and one without devices, take nothing from each other.
 bool may_pass(const ShapeIndex& index, Entry& entry, Entry& ahead) {
-    return entry.tier > ahead.tier && !entry.job->is_fixed &&
-           ((entry.precedence() >= ahead.precedence() && !ahead.is_overdue) ||
-            (entry.has_devices != ahead.has_devices &&
-             is_within_kept(index, entry.has_devices ? entry : ahead)));
+    const bool are_unlike = entry.has_devices != ahead.has_devices;
+    const bool has_reason = entry.tier > ahead.tier;
+    if (entry.job->is_fixed || !(has_reason || (entry.is_overdue && are_unlike)))
+        return false;
+    if (has_reason && entry.precedence() >= ahead.precedence() && !ahead.is_overdue)
+        return true;
+    // A job on kept cores alone, and one without devices, take nothing from each other.
+    if (are_unlike && is_within_kept(index, entry.has_devices ? entry : ahead))
+        return has_reason;
+    return entry.precedence() > ahead.precedence() && !ahead.is_overdue;
 }
 
 void move_up(const ShapeIndex& index, Line& line) {

@@ -17,10 +17,12 @@ struct Standing {
 /// By job.
 using Standings = std::unordered_map<std::uint32_t, Standing>;
 
-/// Slurm raises any priority to 1, and gives a job no more than that if the site has no weights. So
-/// each gets 2, which leaves room behind it, and shows what the site has given it.
+/// Slurm raises any priority to 1, and gives a job no more than that if the site has no weights.
+/// This leaves room below for --nice, and for the jobs of a spent budget.
+inline constexpr std::int64_t usual_factor = 20'000;
+
 constexpr std::int64_t factor_of(Standing standing) {
-    return standing.is_spent ? -2'000'000'000 : 2 + std::int64_t{standing.fair_share};
+    return standing.is_spent ? -2'000'000'000 : usual_factor + standing.fair_share;
 }
 
 } // namespace mortise

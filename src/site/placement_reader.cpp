@@ -63,7 +63,7 @@ std::vector<NodeGroup> divide_groups(const std::vector<NodeGroup>& groups,
                 hardware = &made[kind];
             }
             if (result.size() == first || result.back().hardware.parts != hardware->parts)
-                result.push_back({{}, *hardware, group.properties});
+                result.push_back({{}, *hardware, group.properties, group.keep});
             result.back().names.push_back(node);
         }
     }

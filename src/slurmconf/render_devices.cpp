@@ -262,7 +262,7 @@ Site with_gpu_indices(Site site, const Site& found, const std::vector<ConfLine>&
                                                !autodetect.method_of(node).empty())
                                     : group.hardware;
             if (groups.size() == first || groups.back().hardware != hardware)
-                groups.push_back({{}, std::move(hardware), group.properties});
+                groups.push_back({{}, std::move(hardware), group.properties, group.keep});
             groups.back().names.push_back(node);
         }
     }

@@ -24,6 +24,8 @@ std::vector<BlockUse> idle_blocks(const Hardware& hardware) {
 
 void add_holding(NodeUse& node, const Job& job, const Holding& holding, bool borrows = false) {
     node.shards_held += holding.shards;
+    if (job.state == "suspended")
+        node.suspended.push_back(&job);
     node.memory_borrowed += borrows ? job.allocation.memory / job.holdings.size() : 0;
     for (BlockUse& block : node.blocks) {
         const auto cores = static_cast<unsigned>(std::ranges::count_if(

@@ -39,6 +39,7 @@ struct NodeUse {
         0; ///< by the jobs, since on Slurm 22.05 a node counts only their GPUs
 
     Mebibytes memory_borrowed = 0;
+    std::vector<const Job*> suspended; ///< which hold no core, but their memory and counters
 
     [[nodiscard]] bool takes_jobs() const { return status.takes_jobs(); }
     [[nodiscard]] bool is_empty() const;

@@ -64,7 +64,7 @@ private:
     }
 
     [[nodiscard]] std::vector<const Job*> all_holders() const {
-        std::vector<const Job*> jobs;
+        std::vector<const Job*> jobs = node_->suspended;
         for (const BlockUse& block : node_->blocks)
             std::ranges::transform(block.holders, std::back_inserter(jobs), &Holder::job);
         return jobs;

@@ -33,7 +33,9 @@ std::string holder_text(const Job& job, Time now) {
     if (&job == &unseen_job())
         return "jobs that you may not see";
     return fmt::format("job {} ({}, {}) {}", job.label, job.user, quote(job.name),
-                       job.end == 0 ? "with no time limit" : "until " + clock_text(job.end, now));
+                       job.state == "suspended" ? "while it is suspended"
+                       : job.end == 0           ? "with no time limit"
+                                                : "until " + clock_text(job.end, now));
 }
 
 std::string scontrol_name(const Job& job) {

@@ -169,7 +169,7 @@ def test_heavy_gpu_use_does_not_lower_cpu_priority_also_beyond_32_bits(cluster):
                            f"echo {project.name} >> {kind}; sleep 1") for project, kind in order]
 
     def points(job):
-        return int(cluster.job(job).fields["Priority"]) % 100_000_000
+        return int(cluster.job(job).fields["Priority"])
 
     wait_until(lambda: points(jobs[0]) < points(jobs[2]) and points(jobs[1]) < points(jobs[3]),
                lambda: [points(job) for job in jobs])

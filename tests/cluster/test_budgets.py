@@ -99,9 +99,9 @@ def test_a_spent_pool_that_deprioritizes_lets_others_pass(cluster):
 
     rich.start("--gres=fpga:1")
     waiting = poor.submit("--gres=fpga:1")
-    assert int(cluster.job(waiting).fields["Priority"]) < 100_000_000
+    assert int(cluster.job(waiting).fields["Priority"]) == 1
     poor.grant(fpga=5)
-    wait_until(lambda: int(cluster.job(waiting).fields["Priority"]) > 100_000_000, "not raised")
+    wait_until(lambda: int(cluster.job(waiting).fields["Priority"]) > 1, "not raised")
 
 
 @pytest.mark.parametrize("change, held", [

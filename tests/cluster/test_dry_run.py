@@ -49,7 +49,7 @@ def test_a_job_gets_what_stock_slurm_would_give(cluster):
     project = Project(cluster, cpu=100)
     job = cluster.start(f"-A {project.name} -J small -c1")
     assert len(job.holdings["block"].cpus) == 1 and "AdminComment" not in job.fields
-    assert int(job.fields["Priority"]) < 100_000_000
+    assert job.fields["Priority"] == "1"
     assert would(cluster, "small") == ["give it 1 block on each of 1 node, with 4GiB", "admit it"]
     assert cluster.output_of("-n2", "srun echo x") == "x\nx\n"
 
@@ -83,7 +83,7 @@ def test_the_daemon_and_the_guard_on_updates_only_log(cluster):
     wait_until(lambda: f"would change job {job} to held" in cluster.log_of("mortised"),
                "nothing is logged")
     cluster.run(f"scontrol update job={job} CPUsPerTask=5")
-    assert 0 < int(cluster.job(job).fields["Priority"]) < 100_000_000
+    assert cluster.job(job).fields["Priority"] == "1"
     log = (cluster.state / "log" / "slurmctld.log").read_text()
     assert re.search("a change .*would refuse: project", log)
 

@@ -179,8 +179,12 @@ int ppoll(pollfd* watched, nfds_t count, const timespec* patience, const sigset_
     return poll(watched, count, 0);
 }
 
-/// slurmctld saves its state after each jump, and nobody will read it.
+/// slurmctld would save all its jobs after each jump, for nobody. To that thread the disk hangs.
 int fsync(int /*descriptor*/) {
+    std::array<char, 16> name{};
+    pthread_getname_np(pthread_self(), name.data(), name.size());
+    while (std::string_view(name.data()) == "sstate")
+        pause();
     return 0;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

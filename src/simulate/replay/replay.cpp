@@ -19,18 +19,24 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_kinds_of_refusal = 20;
+constexpr Time longest_rest = 3600;
 
-/// The seconds after a change at which Slurm may act on it, and on what the daemon has made of it.
-std::set<Time> delays_of(const slurm::Configuration& configuration) {
+/// The seconds after a change at which Slurm may yet act on it, or on what the daemon has made of
+/// it.
+std::set<Time> delays_of(const slurm::Configuration& configuration, bool has_daemon) {
     const auto setting = [&](std::string_view key, Time usual) {
         for (const std::string_view item : split(configuration.scheduler_parameters, ","))
             if (item.starts_with(key))
                 return static_cast<Time>(parse_count(item.substr(key.size())).value_or(0));
         return usual;
     };
-    const Time soon = std::max({Time{1}, setting("batch_sched_delay=", 3),
-                                setting("sched_min_interval=", 0) / 1'000'000 + 1});
-    return {1, soon, std::max(soon, setting("bf_interval=", 30))};
+    const Time scheduler = std::max(setting("batch_sched_delay=", 3),
+                                    (setting("sched_min_interval=", 0) + 500'000) / 1'000'000);
+    const Time backfill = setting("bf_interval=", 30);
+    std::set<Time> delays{scheduler, has_daemon ? std::max<Time>(scheduler, 1) : 0,
+                          backfill > 1 ? backfill : 0};
+    delays.erase(0);
+    return delays;
 }
 
 class Player {
@@ -38,7 +44,8 @@ public:
     Player(const Workload& workload, const ShapeIndex& index, sandbox::Daemons& daemons,
            Clock& clock, Descriptor journal)
         : workload_(workload), index_(index), daemons_(daemons), clock_(clock),
-          journal_(std::move(journal)), delays_(delays_of(slurm::Controller().configuration())),
+          journal_(std::move(journal)),
+          delays_(delays_of(slurm::Controller().configuration(), index.site().needs_daemon())),
           zero_(std::chrono::ceil<std::chrono::seconds>(clock.now()) + 1min) {}
 
     /// False once no job can start any more.
@@ -56,11 +63,13 @@ public:
         const Moment second = zero_ + std::chrono::seconds(now_);
         clock_.jump_to(second);
         end_and_submit(second + 300ms);
+        // With nothing to schedule, the daemons have only their housekeeping.
+        if (waiting_.empty() && now_ < last_turn_ + longest_rest)
+            return true;
+        last_turn_ = now_;
         take_turn(Sleeper::controller, second + 400ms);
-        if (index_.site().needs_daemon() && (!waiting_.empty() || now_ > last_round_ + 3600)) {
+        if (index_.site().needs_daemon() && std::exchange(has_changed_, false) && !waiting_.empty())
             take_turn(Sleeper::daemon, second + 700ms);
-            last_round_ = now_;
-        }
         return true;
     }
 
@@ -82,10 +91,12 @@ private:
             note_change();
         }
         if (busy.size() > own)
-            clock_.settle(busy, latest);
+            settle(std::move(busy), latest);
+        const std::size_t first = next_;
         for (; next_ < workload_.arrivals.size() && workload_.arrivals[next_].time == now_; ++next_)
             submit(next_);
-        settle(latest);
+        if (next_ > first)
+            settle(daemons_.controller_processes(), latest);
     }
 
     void submit(std::size_t position) {
@@ -104,12 +115,11 @@ private:
     void take_turn(Sleeper sleeper, Moment moment) {
         clock_.jump_to(moment);
         clock_.ring_for(sleeper);
-        settle(moment + 250ms);
+        settle(daemons_.controller_processes(), moment + 250ms);
     }
 
     /// A job that Slurm ends by itself keeps its nodes busy too, and may let another start.
-    void settle(Moment latest) {
-        std::vector<pid_t> busy = daemons_.controller_processes();
+    void settle(std::vector<pid_t> busy, Moment latest) {
         for (std::size_t watched = 0; std::exchange(watched, busy.size()) != busy.size();) {
             clock_.settle(busy, latest);
             const std::string news = read_all(journal_.number(), largest_history);
@@ -134,7 +144,7 @@ private:
             const Time end = now_ + workload_.arrivals[position.mapped()].length.count();
             running_[id] = playback_.runs.size();
             playback_.runs.push_back({position.mapped(), now_, end, false, job.request.queues,
-                                      job.allocation, job.holdings});
+                                      allocation_of(job), job.holdings});
             ends_.emplace(end, id);
         }
         if (job.has_ended()) {
@@ -147,12 +157,30 @@ private:
         }
     }
 
+    /// Without slurmdbd, Slurm counts no devices there.
+    [[nodiscard]] Allocation allocation_of(const status::Job& job) const {
+        Allocation allocation = job.allocation;
+        std::map<std::pair<std::string, std::string>, std::uint64_t> counts;
+        for (const status::Holding& holding : job.holdings)
+            for (const DeviceId& id : holding.devices) {
+                const Hardware& hardware = index_.shape_of(holding.node)->hardware;
+                ++counts[{id.kind->name, ""}];
+                ++counts[{id.kind->name,
+                          std::string(devices_by_index(hardware, *id.kind).at(id.index).type)}];
+            }
+        allocation.devices.clear();
+        for (const auto& [kind, count] : counts)
+            allocation.devices.push_back({kind.first, kind.second, count});
+        return allocation;
+    }
+
     void add_nodes_of(const Run& run, std::vector<pid_t>& busy) const {
         for (const status::Holding& holding : run.holdings)
             busy.push_back(daemons_.process_of_node(holding.node));
     }
 
     void note_change() {
+        has_changed_ = true;
         for (const Time delay : delays_)
             if (const auto next = looks_.upper_bound(now_ + delay / 2);
                 next == looks_.end() || *next > now_ + delay)
@@ -168,7 +196,8 @@ private:
     Moment zero_;
 
     Time now_ = 0;
-    Time last_round_ = 0;
+    Time last_turn_ = 0;
+    bool has_changed_ = false;                     ///< since the daemon's last turn
     std::size_t next_ = 0;                         ///< to arrive
     std::map<std::uint32_t, std::size_t> waiting_; ///< positions in the workload, by job
     std::map<std::uint32_t, std::size_t> running_; ///< positions among the runs

@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -14,17 +15,29 @@
 #include <atomic>
 #include <csignal>
 #include <list>
-#include <thread>
 
 namespace mortise::simulate {
 namespace {
 
 using namespace std::chrono_literals;
 
+/// Those that this process may use. The one that it is on comes last.
+std::vector<std::size_t> usable_cpus() {
+    cpu_set_t allowed;
+    checked(sched_getaffinity(0, sizeof allowed, &allowed), "list the CPUs");
+    std::vector<std::size_t> cpus;
+    const auto own = static_cast<std::size_t>(sched_getcpu());
+    for (std::size_t step = 1; step <= CPU_SETSIZE; ++step)
+        if (const auto cpu = (own + step) % CPU_SETSIZE; CPU_ISSET(cpu, &allowed))
+            cpus.push_back(cpu);
+    return cpus;
+}
+
 /// A replay in another process, which leaves its outcome or its error in a file.
 class Child {
 public:
-    Child(const Workload& workload, const Setup& setup) : name_(setup.name) {
+    Child(const Workload& workload, const Setup& setup, std::size_t cpu)
+        : name_(setup.name), cpu_(cpu) {
         void* memory =
             mmap(nullptr, sizeof *done_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         checked(memory == MAP_FAILED ? -1 : 0, "share memory");
@@ -46,9 +59,12 @@ public:
     [[nodiscard]] std::size_t jobs_done() const { return *done_; }
     [[nodiscard]] bool is_running() const { return !status_; }
 
-    void look_among(const std::map<pid_t, int>& ended) {
-        if (!status_ && ended.contains(pid_))
-            status_ = ended.at(pid_);
+    /// Returns its CPU if it has just ended.
+    std::optional<std::size_t> look_among(const std::map<pid_t, int>& ended) {
+        if (status_ || !ended.contains(pid_))
+            return std::nullopt;
+        status_ = ended.at(pid_);
+        return cpu_;
     }
 
     void check() const {
@@ -65,6 +81,10 @@ private:
     int work(const Workload& workload, const Setup& setup) noexcept try {
         setsid(); // a terminal's Ctrl-C is for the parent, which passes it on
         prctl(PR_SET_PDEATHSIG, SIGTERM);
+        // Its processes work in turns, and hand over twice as fast on one CPU.
+        cpu_set_t one{};
+        CPU_SET(cpu_, &one);
+        sched_setaffinity(0, sizeof one, &one);
         Outcome outcome = measure(
             workload, replay(workload, setup.blueprint, [&](std::size_t jobs) { *done_ = jobs; }),
             setup.blueprint.site);
@@ -77,6 +97,7 @@ private:
     }
 
     std::string name_;
+    std::size_t cpu_;
     MemoryFile result_;
     std::atomic<std::size_t>* done_ = nullptr;
     pid_t pid_ = 0;
@@ -100,13 +121,10 @@ std::vector<Outcome> replay_all(const Workload& workload, const std::vector<Setu
         sandbox::check_blueprint(setup.blueprint);
     const Signals signals;
     std::list<Child> children;
-    const auto running = [&] {
-        return static_cast<unsigned>(std::ranges::count_if(children, &Child::is_running));
-    };
-    while (children.size() < setups.size() || running() > 0) {
-        while (children.size() < setups.size() &&
-               running() < std::max(std::thread::hardware_concurrency(), 1U))
-            children.emplace_back(workload, setups[children.size()]);
+    std::vector<std::size_t> free_cpus = usable_cpus();
+    while (children.size() < setups.size() || std::ranges::any_of(children, &Child::is_running)) {
+        for (; children.size() < setups.size() && !free_cpus.empty(); free_cpus.pop_back())
+            children.emplace_back(workload, setups[children.size()], free_cpus.back());
         wait_for_input({&signals.descriptor()}, 200ms);
         if (const auto stop = signals.take_stop()) {
             children.clear();
@@ -115,7 +133,8 @@ std::vector<Outcome> replay_all(const Workload& workload, const std::vector<Setu
         const auto ended = reap_children();
         std::size_t done = 0;
         for (Child& child : children) {
-            child.look_among(ended);
+            if (const auto cpu = child.look_among(ended))
+                free_cpus.push_back(*cpu);
             done += child.jobs_done();
         }
         std::ranges::for_each(children, &Child::check);

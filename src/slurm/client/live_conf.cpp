@@ -33,6 +33,16 @@ const char* word_if(bool holds, const char* word) {
     return holds ? word : "";
 }
 
+/// Empty for a partition that has the cluster's.
+const char* preemption_of(std::uint16_t bits) {
+    if (bits == NO_VAL16)
+        return "";
+    return (bits & PREEMPT_MODE_SUSPEND) != 0   ? "SUSPEND"
+           : (bits & PREEMPT_MODE_REQUEUE) != 0 ? "REQUEUE"
+           : (bits & PREEMPT_MODE_CANCEL) != 0  ? "CANCEL"
+                                                : "OFF";
+}
+
 /// Empty if it is up.
 const char* state_of(const partition_info_t& queue) {
     switch (queue.state_up) {
@@ -103,6 +113,9 @@ slurmconf::ConfLine queue_line(const partition_info_t& queue, bool whole) {
                {"AllowAccounts", text_of(queue.allow_accounts)}});
     if (whole)
         add(line, {{"SelectTypeParameters", selection_of(queue.cr_type)},
+                   {"PreemptMode", preemption_of(queue.preempt_mode)},
+                   {"PriorityTier", std::to_string(queue.priority_tier)},
+                   {"QOS", text_of(queue.qos_char)},
                    {"Alternate", text_of(queue.alternate)},
                    {"MaxCPUsPerNode", std::to_string(given(queue.max_cpus_per_node))},
                    {"MaxCPUsPerSocket", std::to_string(most_cpus_per_socket(queue))}});
@@ -122,15 +135,10 @@ Settings limited_settings(const slurm_conf_t& conf) {
             {"AuthType", text_of(conf.authtype)},
             {"FederationParameters", text_of(conf.fed_params)},
             {"NodeFeaturesPlugins", text_of(conf.node_features_plugins)},
+            {"PreemptMode", preemption_of(conf.preempt_mode)},
+            {"PreemptType", text_of(conf.preempt_type)},
             {"PreemptParameters", preempt_parameters(conf)},
             {"PrioritySiteFactorPlugin", text_of(conf.site_factor_plugin)},
-            {"PriorityWeightAge", std::to_string(conf.priority_weight_age)},
-            {"PriorityWeightAssoc", std::to_string(conf.priority_weight_assoc)},
-            {"PriorityWeightFairshare", std::to_string(conf.priority_weight_fs)},
-            {"PriorityWeightJobSize", std::to_string(conf.priority_weight_js)},
-            {"PriorityWeightPartition", std::to_string(conf.priority_weight_part)},
-            {"PriorityWeightQOS", std::to_string(conf.priority_weight_qos)},
-            {"PriorityWeightTRES", text_of(conf.priority_weight_tres)},
             {"PrivateData", word_if((conf.private_data & PRIVATE_DATA_NODES) != 0, "nodes")},
             {"SchedulerParameters", text_of(conf.sched_params)},
             {"SlurmdParameters", text_of(conf.slurmd_params)}};

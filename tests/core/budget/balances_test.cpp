@@ -84,6 +84,14 @@ TEST_F(Committing, ARunIsHeldUntilItIsChargedEvenIfSlurmForgetsIt) {
     EXPECT_EQ(held("gpu"), 0);
 }
 
+TEST_F(Committing, AChargedRunIsHeldAgainIfACrashBringsItBack) {
+    list({job(1, priced("gpu", 60), Stage::running)});
+    settle({started, {{{1, started}, ledger::now()}}});
+    EXPECT_EQ(held("gpu"), 0);
+    settle({started, {{{1, started}, ledger::now() - 60}}});
+    EXPECT_EQ(held("gpu"), 1);
+}
+
 TEST_F(Committing, ARunThatOverranItsLimitHoldsNoMoreThanItWillPay) {
     list({job(1, priced("gpu", 15), Stage::ended)});
     EXPECT_EQ(held("gpu"), 0.25);

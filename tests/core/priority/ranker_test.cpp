@@ -16,8 +16,8 @@ protected:
         own[id] = own_priority;
         return state.jobs.emplace_back(WaitingJob{
             .id = id,
-            .priority = own_priority + 2,
-            .factor = 2,
+            .priority = own_priority + std::uint32_t{usual_factor},
+            .factor = usual_factor,
             .request = Request{.cpus_per_task = cpus, .gres_per_node = std::move(gres)}});
     }
 
@@ -62,7 +62,7 @@ TEST_F(SiteFactors, LiftsOneJobForEachIdleDeviceInTheSitesOrderAndNoFurther) {
     add({card});
     EXPECT_THAT(order(), ElementsAre(3, 4, 5, 1, 2));
     EXPECT_EQ(state.jobs[2].priority, state.jobs[0].priority + 1);
-    EXPECT_EQ(state.jobs[0].factor, 2);
+    EXPECT_EQ(state.jobs[0].factor, usual_factor);
 }
 
 TEST_F(SiteFactors, FairShareChoosesWhomToLiftAndASpentJobIsLast) {
@@ -96,7 +96,8 @@ TEST_F(SiteFactors, PlainJobsPassThoseThatWaitForADeviceAndFallBackFromTheTail) 
     occupy_gpus();
     EXPECT_THAT(order(), ElementsAre(2, 3, 1));
     state.nodes = {{"n1", 5}};
-    EXPECT_THAT(ranker.changes(index, state), ElementsAre(FactorChange{3, 2}, FactorChange{2, 2}));
+    EXPECT_THAT(ranker.changes(index, state),
+                ElementsAre(FactorChange{3, usual_factor}, FactorChange{2, usual_factor}));
 }
 
 TEST_F(SiteFactors, ALargeJobIsNotPassedButAHeldOneIs) {
@@ -121,7 +122,7 @@ TEST_F(SiteFactors, AJobWhoseAgeIsRefreshedGainsNothingOnThoseLiftedBefore) {
 TEST_F(SiteFactors, ANiceJobIsLiftedThoughSlurmHidesItsPriority) {
     add({});
     WaitingJob& nice = add({gpu});
-    own[2] = -(nice.nice = 900);
+    own[2] = -(nice.nice = 90'000);
     nice.priority = 1;
     EXPECT_THAT(order(), ElementsAre(2, 1));
 }
@@ -142,6 +143,15 @@ TEST_F(SiteFactors, AJobWithPrecedenceYieldsOnlyToJobsOnKeptCores) {
         put_first(state.jobs.front());
         EXPECT_THAT(order(), ElementsAre(2, 1, 3));
     }
+}
+
+TEST_F(SiteFactors, AnOverdueJobPassesAnEndlessArray) {
+    add({gpu}, 0, 3).members = 1000;
+    add({}, 0, 5);
+    EXPECT_THAT(order(), ElementsAre(1, 2));
+    --state.jobs.front().members;
+    state.oldest_start = ++state.now;
+    EXPECT_THAT(order(), ElementsAre(2, 1));
 }
 
 TEST_F(SiteFactors, AnUrgentJobThatWaitsForADeviceIsPassedOnlyIfItNeedsNoSpareCore) {

@@ -43,12 +43,25 @@ TEST(SiteFile, AsPeopleTypeIt) {
         EXPECT_EQ(parse_site(lab_with(old_text, new_text), "lab.toml"), clean) << new_text;
 }
 
+TEST(SiteFile, NodesHaveTheirOwnKeepAndAQueueMayBorrowIt) {
+    const std::string nodes = "[[nodes]]\nnames='a'\nsockets=1\ncores_per_socket=8\nmemory='8G'"
+                              "\ngpus={type='t'}\nkeep={cores=3}\n";
+    const Site site = parse_site(
+        nodes + "[[queues]]\nname='main'\n[[queues]]\nname='low'\nborrow=true", "site.toml");
+    EXPECT_EQ(site.groups.at(0).keep, (Keep{3, 3072}));
+    EXPECT_TRUE(site.has_keep() && site.lends_to("low") && !site.queues.at(1).keep);
+    EXPECT_EQ(parse_site(format_site(site), "site.toml"), site);
+    for (const char* queue : {"share='blocks'", "borrow=true\nkeep={}"})
+        EXPECT_THROW(parse_site(nodes + "[[queues]]\nname='q'\n" + queue, "site.toml"), Error)
+            << queue;
+}
+
 TEST(SiteFile, AnUnknownKeyGetsItsPlaceAndTheNearestKnownOne) {
     EXPECT_EQ(
         fault("cores_per_socket", "cores"),
         "lab.toml:7: cores: unknown key; did you mean \"cores_per_socket\"? The keys allowed "
         "here are names, sockets, cores_per_socket, threads_per_core, memory, topology, os_cores, "
-        "properties, gpus, shards, fpgas");
+        "properties, gpus, shards, fpgas, keep");
     EXPECT_THAT(fault(" socket = 1", " soket = 1"),
                 HasSubstr(":9: soket: unknown key; did you mean \"socket\""));
     EXPECT_THAT(fault("[[queues]]", "[[queue]]"),

@@ -1,0 +1,110 @@
+"""Beside kept cores, the site's own order stands, and each kind of node has its own keep."""
+
+import pytest
+
+from budgeting import ME, report
+from harness import running_cluster, wait_until
+from stock import slurm_release
+
+pytestmark = pytest.mark.by_release
+SITE = """
+[[nodes]]
+names = "small"
+sockets = 1
+cores_per_socket = 8
+memory = "16GiB"
+gpus = { type = "a", count = 2 }
+
+[[nodes]]
+names = "large"
+sockets = 1
+cores_per_socket = 32
+memory = "64GiB"
+gpus = { type = "b", count = 2 }
+keep = { cores = 14 }
+
+[[queues]]
+name = "small"
+nodes = "small"
+keep = { cores = 1 }
+
+[[queues]]
+name = "all"
+keep = { cores = 1 }
+
+[pools.cpu]
+rate = 0
+"""
+LENDING = SITE.split("[pools")[0] + '[[queues]]\nname = "low"\nborrow = true\n'
+
+
+def running(cluster, name):
+    return len(cluster.lines(f"squeue -h -t running -n {name}"))
+
+
+@pytest.mark.parametrize("how", ["qos", "administrator"])
+def test_an_urgent_job_is_not_passed_by_gpu_jobs_that_would_delay_it(cluster, how):
+    if how == "qos":
+        cluster.run("sacctmgr -i add qos urgent priority=100")
+        cluster.run(f"sacctmgr -i modify user {ME} set qos+=urgent")
+        cluster.reconfigure(("^PriorityType=", "PriorityWeightQOS=1000\nPriorityType="))
+    cluster.start("-c1 -t600")
+    for _ in range(30):
+        cluster.submit("-J flow --gres=gpu:1 -c3 -t600", "echo >> started; sleep 2")
+    wait_until(lambda: running(cluster, "flow") == 2, "the GPU jobs do not flow")
+    urgent = cluster.submit("-c5 -t600" + " --qos=urgent" * (how == "qos"), "wc -l < started")
+    if how == "administrator":
+        cluster.run(f"scontrol update job={urgent} priority=10000000")
+    before = len((cluster.folder / "started").read_text())
+    assert int(cluster.output(urgent)) <= before + 4  # which were being started, or start beside it
+
+
+def test_an_administrators_job_is_first_and_a_release_undoes_that(cluster):
+    cluster.start("-c8 --gres=gpu:2")
+    jobs = [cluster.submit(options) for options in ("--gres=gpu:1", "", "-c2")]
+    cluster.run(f"scontrol update job={jobs[2]} priority=10000000")
+    wait_until(lambda: cluster.run("squeue -h -t pending -S -p,i -o %i").stdout.split()
+               == [str(job) for job in reversed(jobs)], lambda: cluster.lines("squeue -o '%i %Q'"))
+    assert "mortise:priority=1" in cluster.run(f"scontrol show job {jobs[2]}").stdout
+    cluster.run(f"scontrol release {jobs[2]}")
+    assert "mortise:priority" not in cluster.run(f"scontrol show job {jobs[2]}").stdout
+
+
+def test_why_names_a_suspended_job_that_holds_the_counters(cluster):
+    suspended = cluster.start("-c6 --mem=12G").id
+    cluster.run(f"scontrol suspend {suspended}")
+    waiting = cluster.submit("-c4 --mem=100M")
+    wait_until(lambda: cluster.job(waiting).fields["Reason"] != "None"
+               or cluster.job(waiting).state == "RUNNING", "Slurm has not looked")
+    if cluster.job(waiting).state != "RUNNING":  # as it is where Slurm keeps the cores itself
+        said = cluster.run(f"mortise why {waiting}").stdout
+        assert f"job {suspended} " in said and "suspended" in said
+
+
+def test_each_kind_of_node_keeps_its_own(cluster):
+    cluster.submit("-p all -J cpu --array=1-20 -o /dev/null")
+    wait_until(lambda: running(cluster, "cpu") == 6 + 4, lambda: running(cluster, "cpu"))
+    for options in ("-c14 --gres=gpu:b:1", "-c1 --gres=gpu:a:1") * 2:
+        cluster.start(f"-p all {options}")
+    assert running(cluster, "cpu") == 10
+
+
+def test_a_queue_borrows_kept_cores_until_a_gpu_job_needs_them():
+    with running_cluster(LENDING) as cluster:
+        cluster.submit("-p low -w large -J low -c2 --mem=1G --array=1-20 -o /dev/null")
+        wait_until(lambda: running(cluster, "low") == 16, lambda: running(cluster, "low"))
+        assert "stranded" not in cluster.run("mortise nodes").stdout
+        assert report(cluster, "check") == []
+        cluster.start("-p all -c14 --gres=gpu:b:1")
+        wait_until(lambda: running(cluster, "low") == 9, lambda: running(cluster, "low"))
+
+
+def test_without_kept_memory_there_is_no_counter_of_it():
+    nodes = SITE.split("[[queues]]")[0].replace("14 }", "14, memory = 0 }")
+    with running_cluster(nodes) as cluster:
+        job = cluster.start("-w large -c4")
+        assert "keep_mem" not in cluster.run(f"scontrol show job {job.id}").stdout
+        has_counters = "keep_" in cluster.run("scontrol show node large").stdout
+        assert has_counters == (slurm_release() < (24, 5))
+        assert cluster.allocate("-w large -c1") is None
+        cluster.start("-c14 --gres=gpu:b:1")
