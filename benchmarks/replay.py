@@ -19,8 +19,9 @@ from stock import slurm_release
 Outcome = dict[str, Any]
 Sizes = dict[str, tuple[int, int, int]]  # by node: cores, MiB and GPUs
 
-HEAD = ("| History | Set-up | GPU time, % | Core time, % | Stranded GPU time, % | Wait of GPU jobs, min "
-        "| Wait of CPU jobs, min | Misplaced | Refused |\n" + "|---" * 9 + "|")
+HEAD = ("| History | Set-up | GPU time, % | Core time, % | Stranded GPU time, % "
+        "| Wait of GPU jobs, min | Wait of CPU jobs, min | Misplaced | Refused |\n"
+        + "|---" * 9 + "|")
 SETTINGS = """ClusterName=bench
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
@@ -84,7 +85,8 @@ class Trial:
             SETTINGS, nodes, "PartitionName=all Nodes=ALL Default=YES\n", PREEMPTION * self.lends,
             *(f"PartitionName={name} {line}\n" for name, line in (partitions or {}).items())]))
         history = as_sacct(self.jobs, self.span, lambda job: (
-            "low" if job.borrows else ",".join(partitions) if partitions and not job.gpus else "all"))
+            "low" if job.borrows
+            else ",".join(partitions) if partitions and not job.gpus else "all"))
         return [written(self.folder / name / "history", history), "--conf", conf]
 
     def advice(self) -> str:
@@ -135,7 +137,7 @@ def compared(trials: dict[str, Trial], advice: str) -> Iterator[str]:
 
 
 def trace(scale: float) -> Iterator[str]:
-    """The advice is for a week at the middle load."""
+    """The advice is for a week at the middle load. Without any, a small keep shows its cost."""
     fleet = Fleet(40)
     with scratch_folder() as folder:
         def trial(load: float, days: float) -> Trial:
@@ -143,9 +145,13 @@ def trace(scale: float) -> Iterator[str]:
             return Trial(own, fleet.sizes,
                          from_trace(fleet, round(10_000 * days / 30), days * DAY, load), days * DAY)
 
-        advice = trial(0.9, 7 * scale).advice()
+        advice = trial(0.65, 7 * scale).advice()
+        if "[[nodes]]" not in advice:
+            yield f"| A week of the trace | {advice.strip('# ').split('.')[0]} |"
+            advice = (f'[[nodes]]\nnames = "{",".join(fleet.sizes)}"\n'
+                      'keep = { cores = 3, memory = "8GiB" }\n')
         yield from compared({f"Trace, load {load:.0%}": trial(load, 30 * scale)
-                             for load in (0.7, 0.9, 1.0)}, advice)
+                             for load in (0.5, 0.65, 0.8)}, advice)
 
 
 def mixes(scale: float) -> Iterator[str]:
@@ -176,7 +182,7 @@ def speed(scale: float) -> Iterator[Row]:
     with scratch_folder() as folder:
         site = written(folder / "site.toml", fleet.site("keep = { cores = 4 }"))
         for days in (3 * scale, 30 * scale):
-            jobs = from_trace(fleet, round(10_000 * days / 30), days * DAY, 0.7)
+            jobs = from_trace(fleet, round(10_000 * days / 30), days * DAY, 0.5)
             history = written(folder / "history", as_sacct(jobs, days * DAY, lambda job: "all"))
             start = time.perf_counter()
             mortise("simulate", history, "--site", site)

@@ -227,7 +227,7 @@ private:
             (mentions(settings_, "preemptmode", "gang") ||
              mentions(settings_, "preemptmode", "suspend")))
             notes.emplace_back("Queues with blocks or kept cores get OverSubscribe=NO, which ends "
-                               "time-slicing and preemption by suspension in them.");
+                               "time-slicing in them.");
         if (is_configless() && !required_.release().fetches_included_files)
             notes.emplace_back("On this Slurm release, a configless host without a slurmd cannot "
                                "read an Include: give it a copy of the files first.");

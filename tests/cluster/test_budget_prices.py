@@ -139,7 +139,7 @@ def test_a_refusal_shows_the_sum_and_what_would_lower_it():
                 "walltime of 0:30:00 would fit. It is counted as 2 GPUs x 24 hours, as it takes "
                 "1 block of a node") in project.refusal("-p blocks -c1 -t 24:00:00")
         (line,) = report(cluster, f"estimate -A {project.name} -p blocks {GPU} -n8 -t360")["pools"]
-        assert (line["sum"], line["savings"]) == ("2 GPUs x 6 hours", [])  # as its plan has one node
+        assert (line["sum"], line["savings"]) == ("2 GPUs x 6 hours", [])  # its plan has one node
         options = f"-p kept {GPU} -n2 -t 6:00:00"
         assert "as Slurm may spread it over 2 nodes" in project.refusal(options)
         assert "-N1 would lower it to 24" in project.refusal(options)

@@ -37,6 +37,12 @@ def test_gpu_jobs_behind_a_backlog():
     assert "152 cpu jobs" in output and "\n168/0/0/168\n" in output
 
 
+def test_a_day_is_simulated():
+    output = mortise("run", "--site", EXAMPLES / "keep.toml", "--", TOUR, "simulate").stdout
+    stock, kept = map(float, re.search(r"Stranded device-hours +(\S+) +(\S+)", output).groups())
+    assert stock > 10 and kept == 0
+
+
 def test_compile_then_run():
     output = mortise("run", "--site", EXAMPLES / "devcloud.toml", "--", TOUR, "pbs").stdout
     assert re.search(r"\nA design compiled on cpu\d ran on pac\d, card 0000:\S+\n$", output)

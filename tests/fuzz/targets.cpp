@@ -10,6 +10,7 @@
 #include "pbs/core/placement.hpp"
 #include "pbs/core/settings.hpp"
 #include "pbs/core/variables.hpp"
+#include "simulate/core/workload.hpp"
 #include "site/site_file.hpp"
 #include "slurmconf/edit_annotations.hpp"
 #include "slurmconf/import.hpp"
@@ -161,12 +162,18 @@ void site_or_sheet(Text input) {
     require(format_site(parse_site(text, "/site.toml")) == text, "a site survives its writing");
 }
 
+void history(Text input) {
+    static const Site site = plain_site({{.names = {"n1"}}});
+    simulate::workload_of(simulate::parse_history(input, "history"), site);
+}
+
 } // namespace
 
 bool is_accepted(std::string_view target, std::string_view input) {
     static const std::map<Text, void (*)(Text)> targets{
         {"options", options}, {"resources", resources},   {"image", image},
-        {"request", request}, {"slurm_conf", slurm_conf}, {"site_or_sheet", site_or_sheet}};
+        {"request", request}, {"slurm_conf", slurm_conf}, {"site_or_sheet", site_or_sheet},
+        {"history", history}};
     try {
         targets.at(target)(input);
         return true;

@@ -102,7 +102,8 @@ Site without_keep(Site site) {
 std::vector<Site> sites_to_try(const Site& site, const Workload& workload) {
     std::vector<Site> sites;
     if (std::ranges::any_of(workload.arrivals, [](const Arrival& job) { return job.devices > 0; }))
-        for (const double share : {0.1, 0.5, 0.9})
+        // More than most jobs need leaves the larger ones too little to start on.
+        for (const double share : {0.1, 0.25, 0.5})
             if (Site one = keeping(without_keep(site), workload,
                                    need_of_devices(workload.arrivals, share));
                 one.has_keep() && std::ranges::count(sites, one) == 0)

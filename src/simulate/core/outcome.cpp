@@ -15,11 +15,11 @@ unsigned socket_of(const Hardware& hardware, const DeviceId& device) {
 }
 
 /// It has a core off its devices' sockets, although those have enough.
-bool is_misplaced(const Hardware& hardware, const status::Holding& holding, std::uint64_t cores) {
+bool is_misplaced(const Hardware& hardware, const status::Holding& holding) {
     std::set<unsigned> sockets;
     for (const DeviceId& device : holding.devices)
         sockets.insert(socket_of(hardware, device));
-    return cores <= sockets.size() * cores_per_block(hardware) &&
+    return holding.cores.size() <= sockets.size() * cores_per_block(hardware) &&
            std::ranges::any_of(holding.cores, [&](unsigned core) {
                return !sockets.contains(core / hardware.cores_per_socket);
            });
@@ -187,15 +187,11 @@ Outcome measure(const Workload& workload, const Playback& playback, const Site& 
             ++outcome.preempted;
             continue;
         }
-        bool is_astray = false;
-        for (const status::Holding& holding : run.holdings) {
-            const Hardware& hardware = index.shape_of(holding.node)->hardware;
-            const std::uint64_t wanted =
-                divide_up(arrival.cpus, run.holdings.size() * hardware.threads_per_core);
-            is_astray = is_astray || (arrival.devices > 0 && holding.cores.size() <= wanted &&
-                                      is_misplaced(hardware, holding, wanted));
-        }
-        outcome.misplaced += is_astray ? 1 : 0;
+        if (arrival.devices > 0 &&
+            std::ranges::any_of(run.holdings, [&](const status::Holding& holding) {
+                return is_misplaced(index.shape_of(holding.node)->hardware, holding);
+            }))
+            ++outcome.misplaced;
         const unsigned threads = index.shape_of(run.holdings.at(0).node)->hardware.threads_per_core;
         cores.add(run, divide_up(std::min(arrival.cpus, run.allocation.cpus), threads));
         devices.add(run, arrival.devices);

@@ -21,9 +21,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_kinds_of_refusal = 20;
 constexpr Time longest_rest = 3600;
 
-/// The seconds after a change at which Slurm may yet act on it, or on what the daemon has made of
-/// it.
-std::set<Time> delays_of(const slurm::Configuration& configuration, bool has_daemon) {
+/// The seconds after a change by which each of Slurm's schedulers has looked at it.
+std::set<Time> delays_of(const slurm::Configuration& configuration) {
     const auto setting = [&](std::string_view key, Time usual) {
         for (const std::string_view item : split(configuration.scheduler_parameters, ","))
             if (item.starts_with(key))
@@ -33,10 +32,7 @@ std::set<Time> delays_of(const slurm::Configuration& configuration, bool has_dae
     const Time scheduler = std::max(setting("batch_sched_delay=", 3),
                                     (setting("sched_min_interval=", 0) + 500'000) / 1'000'000);
     const Time backfill = setting("bf_interval=", 30);
-    std::set<Time> delays{scheduler, has_daemon ? std::max<Time>(scheduler, 1) : 0,
-                          backfill > 1 ? backfill : 0};
-    delays.erase(0);
-    return delays;
+    return {scheduler, backfill > 1 ? backfill : 0};
 }
 
 class Player {
@@ -44,8 +40,7 @@ public:
     Player(const Workload& workload, const ShapeIndex& index, sandbox::Daemons& daemons,
            Clock& clock, Descriptor journal)
         : workload_(workload), index_(index), daemons_(daemons), clock_(clock),
-          journal_(std::move(journal)),
-          delays_(delays_of(slurm::Controller().configuration(), index.site().needs_daemon())),
+          journal_(std::move(journal)), delays_(delays_of(slurm::Controller().configuration())),
           zero_(std::chrono::ceil<std::chrono::seconds>(clock.now()) + 1min) {}
 
     /// False once no job can start any more.
@@ -68,8 +63,13 @@ public:
             return true;
         last_turn_ = now_;
         take_turn(Sleeper::controller, second + 400ms);
-        if (index_.site().needs_daemon() && std::exchange(has_changed_, false) && !waiting_.empty())
+        if (index_.site().needs_daemon() && std::exchange(has_changed_, false) &&
+            !waiting_.empty()) {
             take_turn(Sleeper::daemon, second + 700ms);
+            if (const std::uint32_t count = slurm::count_of_updates();
+                std::exchange(updates_, count) != count)
+                plan_looks(1);
+        }
         return true;
     }
 
@@ -181,10 +181,16 @@ private:
 
     void note_change() {
         has_changed_ = true;
-        for (const Time delay : delays_)
-            if (const auto next = looks_.upper_bound(now_ + delay / 2);
-                next == looks_.end() || *next > now_ + delay)
-                looks_.insert(now_ + delay);
+        plan_looks(0);
+    }
+
+    /// One that is due at about that time anyway will do.
+    void plan_looks(Time least_delay) {
+        for (const Time usual : delays_)
+            if (const Time delay = std::max(usual, least_delay); delay > 0)
+                if (const auto next = looks_.upper_bound(now_ + delay / 2);
+                    next == looks_.end() || *next > now_ + delay)
+                    looks_.insert(now_ + delay);
     }
 
     const Workload& workload_;
@@ -197,6 +203,7 @@ private:
 
     Time now_ = 0;
     Time last_turn_ = 0;
+    std::uint32_t updates_ = 0;
     bool has_changed_ = false;                     ///< since the daemon's last turn
     std::size_t next_ = 0;                         ///< to arrive
     std::map<std::uint32_t, std::size_t> waiting_; ///< positions in the workload, by job

@@ -61,4 +61,16 @@ void complete_allocation(std::uint32_t job) {
         check(status, fmt::format("end job {}", job));
 }
 
+std::uint32_t count_of_updates() {
+    constexpr std::uint16_t request_update_job = 3001; // in every release, but in no public header
+    stats_info_request_msg_t request{STAT_COMMAND_GET};
+    stats_info_response_msg_t* raw = nullptr;
+    check(slurm_get_statistics(&raw, &request), "report on itself");
+    const Owned<stats_info_response_msg_t, compat_free_statistics> reply(raw);
+    for (std::uint32_t type = 0; type < reply->rpc_type_size; ++type)
+        if (reply->rpc_type_id[type] == request_update_job)
+            return reply->rpc_type_cnt[type];
+    return 0;
+}
+
 } // namespace mortise::slurm

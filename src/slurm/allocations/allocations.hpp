@@ -17,4 +17,7 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes);
 
 void complete_allocation(std::uint32_t job);
 
+/// How often anybody has asked to change a job.
+std::uint32_t count_of_updates();
+
 } // namespace mortise::slurm

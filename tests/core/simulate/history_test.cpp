@@ -97,15 +97,15 @@ TEST(History, ReadsTheSameHoweverItWasSaved) {
 }
 
 TEST(History, ReplaysEachRunAndCountsWhatItLeavesOut) {
-    const Workload workload =
-        workload_in(clean_history + "2|bob|bio|cpu|2027-03-31T13:10:00|2027-03-31T13:20:00|Unknown|"
-                                    "UNLIMITED|cpu=1,node=1|RUNNING\n"
-                                    "3|bob|bio|cpu|2027-03-31T13:10:00|None|2027-03-31T13:11:00|10:"
-                                    "00|cpu=1,node=1|CANCELLED by 7\n"
-                                    "4|bob|bio|cpu|2027-03-31T13:10:00|2027-03-31T13:11:00|2027-03-"
-                                    "31T13:11:00|00:10:00|cpu=1|CANCELLED\n"
-                                    "5|bob|bio|old|2027-03-31T13:10:00|2027-03-31T13:11:00|2027-03-"
-                                    "31T13:12:00|00:10:00|cpu=1|FAILED\n");
+    const Workload workload = workload_in(
+        clean_history + "2|bob|bio|cpu|2027-03-31T13:10:00|2027-03-31T13:20:00|Unknown|"
+                        "UNLIMITED|cpu=1,node=1|RUNNING\n"
+                        "3|bob|bio|cpu|2027-03-31T13:10:00|None|2027-03-31T13:11:00|00:10:"
+                        "00|cpu=1,node=1|CANCELLED by 7\n"
+                        "4|bob|bio|cpu|2027-03-31T13:10:00|2027-03-31T13:11:00|2027-03-"
+                        "31T13:11:00|00:10:00|cpu=1|CANCELLED\n"
+                        "5|bob|bio|old|2027-03-31T13:10:00|2027-03-31T13:11:00|2027-03-"
+                        "31T13:12:00|00:10:00|cpu=1|FAILED\n");
     ASSERT_EQ(workload.arrivals.size(), 3U);
     EXPECT_EQ(workload.arrivals.back().length.count(), 600);
     EXPECT_THAT(workload.notes,
