@@ -1,6 +1,7 @@
 """Measures Mortise beside stock Slurm, and prints the tables of docs/performance.md."""
 
 import argparse
+from collections.abc import Callable, Iterator
 
 import backlog
 import books
@@ -10,12 +11,14 @@ import fill
 import replay
 from rig import Row
 
-PARTS = {"commands": commands.measure, "submissions": controller.submissions,
-         "job-submit": controller.time_inside, "launch": controller.launch,
-         "funds": controller.funded_start, "growth": controller.growth, "daemon": backlog.measure,
-         "balance": books.balance, "tree": books.tree, "statement": books.statement,
-         "fill": fill.measure, "simulate": replay.speed}
-GAINS = {"trace": replay.trace, "mixes": replay.mixes}
+Parts = dict[str, Callable[[float], Iterator[object]]]
+PARTS: Parts = {
+    "commands": commands.measure, "submissions": controller.submissions,
+    "job-submit": controller.time_inside, "launch": controller.launch,
+    "funds": controller.funded_start, "growth": controller.growth, "daemon": backlog.measure,
+    "balance": books.balance, "tree": books.tree, "statement": books.statement,
+    "fill": fill.measure, "simulate": replay.speed}
+GAINS: Parts = {"trace": replay.trace, "mixes": replay.mixes}
 
 
 def main() -> None:

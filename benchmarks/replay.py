@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from fill import Fleet
-from harness import EXAMPLES, MORTISE, clean_environment, hosts, scratch_folder
+from harness import EXAMPLES, MORTISE, clean_environment, hosts, scratch_folder, slurm_release
 from histories import DAY, HOUR, Kind, PastJob, as_sacct, from_mix, from_trace
 from rig import Row
-from stock import slurm_release
 
 Outcome = dict[str, Any]
 Sizes = dict[str, tuple[int, int, int]]  # by node: cores, MiB and GPUs

@@ -15,6 +15,7 @@ constexpr std::size_t most_blocked = 32; // lifted though they cannot start, for
 constexpr std::size_t most_misses = 1000;
 constexpr std::size_t most_in_advance = 4;
 
+constexpr std::int64_t largest_factor = 2'000'000'000;
 constexpr std::size_t most_plain = 100; // as many as Slurm's main scheduler looks at
 
 /// A job passes those of a lower tier, if it may.
@@ -28,12 +29,14 @@ struct Entry {
     const WaitingJob* job = nullptr;
     Standing standing;
     std::int64_t own_priority = 0; ///< without any factor
-    std::int64_t place = 0;        ///< the same, for the order
     bool has_devices = false;
     bool is_overdue = false;
     Tier tier = Tier::level;
     std::optional<bool> is_within_kept; ///< once that is known
     std::int64_t factor = factor_of(standing);
+
+    [[nodiscard]] std::int64_t priority() const { return own_priority + factor; }
+    [[nodiscard]] std::int64_t lift() const { return factor - factor_of(standing); }
 
     /// A job may not delay one ahead of it that has more.
     [[nodiscard]] auto precedence() const {
@@ -125,6 +128,38 @@ void lift_in_advance(const ShapeIndex& index, std::span<Entry* const> line) {
             entry->tier = Tier::lifted;
 }
 
+/// The jobs that could start beside kept cores, in the site's order.
+struct Lines {
+    Line all;
+    Line plain;
+    Line with_devices;
+
+    Lines(const ShapeIndex& index, const QueueState& state, std::vector<Entry>& entries) {
+        std::unordered_set<std::string_view> in_service;
+        for (const NodeLoad& node : state.nodes)
+            in_service.insert(node.name);
+        for (Entry& entry : entries)
+            if (entry.job->eligible && !entry.standing.is_spent &&
+                runs_beside_kept(index, entry.job->request->queues) &&
+                names_only(in_service, *entry.job->request)) {
+                all.push_back(&entry);
+                (entry.has_devices ? with_devices : plain).push_back(&entry);
+            }
+    }
+};
+
+void give_tiers(const ShapeIndex& index, const QueueState& state, const Lines& lines) {
+    FreeResources free_resources(index, state.nodes);
+    lift_for_idle_devices(index, lines.with_devices, free_resources);
+    if (lines.plain.empty())
+        return;
+    const Trial first(index, *lines.plain.front()->job->request);
+    if (!free_resources.claim(first.footprint, first.candidates))
+        lift_in_advance(index, lines.with_devices);
+    for (Entry* entry : std::span(lines.plain).first(std::min(lines.plain.size(), most_plain)))
+        entry->tier = Tier::plain;
+}
+
 bool may_pass(const ShapeIndex& index, Entry& entry, Entry& ahead) {
     const bool are_unlike = entry.has_devices != ahead.has_devices;
     const bool has_reason = entry.tier > ahead.tier;
@@ -147,28 +182,48 @@ void move_up(const ShapeIndex& index, Line& line) {
     }
 }
 
-/// The least that puts the line in its order. One that is raised further already is left so, which
-/// saves most updates, unless that takes it above a job that it may not delay.
-void raise_into_order(const Line& line) {
+/// For each job, the lowest priority among those ahead that it may not delay.
+std::vector<std::int64_t> ceilings_of(const Line& line) {
     std::vector<std::int64_t> ceilings;
+    ceilings.reserve(line.size());
     std::map<decltype(Entry{}.precedence()), std::int64_t> lowest;
     for (const Entry* entry : line) {
-        std::int64_t& ceiling = ceilings.emplace_back(INT32_MAX);
+        std::int64_t& ceiling = ceilings.emplace_back(largest_factor);
         for (auto above = lowest.upper_bound(entry->precedence()); above != lowest.end(); ++above)
             ceiling = std::min(ceiling, above->second);
-        lowest[entry->precedence()] = entry->own_priority + entry->factor;
+        lowest[entry->precedence()] = entry->priority();
     }
-    for (std::size_t position = line.size(); position-- > 1;) {
-        const Entry& behind = *line[position];
-        Entry& entry = *line[position - 1];
-        // Among equals, Slurm takes the older first.
-        const std::int64_t needed = behind.own_priority + behind.factor +
-                                    (entry.job->id < behind.job->id ? 0 : 1) - entry.own_priority;
-        if (entry.job->is_fixed || needed <= entry.factor)
+    return ceilings;
+}
+
+/// Gives each job the least that puts the line in its order, or what it has if that will do too,
+/// which saves most updates. Slurm works out a job's age anew when its factor changes, so a job is
+/// lifted no less than those of its kind behind it, and changes when one of them rises.
+void raise_into_order(const Line& line) {
+    const std::vector<std::int64_t> ceilings = ceilings_of(line);
+    std::array<std::int64_t, 2> lifts{};
+    std::array<const Entry*, 2> risen{};
+    for (std::size_t position = line.size() - 1; position-- > 0;) {
+        const Entry& behind = *line[position + 1];
+        Entry& entry = *line[position];
+        const WaitingJob& job = *entry.job;
+        const std::size_t kind = entry.has_devices ? 1 : 0;
+        if (job.is_fixed)
             continue;
-        const bool may_stay =
-            entry.job->factor >= needed && entry.job->priority < ceilings[position - 1];
-        entry.factor = may_stay ? entry.job->factor : std::min<std::int64_t>(needed, INT32_MAX - 4);
+        // Among equals, Slurm takes the older first.
+        const std::int64_t needed =
+            behind.priority() + (job.id < behind.job->id ? 0 : 1) - entry.own_priority;
+        const std::int64_t most = std::max(needed, ceilings[position] - 1 - entry.own_priority);
+        const std::int64_t least = std::clamp(entry.factor + lifts.at(kind), needed, most);
+        if (least <= entry.factor)
+            continue;
+        const bool is_stale =
+            risen.at(kind) != nullptr && risen.at(kind)->own_priority != entry.own_priority;
+        entry.factor =
+            std::min(std::clamp(job.factor + (is_stale ? 1 : 0), least, most), largest_factor);
+        lifts.at(kind) = entry.lift();
+        if (entry.factor > job.factor)
+            risen.at(kind) = &entry;
     }
 }
 
@@ -190,70 +245,36 @@ bool Ranker::Head::is_overdue(const WaitingJob& job, const QueueState& state) {
            state.now >= since_ + longest_patience.count();
 }
 
-std::int64_t Ranker::comparable_priority(const WaitingJob& job, std::int64_t own,
-                                         std::unordered_map<std::uint32_t, Before>& still_true) {
-    const auto known = before_.find(job.id);
-    if (known == before_.end() || known->second.factor != job.factor ||
-        known->second.priority.value_or(job.priority) != job.priority)
-        return own;
-    still_true[job.id] = {known->second.own_priority, job.factor, job.priority};
-    return known->second.own_priority;
-}
-
 std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state,
                                           const Standings& standings) {
     std::vector<Entry> entries;
     entries.reserve(state.jobs.size());
-    std::unordered_map<std::uint32_t, Before> still_true;
     for (const WaitingJob& job : state.jobs) {
         const auto known = standings.find(job.id);
-        const std::int64_t own = own_priority_of(job);
-        entries.push_back({&job, known == standings.end() ? Standing{} : known->second, own,
-                           comparable_priority(job, own, still_true), wants_devices(*job.request)});
+        entries.push_back({&job, known == standings.end() ? Standing{} : known->second,
+                           own_priority_of(job), wants_devices(*job.request)});
     }
-    before_ = std::move(still_true);
     std::ranges::sort(entries, {}, [](const Entry& entry) {
-        return std::pair(-entry.place - entry.factor, entry.job->id);
+        return std::pair(-entry.priority(), entry.job->id);
     });
 
-    std::unordered_set<std::string_view> in_service;
-    for (const NodeLoad& node : state.nodes)
-        in_service.insert(node.name);
-    Line all;
-    Line plain;
-    Line with_devices;
-    for (Entry& entry : entries)
-        if (entry.job->eligible && !entry.standing.is_spent &&
-            runs_beside_kept(index, entry.job->request->queues) &&
-            names_only(in_service, *entry.job->request)) {
-            all.push_back(&entry);
-            (entry.has_devices ? with_devices : plain).push_back(&entry);
-        }
-    if (!with_devices.empty()) {
-        with_devices.front()->is_overdue =
-            device_head_.is_overdue(*with_devices.front()->job, state);
-        FreeResources free_resources(index, state.nodes);
-        lift_for_idle_devices(index, with_devices, free_resources);
-        if (!plain.empty()) {
-            plain.front()->is_overdue = plain_head_.is_overdue(*plain.front()->job, state);
-            const Trial first(index, *plain.front()->job->request);
-            if (!free_resources.claim(first.footprint, first.candidates))
-                lift_in_advance(index, with_devices);
-        }
-        for (Entry* entry : std::span(plain).first(std::min(plain.size(), most_plain)))
-            entry->tier = Tier::plain;
-        move_up(index, all);
-        raise_into_order(all);
+    Lines lines(index, state, entries);
+    if (!lines.with_devices.empty()) {
+        Entry& first = *lines.with_devices.front();
+        first.is_overdue = device_head_.is_overdue(*first.job, state);
+        if (!lines.plain.empty())
+            lines.plain.front()->is_overdue =
+                plain_head_.is_overdue(*lines.plain.front()->job, state);
+        give_tiers(index, state, lines);
+        move_up(index, lines.all);
+        raise_into_order(lines.all);
     }
 
     std::vector<FactorChange> rises;
     std::vector<FactorChange> falls;
     for (const Entry& entry : entries)
-        if (const WaitingJob& job = *entry.job; entry.factor != job.factor && !job.is_fixed) {
+        if (const WaitingJob& job = *entry.job; entry.factor != job.factor && !job.is_fixed)
             (entry.factor > job.factor ? rises : falls).push_back({job.id, entry.factor});
-            if (job.priority > 1)
-                before_[job.id] = {entry.place, entry.factor};
-        }
     rises.insert(rises.end(), falls.rbegin(), falls.rend());
     return rises;
 }

@@ -56,20 +56,8 @@ private:
         std::int64_t since_ = 0;
     };
 
-    /// Slurm works out a job's age anew when its factor changes, and that of the others only every
-    /// few minutes. Until then it is compared with them by the priority that it had before.
-    struct Before {
-        std::int64_t own_priority = 0;
-        std::int64_t factor = 0;               ///< that it was given
-        std::optional<std::uint32_t> priority; ///< that it then had
-    };
-
-    std::int64_t comparable_priority(const WaitingJob& job, std::int64_t own,
-                                     std::unordered_map<std::uint32_t, Before>& still_true);
-
     Head plain_head_;
     Head device_head_;
-    std::unordered_map<std::uint32_t, Before> before_;
 };
 
 } // namespace mortise

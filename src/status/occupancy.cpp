@@ -106,6 +106,12 @@ void judge_idle_devices(NodeUse& node) {
     }
 }
 
+void follow_queue(NodeUse& node, const Queue& queue) {
+    node.share = queue.share;
+    if (!node.kept && queue.keep && queue.keep->cores > 0)
+        node.kept = queue.keep;
+}
+
 } // namespace
 
 bool NodeUse::is_empty() const {
@@ -144,11 +150,8 @@ std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
         by_name[node.status.name] = &node;
 
     for (const Queue& queue : site.queues)
-        for (const std::string& name : queue.nodes) {
-            by_name.at(name)->share = queue.share;
-            if (auto& kept = by_name.at(name)->kept; !kept && queue.keep && queue.keep->cores > 0)
-                kept = queue.keep;
-        }
+        for (const std::string& name : queue.nodes)
+            follow_queue(*by_name.at(name), queue);
     for (const NodeStatus& status : snapshot.nodes)
         if (by_name.contains(status.name))
             by_name.at(status.name)->status = status;

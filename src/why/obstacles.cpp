@@ -48,6 +48,8 @@ public:
 
 private:
     void add(const char* cause, const std::string& text, std::vector<const Job*> holders = {}) {
+        if (const std::string_view kind = cause; kind == "kept" || kind == "memory")
+            holders.insert(holders.end(), node_->suspended.begin(), node_->suspended.end());
         std::ranges::sort(holders, {},
                           [](const Job* job) { return std::pair(end_of(job), job->id); });
         holders.erase(std::unique(holders.begin(), holders.end()), holders.end());
@@ -64,7 +66,7 @@ private:
     }
 
     [[nodiscard]] std::vector<const Job*> all_holders() const {
-        std::vector<const Job*> jobs = node_->suspended;
+        std::vector<const Job*> jobs;
         for (const BlockUse& block : node_->blocks)
             std::ranges::transform(block.holders, std::back_inserter(jobs), &Holder::job);
         return jobs;

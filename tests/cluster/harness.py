@@ -1,6 +1,7 @@
 """Private clusters as test fixtures, driven through the commands that users have."""
 
 import contextlib
+import functools
 import os
 import pty
 import pwd
@@ -70,6 +71,13 @@ def execute(command: Command, check: bool = True, env: dict[str, str] | None = N
 
 def mortise(*arguments: object, **options: Any) -> Result:
     return execute([MORTISE, *arguments], **options)
+
+
+@functools.cache
+def slurm_release() -> tuple[int, ...]:
+    version = execute(["slurmd", "-V"],
+                      env=clean_environment(PATH="/usr/sbin:" + os.environ["PATH"]))
+    return tuple(int(part) for part in version.stdout.split()[1].split(".")[:2])
 
 
 def wait_until(condition: Callable[[], Value], what: str | Callable[[], object],

@@ -2,7 +2,6 @@
 its munged and its daemons, and Mortise installed but not configured."""
 
 import contextlib
-import functools
 import os
 import shlex
 import subprocess
@@ -10,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Cluster, clean_environment, execute, scratch_folder, wait_until
+from harness import (BUILD, Cluster, clean_environment, execute, scratch_folder, slurm_release,
+                     wait_until)
 
 needs_namespaces = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for namespaces")
 SYSTEMCTL = Path(__file__).with_name("systemctl")
@@ -59,13 +59,6 @@ mkdir /var/spool/slurmd /run/munge /run/slurm /run/mysqld
 echo ready
 while :; do sleep 1000 & wait; done
 """
-
-
-@functools.cache
-def slurm_release():
-    version = execute(["slurmd", "-V"],
-                      env=clean_environment(PATH="/usr/sbin:" + os.environ["PATH"]))
-    return tuple(int(part) for part in version.stdout.split()[1].split(".")[:2])
 
 
 class Host(Cluster):

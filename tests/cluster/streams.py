@@ -5,9 +5,8 @@ import random
 import time
 from dataclasses import dataclass
 
-from harness import DEADLINE
+from harness import DEADLINE, slurm_release
 from shapes import Need, misplacements
-from stock import slurm_release
 
 JOBS_PER_ROUND = 25
 MOST_WAITING = 20

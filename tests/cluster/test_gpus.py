@@ -6,8 +6,7 @@ import shutil
 
 import pytest
 
-from harness import BUILD, running_cluster, wait_until
-from stock import slurm_release
+from harness import BUILD, running_cluster, slurm_release, wait_until
 
 pytestmark = pytest.mark.by_release
 SHOW = "sh -c 'env | grep -E \"^(CUDA_VISIBLE|ROCR_|HIP_|ZE_|GPU_DEVICE)\" | sort | xargs'"

@@ -5,9 +5,8 @@ from collections import Counter
 
 import pytest
 
-from harness import EXAMPLES, wait_until
+from harness import EXAMPLES, slurm_release, wait_until
 from keeping import NO_RESTRICTED_CORES
-from stock import slurm_release
 
 pytestmark = pytest.mark.by_release
 SITE = EXAMPLES / "keep.toml"

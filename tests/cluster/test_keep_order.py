@@ -3,8 +3,7 @@
 import pytest
 
 from budgeting import ME, report
-from harness import running_cluster, wait_until
-from stock import slurm_release
+from harness import running_cluster, slurm_release, wait_until
 
 pytestmark = pytest.mark.by_release
 SITE = """

@@ -5,9 +5,8 @@ import random
 
 import pytest
 
-from harness import running_cluster
+from harness import running_cluster, slurm_release
 from keeping import SOME_MEMORY, SITES, Ask
-from stock import slurm_release
 
 pytestmark = pytest.mark.by_release
 

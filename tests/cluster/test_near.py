@@ -4,10 +4,9 @@ import random
 
 import pytest
 
-from harness import running_cluster
+from harness import running_cluster, slurm_release
 from parity import everyday_request, totals
 from shapes import Shape, gpus, site_of
-from stock import slurm_release
 
 pytestmark = pytest.mark.by_release
 NODE = Shape("n", 2, 16, gpus=gpus("a100", 0, 0, 1, 1), block_memory=65536, count=2)

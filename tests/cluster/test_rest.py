@@ -9,9 +9,8 @@ import subprocess
 import pytest
 
 from budgeting import Project
-from harness import ordinary_user, wait_until
+from harness import ordinary_user, slurm_release, wait_until
 from shapes import Need, Shape, gpus, misplacements
-from stock import slurm_release
 
 SLURMRESTD = shutil.which("slurmrestd", path=os.environ["PATH"] + ":/usr/sbin")
 pytestmark = [pytest.mark.by_release, pytest.mark.skipif(not SLURMRESTD, reason="needs slurmrestd")]

@@ -21,13 +21,14 @@ def test_a_setting_is_found_once_in_the_files_and_still_in_the_controller():
         conf = cluster.state / "etc/slurm.conf"
         sound = conf.read_text()
         cluster.reconfigure(("=associations", "=associations,nojobs"),
-                            (r"\A", "PriorityWeightAge=2000000000\n"))
+                            (r"\A", "FederationParameters=fed_display\n"))
         assert [what.split(" does not")[0].split(": ")[1] for what in findings(cluster)] == [
-            "PriorityWeightAge=2000000000", "AccountingStorageEnforce=associations,nojobs"]
-        assert findings(cluster)[0].startswith(f"{conf}:1: ")
+            "AccountingStorageEnforce=associations,nojobs", "FederationParameters=fed_display"]
+        assert findings(cluster)[1].startswith(f"{conf}:1: ")
         conf.write_text(sound)
         assert [what.split(" does not")[0] for what in findings(cluster)] == [
-            "slurmctld: AccountingStorageEnforce=nojobs", "slurmctld: PriorityWeightAge=2000000000"]
+            "slurmctld: AccountingStorageEnforce=nojobs",
+            "slurmctld: FederationParameters=fed_display"]
 
 
 def test_what_only_a_running_controller_has():

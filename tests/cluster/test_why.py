@@ -10,8 +10,7 @@ import pytest
 import images
 from budgeting import BUDGETS, GPU, Project
 from cards import put
-from harness import EXAMPLES, running_cluster, wait_until
-from stock import slurm_release
+from harness import EXAMPLES, running_cluster, slurm_release, wait_until
 
 SITE = """
 name = "lab"

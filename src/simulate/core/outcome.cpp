@@ -144,6 +144,7 @@ std::vector<Bill> bills_of(const ShapeIndex& index, const Workload& workload,
             total = capped_sum(total, amount);
         }
     std::vector<Bill> bills;
+    bills.reserve(totals.size());
     for (const auto& [budget, amount] : totals)
         bills.push_back({budget.first, budget.second, index.site().find_pool(budget.second)->unit,
                          in_units(amount)});

@@ -100,7 +100,8 @@ public:
         };
         if (std::ranges::all_of(cells, &std::string::empty) ||
             lower_case(cell("start")) == "start" ||
-            cell("jobid", "jobidraw").find('.') != std::string_view::npos)
+            (cell("jobid", "jobidraw").find('.') != std::string_view::npos &&
+             cell("timelimit", "timelimitraw").empty()))
             return std::nullopt;
         if (cells.size() != width_ && !cells.back().empty() && cells.size() + 1 != width_)
             throw Error("it has {} where the header has {}: leave out columns of free text, such "

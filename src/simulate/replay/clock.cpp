@@ -32,12 +32,12 @@ bool has_busy_thread(pid_t process) {
         opendir(fmt::format("/proc/{}/task", process).c_str()), closedir);
     if (!threads)
         throw Error("a daemon has ended");
+    const int folder = checked(dirfd(threads.get()), "list threads");
     while (const dirent* thread = readdir(threads.get())) {
         if (thread->d_name[0] == '.')
             continue;
-        const Descriptor file(openat(dirfd(threads.get()),
-                                     fmt::format("{}/stat", thread->d_name).c_str(),
-                                     O_RDONLY | O_CLOEXEC));
+        const Descriptor file(
+            openat(folder, fmt::format("{}/stat", thread->d_name).c_str(), O_RDONLY | O_CLOEXEC));
         std::array<char, 64> buffer{};
         const ssize_t size = read(file.number(), buffer.data(), buffer.size());
         const std::string_view head(buffer.data(),

@@ -33,7 +33,7 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes) 
 
     // libslurm prints a plugin's reason for a refusal, and returns only a code.
     const MemoryFile said;
-    const Descriptor own_errors(dup(STDERR_FILENO));
+    const Descriptor own_errors(checked(dup(STDERR_FILENO), "keep the standard error"));
     dup2(said.number(), STDERR_FILENO);
     resource_allocation_response_msg_t* raw = nullptr;
     const int status = slurm_allocate_resources(job.get(), &raw);

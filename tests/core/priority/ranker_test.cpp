@@ -61,7 +61,7 @@ TEST_F(SiteFactors, LiftsOneJobForEachIdleDeviceInTheSitesOrderAndNoFurther) {
     add({gpu}, 20);
     add({card});
     EXPECT_THAT(order(), ElementsAre(3, 4, 5, 1, 2));
-    EXPECT_EQ(state.jobs[2].priority, state.jobs[0].priority + 1);
+    EXPECT_EQ(state.jobs[4].priority, state.jobs[0].priority + 1);
     EXPECT_EQ(state.jobs[0].factor, usual_factor);
 }
 
@@ -109,13 +109,13 @@ TEST_F(SiteFactors, ALargeJobIsNotPassedButAHeldOneIs) {
     EXPECT_THAT(order(), ElementsAre(3, 4, 1, 2));
 }
 
-TEST_F(SiteFactors, AJobWhoseAgeIsRefreshedGainsNothingOnThoseLiftedBefore) {
+TEST_F(SiteFactors, ANewcomerRefreshesTheAgeOfThoseLiftedBefore) {
     add({}, 100);
     add({gpu}, 50);
     EXPECT_THAT(order(), ElementsAre(2, 1));
-    add({gpu}, 40);
-    own[3] += 30; // which Slurm counts at its next change
-    apply(ranker.changes(index, state));
+    add({gpu}, 49);
+    own[2] += 30; // which Slurm counts only at a job's next change
+    own[3] += 30;
     EXPECT_THAT(order(), ElementsAre(2, 3, 1));
 }
 
