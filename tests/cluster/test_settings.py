@@ -23,8 +23,8 @@ def test_a_setting_is_found_once_in_the_files_and_still_in_the_controller():
         cluster.reconfigure(("=associations", "=associations,nojobs"),
                             (r"\A", "FederationParameters=fed_display\n"))
         assert [what.split(" does not")[0].split(": ")[1] for what in findings(cluster)] == [
-            "AccountingStorageEnforce=associations,nojobs", "FederationParameters=fed_display"]
-        assert findings(cluster)[1].startswith(f"{conf}:1: ")
+            "FederationParameters=fed_display", "AccountingStorageEnforce=associations,nojobs"]
+        assert findings(cluster)[0].startswith(f"{conf}:1: ")
         conf.write_text(sound)
         assert [what.split(" does not")[0] for what in findings(cluster)] == [
             "slurmctld: AccountingStorageEnforce=nojobs",
