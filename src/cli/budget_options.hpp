@@ -90,8 +90,8 @@ inline void add_budget_changes(CLI::App& app, BudgetOptions& options) {
     grant->callback([&] { grant_command(options); });
 
     auto* transfer = app.add_subcommand("transfer", "Move a part of a budget to another project");
-    transfer->add_option("from", options.project)->required();
-    transfer->add_option("to", options.receiver)->required();
+    transfer->add_option("giver", options.project)->required();
+    transfer->add_option("receiver", options.receiver)->required();
     transfer->add_option("pool", options.pool)->required();
     transfer->add_option("amount", options.amount)->required();
     add_period(transfer, options);
