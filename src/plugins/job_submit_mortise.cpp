@@ -92,6 +92,10 @@ public:
         JobRecord record{{.layout = plan.layout}};
         if (policy_for(*index_, request) != Policy::none)
             record.submitted.request = request;
+        // Later releases list it with a guess at its nodes, which would change its price.
+        else if (site().has_budgets() &&
+                 ((job.num_tasks != NO_VAL && job.num_tasks > 1) || job.tres_per_job != nullptr))
+            record.submitted.request = slurm::read_request(job);
         const Standing standing = site().has_budgets() ? admit(job, record) : Standing{};
         record.has_fixed_priority =
             site().needs_daemon() && slurm::fixes_priority(job) && slurm::is_operator(job.user_id);

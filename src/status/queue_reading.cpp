@@ -1,5 +1,6 @@
 #include "status/queue_reading.hpp"
 
+#include "request/node_demand.hpp"
 #include "status/job_layout.hpp"
 #include "submit/record.hpp"
 #include "util/strings.hpp"
@@ -124,8 +125,16 @@ void QueueReading::add(const Job& job) {
     JobRecord record = read_record(job.admin_comment);
     const unsigned blocks =
         job.waits() ? blocks_of_job(waiting.back().request, record.submitted.layout) : 0;
-    live.push_back(live_job(job, priced_jobs_.intern(kind, priced_job_of(job, blocks, queues_)),
-                            std::move(record.funding)));
+    PricedJob priced = priced_job_of(job, blocks, queues_);
+    if (const auto& stored = record.submitted.request;
+        stored && job.waits() && job.restarts == 0 &&
+        policy_for(*index_, job.request) == Policy::none) {
+        priced.request = completed(*stored, settings_for(queues_, job.request.queues));
+        priced.request.queues = job.request.queues;
+        priced.cpus = std::max(stored->bare_cpus, implied_cpus(*stored));
+    }
+    live.push_back(
+        live_job(job, priced_jobs_.intern(kind, std::move(priced)), std::move(record.funding)));
 }
 
 std::vector<NodeLoad> loads_of(const std::vector<NodeStatus>& nodes) {

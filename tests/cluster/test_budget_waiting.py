@@ -171,4 +171,5 @@ def test_scrontab_runs_only_while_it_is_paid_for(cluster):
     finally:
         cluster.run("scrontab -r")
     (cluster.folder / "table").write_text(f"#SCRON -A {project.name} -t 600\n* * * * * true\n")
-    assert "needs 10 core-hours" in failure(cluster, "scrontab table")
+    refusal = cluster.run("scrontab table", check=False)
+    assert refusal.returncode != 0 and "needs 10 core-hours" in refusal.stdout

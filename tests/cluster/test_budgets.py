@@ -223,6 +223,8 @@ def test_the_hold_covers_what_slurm_allocates(cluster):
         most = project.estimate(options)
         job = project.submit(f"--hold {options}")
         assert project.figures("held") == most, options
+        wait_until(project.states, "the daemon does not list it")
+        assert project.figures("held") == most, options
         cluster.run(f"scontrol release {job}")
         wait_until(lambda: cluster.lines("squeue -h -t running"), f"{options} does not start")
         for running in cluster.jobs().values():

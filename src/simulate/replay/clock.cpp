@@ -72,7 +72,8 @@ SharedClock* make_shared_clock(const std::filesystem::path& file) {
                         descriptor.number(), 0);
     checked(memory == MAP_FAILED ? -1 : 0, "map " + file.string());
     return new (memory) SharedClock{
-        std::chrono::floor<Moment>(std::chrono::system_clock::now().time_since_epoch())};
+        std::chrono::floor<Moment>(std::chrono::system_clock::now().time_since_epoch()) +
+        head_start};
 }
 
 } // namespace

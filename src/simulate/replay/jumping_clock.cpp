@@ -34,6 +34,8 @@ SharedClock& shared() {
     return *clock;
 }
 
+thread_local bool has_no_time = false;
+
 Moment moment_of(const timespec& time) {
     return std::chrono::seconds(time.tv_sec) +
            std::chrono::ceil<Moment>(std::chrono::nanoseconds(time.tv_nsec));
@@ -137,7 +139,7 @@ int gettimeofday(timeval* time, void* /*zone*/) noexcept {
 }
 
 time_t time(time_t* seconds) noexcept {
-    const time_t now = shared().now.load() / 1s;
+    const time_t now = has_no_time ? 0 : shared().now.load() / 1s;
     return seconds != nullptr ? *seconds = now : now;
 }
 
@@ -161,9 +163,14 @@ int usleep(useconds_t microseconds) {
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
                            const timespec* time) {
+    if (has_no_time)
+        return pthread_cond_wait(condition, mutex);
     const Moment deadline = moment_of(*time);
-    if (deadline < std::chrono::years(30)) // since the machine started, then
-        return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, time);
+    // From 24.05, Slurm times its connections by clocks that stay real.
+    if (deadline < shared().now.load() - head_start / 2)
+        return pthread_cond_clockwait(
+            condition, mutex, deadline < std::chrono::years(30) ? CLOCK_MONOTONIC : CLOCK_REALTIME,
+            time);
     return alarms().wait(condition, mutex,
                          Wait(deadline, sleeper_for(deadline - shared().now.load())));
 }
@@ -179,12 +186,12 @@ int ppoll(pollfd* watched, nfds_t count, const timespec* patience, const sigset_
     return poll(watched, count, 0);
 }
 
-/// slurmctld would save all its jobs after each jump, for nobody. To that thread the disk hangs.
+/// slurmctld would save all its jobs after each jump, for nobody. For the thread that does so, time
+/// stops at its first save.
 int fsync(int /*descriptor*/) {
     std::array<char, 16> name{};
     pthread_getname_np(pthread_self(), name.data(), name.size());
-    while (std::string_view(name.data()) == "sstate")
-        pause();
+    has_no_time = std::string_view(name.data()) == "sstate";
     return 0;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

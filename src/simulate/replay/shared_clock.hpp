@@ -26,6 +26,9 @@ enum class Sleeper {
     daemon
 };
 
+/// A replay begins this far in the future, so that its moments can be told from the real clock's.
+inline constexpr Moment head_start = std::chrono::days(364);
+
 /// A sleep that is shorter is brief.
 inline constexpr Moment shortest_loop = std::chrono::milliseconds(100);
 
