@@ -43,6 +43,7 @@ KEEP_MIXES = {"CPU backlog": (Kind(60, CPU_JOBS), Kind(15, (1,), 1)),
               (Kind(25, CPU_JOBS), Kind(2, (1,), 1), Kind(90, (1,), borrows=True))}
 BLOCK_MIXES = {"Socket-sized jobs": (Kind(6, (8, 10)), Kind(18, (6, 8, 10), 1)),
                "Small jobs": (Kind(24, (1, 2, 4)), Kind(16, (2, 4), 1))}
+SMALL_KEEP = 'keep = { cores = 3, memory = "8GiB" }'
 MIX_SPAN = 10 * HOUR
 
 
@@ -147,8 +148,7 @@ def trace(scale: float) -> Iterator[str]:
         advice = trial(0.65, 7 * scale).advice()
         if "[[nodes]]" not in advice:
             yield f"| A week of the trace | {advice.strip('# ').split('.')[0]} |"
-            advice = (f'[[nodes]]\nnames = "{",".join(fleet.sizes)}"\n'
-                      'keep = { cores = 3, memory = "8GiB" }\n')
+            advice = f'[[nodes]]\nnames = "{",".join(fleet.sizes)}"\n{SMALL_KEEP}\n'
         yield from compared({f"Trace, load {load:.0%}": trial(load, 30 * scale)
                              for load in (0.5, 0.65, 0.8)}, advice)
 
@@ -179,9 +179,9 @@ def speed(scale: float) -> Iterator[Row]:
     fleet = Fleet(40)
     seconds = []
     with scratch_folder() as folder:
-        site = written(folder / "site.toml", fleet.site("keep = { cores = 4 }"))
+        site = written(folder / "site.toml", fleet.site(SMALL_KEEP))
         for days in (3 * scale, 30 * scale):
-            jobs = from_trace(fleet, round(10_000 * days / 30), days * DAY, 0.5)
+            jobs = from_trace(fleet, round(10_000 * days / 30), days * DAY, 0.65)
             history = written(folder / "history", as_sacct(jobs, days * DAY, lambda job: "all"))
             start = time.perf_counter()
             mortise("simulate", history, "--site", site)
