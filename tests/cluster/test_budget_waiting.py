@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from budgeting import BUDGETS, GPU, Project, failure, needs_root, report, starts_in_sacct
+from budgeting import BUDGETS, GPU, Project, needs_root, report, starts_in_sacct
 from harness import as_user, wait_until
 
 SITE = BUDGETS
