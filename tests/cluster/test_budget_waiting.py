@@ -172,4 +172,5 @@ def test_scrontab_runs_only_while_it_is_paid_for(cluster):
         cluster.run("scrontab -r")
     (cluster.folder / "table").write_text(f"#SCRON -A {project.name} -t 600\n* * * * * true\n")
     refusal = cluster.run("scrontab table", check=False)
-    assert refusal.returncode != 0 and "needs 10 core-hours" in refusal.stdout
+    assert refusal.returncode != 0 and "violates accounting" in refusal.stdout
+    assert "needs 10 core-hours" in cluster.log_of("slurmctld")  # which scrontab does not show
