@@ -131,6 +131,7 @@ void QueueReading::add(const Job& job) {
         policy_for(*index_, job.request) == Policy::none) {
         priced.request = completed(*stored, settings_for(queues_, job.request.queues));
         priced.request.queues = job.request.queues;
+        priced.request.excluded_nodes = job.request.excluded_nodes; // with those of a spent pool
         priced.cpus = std::max(stored->bare_cpus, implied_cpus(*stored));
     }
     live.push_back(

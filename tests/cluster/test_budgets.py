@@ -250,3 +250,11 @@ def test_holds_made_anew_from_slurms_list_are_those_of_admission(cluster):
     cluster.end("mortised")
     cluster.run("mortise up")
     assert project.figures("held") == admitted
+
+
+def test_a_job_of_several_tasks_is_not_priced_for_nodes_that_it_is_kept_off(cluster):
+    project = Project(cluster, cpu=1000)
+    job = project.submit("--exclusive -n2 --begin=now+1hour")
+    wait_until(project.states, "the daemon does not list it")
+    assert [(line["job"], line["pool"], line["state"]) for line in
+            report(cluster, f"holds {project.name}")] == [(str(job), "cpu", "waiting")]
