@@ -53,7 +53,8 @@ add_subdirectory(slurm/compat)
 add_folder(slurm/common WITH_SLURM USES slurm/compat budget/protocol)
 add_folder(slurm/client WITH_SLURM USES slurm/common fpga/node slurmconf status
   LINKS OpenSSL::Crypto PkgConfig::elf
-  APART accounting.cpp card_reports.cpp credential.cpp installation.cpp live_conf.cpp plugin_release.cpp)
+  APART accounting.cpp card_jobs.cpp card_reports.cpp credential.cpp installation.cpp live_conf.cpp
+  plugin_release.cpp)
 target_compile_definitions(mortise_slurm_client PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")

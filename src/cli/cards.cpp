@@ -3,7 +3,7 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
-#include "fpga/node/card_manager.hpp"
+#include "fpga/node/card_node.hpp"
 #include "fpga/node/emulation.hpp"
 #include "site/site_file.hpp"
 
@@ -34,6 +34,7 @@ Json as_json(const std::vector<CardUse>& cards) {
                         {"platform", text_or_null(report.card.shell.platform)},
                         {"afu_id", text_or_null(report.loaded_id)},
                         {"image", text_or_null(report.image)},
+                        {"private", report.is_private},
                         {"temperature", report.temperature ? Json(*report.temperature) : Json()},
                         {"fault", text_or_null(report.fault)},
                         {"job", holder != nullptr ? Json(holder->id) : Json()}});
@@ -53,7 +54,7 @@ Row row_for(const CardUse& use) {
             {report.card.pci},
             {report.card.type},
             {shell.platform.empty() ? shell.text() : shell.platform},
-            {report.image.empty() ? "-" : report.image},
+            {report.shown_image().empty() ? "-" : report.shown_image()},
             {report.temperature ? fmt::format("{} C", *report.temperature) : "-"},
             state};
 }

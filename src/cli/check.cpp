@@ -170,8 +170,10 @@ std::string own_node(const RequiredSettings& required, const std::vector<ConfLin
 void check_hardware(const RequiredSettings& required, const CheckOptions& options,
                     const std::vector<ConfLine>& lines, Findings& findings) {
     const std::string node = options.node.empty() ? own_node(required, lines) : options.node;
+    Source source = options.source;
+    source.kinds = required.site().fpga.kinds;
     if (required.index().shape_of(node) != nullptr)
-        compare_hardware(required, node, cluster_settings(lines), discover(options.source).hardware,
+        compare_hardware(required, node, cluster_settings(lines), discover(source).hardware,
                          findings);
     else if (options.node.empty())
         fmt::print(stderr, "mortise: {} is no node of the site, so no hardware is compared\n",

@@ -23,7 +23,7 @@ struct ReplayOptions {
 void simulate_command(const ReplayOptions& options);
 void advise_command(const ReplayOptions& options);
 
-void discover_command(const Source& source, bool json);
+void discover_command(Source source, const std::filesystem::path& site_file, bool json);
 
 int run_command(const ClusterOptions& options, std::vector<std::string> command);
 void up_command(const ClusterOptions& options);
@@ -41,7 +41,7 @@ void cards_command(bool json);
 void job_cards_command(std::string job, bool json);
 void fault_command(const std::string& node, unsigned index, const std::string& fault);
 
-void inspect_command(const std::string& file, bool json);
+void inspect_command(const std::string& file, const std::filesystem::path& site_file, bool json);
 void add_command(const std::string& name, const std::string& file);
 void list_command(bool json);
 void remove_command(const std::string& name, const std::string& shell);

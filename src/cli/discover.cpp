@@ -42,7 +42,9 @@ Json as_json(const Machine& machine) {
 
 } // namespace
 
-void discover_command(const Source& source, bool json) {
+void discover_command(Source source, const std::filesystem::path& site_file, bool json) {
+    if (!site_file.empty())
+        source.kinds = load_card_kinds(site_file);
     const Machine machine = discover(source);
     for (const std::string& warning : machine.warnings)
         fmt::print(stderr, "mortise: warning: {}\n", warning);
@@ -53,6 +55,10 @@ void discover_command(const Source& source, bool json) {
     fmt::print("{}", format_group({.names = {machine.host}, .hardware = machine.hardware}));
     if (has_socket_with_several_devices(machine.hardware))
         fmt::print("# {}\n", device_blocks_advice);
+    for (const Card& card : machine.cards)
+        if (!card.passing_files.empty())
+            fmt::print("# {} also has {}: add to its files any that is there from each boot on\n",
+                       card.fpga.pci, fmt::join(card.passing_files, ", "));
     for (const Card& card : machine.cards)
         fmt::print("# {} holds {}{}{}\n", card.fpga.pci,
                    card.loaded_id.empty() ? "no known image" : card.loaded_id,

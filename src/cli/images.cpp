@@ -18,7 +18,7 @@ fpga::Store open_store() {
 
 Json as_json(const fpga::Build& build) {
     const fpga::Image& image = build.image;
-    return {{"format", fpga::extension_of(image.format).substr(1)},
+    return {{"format", image.extension.substr(1)},
             {"interface_id", text_or_null(image.target.shell.interface_id)},
             {"platform", text_or_null(image.target.shell.platform)},
             {"afu_id", text_or_null(image.id)},
@@ -31,10 +31,11 @@ Json as_json(const fpga::Build& build) {
 
 } // namespace
 
-void inspect_command(const std::string& file, bool json) {
+void inspect_command(const std::string& file, const std::filesystem::path& site_file, bool json) {
+    const auto kinds = site_file.empty() ? std::vector<CardKind>{} : load_card_kinds(site_file);
     const Json facts = fpga::about_image(file, [&] {
         const Descriptor opened = fpga::open_for_reading(file);
-        const fpga::Image image = fpga::read_image(fpga::Bytes(opened));
+        const fpga::Image image = fpga::read_image(fpga::Bytes(opened), file, kinds);
         return as_json({file, fpga::digest_of(fpga::Bytes(opened)), image});
     });
     if (json) {

@@ -16,6 +16,7 @@ constexpr int usage_status = 2;
 struct FpgaOptions {
     std::string name;
     std::string file;
+    std::string site;
     std::string shell;
     std::string job;
     std::string fault;
@@ -44,7 +45,9 @@ void add_fpga_commands(CLI::App& app, FpgaOptions& options) {
 
     auto* inspect = listing(fpga->add_subcommand("inspect", "Say what an image file is"));
     inspect->add_option("file", options.file)->required();
-    inspect->callback([&] { cli::inspect_command(options.file, options.json); });
+    inspect->add_option("--site", options.site, "Also know the kinds of card that it declares")
+        ->type_name("FILE");
+    inspect->callback([&] { cli::inspect_command(options.file, options.site, options.json); });
 
     auto* add = fpga->add_subcommand("add", "Put an image file in the store, under a name");
     add->add_option("name", options.name)->required();
@@ -214,7 +217,9 @@ int dispatch(int count, char** arguments) {
     auto* discover = app.add_subcommand("discover", "Print this machine as a site-file entry");
     add_source_options(discover, source);
     discover->add_flag("--json", json, "Print JSON");
-    discover->callback([&] { cli::discover_command(source, json); });
+    discover->add_option("--site", cluster.site, "Also find the kinds of card that it declares")
+        ->type_name("FILE");
+    discover->callback([&] { cli::discover_command(source, cluster.site, json); });
 
     cli::ImportOptions import;
     add_import_command(app, import);

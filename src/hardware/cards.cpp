@@ -3,6 +3,7 @@
 #include "util/strings.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <fstream>
@@ -46,6 +47,16 @@ fs::path descend(fs::path folder, std::initializer_list<std::string_view> prefix
     return folder;
 }
 
+/// "8086:bcce", and the same with the subsystem's device: the more telling first.
+std::array<std::string, 2> ids_of(const fs::path& device) {
+    const auto id = [&](const char* name) {
+        const std::string value = lower_case(value_of(device / name));
+        return value.substr(value.find('x') + 1);
+    };
+    const std::string model = id("vendor") + ":" + id("device");
+    return {model + ":" + id("subsystem_device"), model};
+}
+
 std::string type_of(const fs::path& device) {
     static const std::map<std::string, std::string> types{
         {"8086:09c4", "arria10"},        {"8086:0b2b", "stratix10"},  {"8086:0b30", "n3000"},
@@ -54,15 +65,11 @@ std::string type_of(const fs::path& device) {
         {"8086:bcce:17d4", "c6100"},     {"8086:bcce", "agilex"},     {"10ee:5001", "u200"},
         {"10ee:5005", "u250"},           {"10ee:500d", "u280"},       {"10ee:5021", "u50"},
         {"10ee:505d", "u55c"},           {"10ee:503d", "u30"},        {"10ee:5095", "v70"}};
-    const auto id = [&](const char* name) {
-        const std::string value = lower_case(value_of(device / name));
-        return value.substr(value.find('x') + 1);
-    };
-    const std::string model = id("vendor") + ":" + id("device");
-    for (const std::string& key : {model + ":" + id("subsystem_device"), model})
+    const auto ids = ids_of(device);
+    for (const std::string& key : ids)
         if (types.contains(key))
             return types.at(key);
-    return "fpga_" + id("device");
+    return "fpga_" + ids.back().substr(ids.back().find(':') + 1);
 }
 
 Card card_at(const fs::path& link, Driver driver) {
@@ -132,8 +139,8 @@ Card read_intel(const fs::path& root, const fs::path& folder, const fs::path& fm
         const fs::path group = fs::read_symlink(function / "iommu_group", no_iommu).filename();
         const std::string file = "/dev/vfio" / group;
         if (!no_iommu && fs::exists(root / "dev/vfio" / group) &&
-            std::ranges::count(card.fpga.files, file) == 0)
-            card.fpga.files.push_back(file);
+            std::ranges::count(card.passing_files, file) == 0)
+            card.passing_files.push_back(file);
     }
 
     card.fpga.shell.interface_id = normal_id(
@@ -161,10 +168,15 @@ Card read_alveo(const fs::path& root, const fs::path& device) {
     const auto parts = split(card.fpga.pci, ":.");
     for (const auto& [part, shift] : {std::pair(0U, 16U), {1, 8}, {2, 3}, {3, 0}})
         instance += std::stoul(std::string(parts.at(part)), nullptr, 16) << shift;
-    for (const fs::path& node : entries(root / "dev/xfpga", ""))
-        if (std::ranges::count(split(node.filename().string(), "."), fmt::format("u{}", instance)) >
-            0)
-            card.fpga.files.push_back("/dev/xfpga" / node.filename());
+    // The others are an image's monitors and debug bridges.
+    const std::set<std::string_view> of_shell{"dma", "flash", "icap", "mailbox", "xmc"};
+    for (const fs::path& node : entries(root / "dev/xfpga", "")) {
+        const std::string name = node.filename();
+        if (const auto words = split(name, ".");
+            std::ranges::count(words, fmt::format("u{}", instance)) > 0)
+            (of_shell.contains(words.front()) ? card.fpga.files : card.passing_files)
+                .push_back("/dev/xfpga/" + name);
+    }
     for (const fs::path& function : sibling_functions(device))
         if (const std::string number = value_of(function / "instance"); parse_count(number))
             if (fs::exists(root / "dev" / ("xclmgmt" + number)))
@@ -178,16 +190,76 @@ Card read_alveo(const fs::path& root, const fs::path& device) {
     card.loaded_id = normal_id(value_of(device / "xclbinuuid"));
     if (const auto degrees = parse_count(value_of(descend(device, {"xmc.", "xmc_fpga_temp"}))))
         card.temperature = static_cast<unsigned>(*degrees);
-    card.has_errors = is_nonzero(descend(device, {"firewall.", "detected_status"}));
+    card.has_errors = is_nonzero(descend(device, {"firewall.", "detected_status"})) ||
+                      is_nonzero(device / "device_bad_state"); // after a kernel has hung
     if (!is_nonzero(device / "ready") || is_nonzero(device / "dev_offline"))
         card.fault = "is not ready";
     check_ids(card);
     return card;
 }
 
+void add_twin(Card& card, const Card& twin) {
+    card.twins.push_back(twin.fpga.pci);
+    std::ranges::copy(twin.fpga.files, std::back_inserter(card.fpga.files));
+    std::ranges::copy(twin.passing_files, std::back_inserter(card.passing_files));
+    if (twin.loaded_id != card.loaded_id)
+        card.loaded_id += "+" + twin.loaded_id;
+    card.temperature = std::max(card.temperature, twin.temperature);
+    card.has_errors = card.has_errors || twin.has_errors;
+    card.fault = card.fault.empty() ? twin.fault : card.fault;
+}
+
+/// A reset of either FPGA of a U30 takes both. XRT pairs them by their card's serial number.
+void add_alveos(const fs::path& root, std::vector<Card>& cards) {
+    std::map<std::string, std::size_t> by_serial;
+    for (const fs::path& device : entries(root / "sys/bus/pci/drivers/xocl", "")) {
+        if (split(device.filename().string(), ":.").size() != 4 || !fs::exists(device))
+            continue;
+        const Card card = read_alveo(root, device);
+        const std::string serial = value_of(descend(device, {"xmc.", "serial_num"}));
+        if (card.fpga.type == "u30" && !serial.empty() &&
+            !by_serial.emplace(serial, cards.size()).second)
+            add_twin(cards[by_serial[serial]], card);
+        else
+            cards.push_back(card);
+    }
+}
+
+bool is_of_kind(const fs::path& device, const CardKind& kind) {
+    return std::ranges::any_of(ids_of(device), [&](const std::string& id) {
+        return std::ranges::any_of(kind.pci_ids, [&](const std::string& pattern) {
+            return fnmatch(pattern.c_str(), id.c_str(), 0) == 0;
+        });
+    });
+}
+
+/// A declaration goes before a driver that Mortise knows.
+void add_declared(const fs::path& root, const CardKind& kind, std::vector<Card>& cards) {
+    unsigned index = 0;
+    for (const fs::path& device : entries(root / "sys/bus/pci/devices", "")) {
+        if (!is_of_kind(device, kind))
+            continue;
+        Card card = card_at(device, Driver::declared);
+        card.fpga.type = card.fpga.shell.platform = kind.name;
+        card.fpga.vendor = Vendor::other;
+        for (const std::string& file : kind.files)
+            card.fpga.files.push_back(
+                filled_in(file, placeholders_of(root, kind.name, card.fpga.pci, index)));
+        ++index;
+        std::erase_if(cards, [&](const Card& other) { return other.fpga.pci == card.fpga.pci; });
+        cards.push_back(card);
+    }
+}
+
 } // namespace
 
-std::vector<Card> read_cards(const fs::path& root) {
+std::vector<std::string> Card::addresses() const {
+    std::vector<std::string> all = twins;
+    all.insert(all.begin(), fpga.pci);
+    return all;
+}
+
+std::vector<Card> read_cards(const fs::path& root, const std::vector<CardKind>& kinds) {
     std::vector<Card> cards;
     // A region without a management engine is a part of a card, or another of its functions.
     for (const fs::path& region : entries(root / "sys/class/fpga_region", "region"))
@@ -196,10 +268,13 @@ std::vector<Card> read_cards(const fs::path& root) {
     for (const fs::path& device : entries(root / "sys/class/fpga", "intel-fpga-dev."))
         for (const fs::path& fme : entries(device, "intel-fpga-fme."))
             cards.push_back(read_intel(root, device, fme, Driver::intel_fpga));
-    for (const fs::path& device : entries(root / "sys/bus/pci/drivers/xocl", ""))
-        if (split(device.filename().string(), ":.").size() == 4 && fs::exists(device))
-            cards.push_back(read_alveo(root, device));
+    add_alveos(root, cards);
+    for (const CardKind& kind : kinds)
+        add_declared(root, kind, cards);
     std::ranges::sort(cards, {}, [](const Card& card) { return card.fpga.pci; });
+    std::map<std::string, unsigned> counts;
+    for (Card& card : cards)
+        card.index = counts[card.fpga.type]++;
     return cards;
 }
 

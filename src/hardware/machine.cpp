@@ -214,7 +214,7 @@ Machine discover(const Source& source) {
     const fs::path root = source.root.empty() && source.topology.empty() ? "/" : source.root;
     Machine machine{.host = "node1"};
     if (!root.empty())
-        machine.cards = read_cards(root);
+        machine.cards = read_cards(root, source.kinds);
     if (source.root.empty() || !source.topology.empty() ||
         fs::exists(root / "sys/devices/system/cpu/cpu0/topology"))
         read_topology(source, machine);

@@ -10,6 +10,7 @@ namespace mortise {
 struct Source {
     std::filesystem::path root;     ///< stands for "/" when reading /sys and /proc
     std::filesystem::path topology; ///< hwloc XML, in place of the processors and PCI bus
+    std::vector<CardKind> kinds;    ///< of card, beyond those that Mortise knows
 };
 
 struct Machine {

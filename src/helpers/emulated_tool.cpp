@@ -1,5 +1,6 @@
-// Stands in for fpgaconf, fpgainfo, aocl and xbutil on an emulated node, with the same arguments.
-// It runs as ROOT/bin/NAME, works on the tree below ROOT, and notes each call in ROOT/tools.log.
+// Stands in for fpgaconf, fpgainfo and xbutil (xrt-smi) on an emulated node, with the same
+// arguments. It runs as ROOT/bin/NAME, works on the tree below ROOT, and notes each call in
+// ROOT/tools.log.
 #include "fpga/image/image.hpp"
 #include "fpga/node/emulation.hpp"
 #include "hardware/cards.hpp"
@@ -29,19 +30,27 @@ std::string opae_address(const Words& words) {
     return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", part("-S"), part("-B"), part("-D"), part("-F"));
 }
 
-std::string aocl_address(const fs::path& root, const std::string& device) {
-    std::vector<Card> cards = read_cards(root);
-    std::erase_if(cards, [](const Card& card) { return card.fpga.vendor != Vendor::intel; });
-    return cards.at(std::stoul(device.substr(std::string_view("acl").size()))).fpga.pci;
+Card card_with(const fs::path& root, const std::string& pci) {
+    for (const Card& card : read_cards(root))
+        if (std::ranges::count(card.addresses(), pci) > 0)
+            return card;
+    throw Error("there is no card {}", pci);
 }
 
-void load(const fs::path& root, const std::string& pci, const fs::path& file, fpga::Format format) {
-    const fpga::EmulatedCard card(root, pci);
-    const fpga::Image image = fpga::read_image(fpga::Bytes(fpga::open_for_reading(file)));
-    if (image.format != format || file.extension() != fpga::extension_of(format))
-        throw Error("{} is not a {} file", file.string(), fpga::extension_of(format));
-    const std::string fault = card.load_fault();
-    if (fault == "load-fails")
+fpga::Image read_as(const fs::path& file, fpga::Format format) {
+    fpga::Image image = fpga::read_image(fpga::Bytes(fpga::open_for_reading(file)));
+    if (image.format != format || file.extension() != image.extension)
+        throw Error("{} is not a file for this tool", file.string());
+    return image;
+}
+
+/// An image whose bits end in "unloadable" is one that no card takes.
+void load(const fpga::EmulatedCard& card, const fs::path& file, const fpga::Image& image) {
+    const std::string fault = card.tool_fault();
+    const Descriptor opened = fpga::open_for_reading(file);
+    const fpga::Bytes bytes(opened);
+    constexpr std::string_view mark = "unloadable";
+    if (fault == "load-fails" || bytes.text(bytes.size() - mark.size(), mark.size()) == mark)
         throw Error("partial reconfiguration failed");
     if (fault == "load-hangs")
         pause();
@@ -49,23 +58,45 @@ void load(const fs::path& root, const std::string& pci, const fs::path& file, fp
         card.set_loaded_id(image.id);
 }
 
-void act(const fs::path& root, const std::string& tool, const Words& words) {
-    const std::string& verb = words.at(0);
-    if (tool == "fpgaconf") {
-        load(root, opae_address(words), words.back(), fpga::Format::gbs);
-    } else if (tool == "aocl" && verb == "program") {
-        load(root, aocl_address(root, words.at(1)), words.at(2), fpga::Format::aocx);
-    } else if (tool == "xbutil" && verb == "program") {
-        load(root, value_after(words, "-d"), value_after(words, "-u"), fpga::Format::xclbin);
-    } else if (tool == "xbutil" && verb == "reset") {
-        const fpga::EmulatedCard card(root, value_after(words, "-d"));
+/// The driver refuses any image after a kernel has hung, and skips the uuid that it has.
+void program_alveo(const fs::path& root, const std::string& pci, const fs::path& file) {
+    const fpga::Image image = read_as(file, fpga::Format::xclbin);
+    const fpga::EmulatedCard card(root, pci);
+    if (card.is_in_bad_state())
+        throw Error("[xrt-smi] ERROR: Could not program device {}", pci);
+    if (card_with(root, pci).loaded_id != image.id)
+        load(card, file, image);
+    fmt::print("INFO: xrt-smi program succeeded on {}\n", pci);
+}
+
+void reset_alveo(const fs::path& root, const std::string& pci) {
+    const std::string fault = fpga::EmulatedCard(root, pci).tool_fault();
+    if (fault == "reset-hangs")
+        pause();
+    if (fault == "reset-refused") {
+        fmt::print("ERROR: Device or resource busy\nReset failed on Device[{}]\n", pci);
+        return;
+    }
+    for (const std::string& address : card_with(root, pci).addresses()) {
+        const fpga::EmulatedCard card(root, address);
         card.clear_errors();
         card.set_loaded_id(std::string(32, '0'));
-    } else if (tool == "fpgainfo" && verb == "errors" && std::ranges::count(words, "--clear") > 0) {
-        fpga::EmulatedCard(root, opae_address(words)).clear_errors();
-    } else {
-        throw Error("{} {} is not emulated", tool, verb);
     }
+    fmt::print("Successfully reset Device[{}]\n", pci);
+}
+
+void act(const fs::path& root, const std::string& tool, const Words& words) {
+    const std::string& verb = words.at(0);
+    if (tool == "fpgaconf")
+        load({root, opae_address(words)}, words.back(), read_as(words.back(), fpga::Format::gbs));
+    else if (tool == "xbutil" && verb == "program")
+        program_alveo(root, value_after(words, "-d"), value_after(words, "-u"));
+    else if (tool == "xbutil" && verb == "reset")
+        reset_alveo(root, value_after(words, "-d"));
+    else if (tool == "fpgainfo" && verb == "errors" && std::ranges::count(words, "--clear") > 0)
+        fpga::EmulatedCard(root, opae_address(words)).clear_errors();
+    else
+        throw Error("{} {} is not emulated", tool, verb);
 }
 
 } // namespace

@@ -81,10 +81,11 @@ bool wait_until(const std::function<bool()>& condition, std::chrono::millisecond
     return true;
 }
 
-Descriptor try_lock(const std::filesystem::path& file) {
+Descriptor try_lock(const std::filesystem::path& file, Lock kind) {
     Descriptor lock(
         checked(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + file.string()));
-    return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+    const int operation = kind == Lock::shared ? LOCK_SH : LOCK_EX;
+    return flock(lock.number(), operation | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
 }
 
 std::string read_all(int descriptor, std::size_t most_bytes) {

@@ -56,8 +56,10 @@ const Descriptor* wait_for_input(const std::vector<const Descriptor*>& descripto
 /// Polls until `condition` holds. False if `patience` runs out first.
 bool wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience);
 
-/// An exclusive lock on a file, which is made if need be. Empty if somebody else holds it.
-Descriptor try_lock(const std::filesystem::path& file);
+enum class Lock { exclusive, shared };
+
+/// A lock on a file, which is made if need be. Empty if somebody else's is in the way.
+Descriptor try_lock(const std::filesystem::path& file, Lock kind = Lock::exclusive);
 
 /// Up to the end of the input. Throws if that is more than `most_bytes`.
 std::string read_all(int descriptor, std::size_t most_bytes);

@@ -149,12 +149,15 @@ pid_t spawn(const Command& command) {
     become(command.arguments.front(), command.arguments, command.environment);
 }
 
-std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience) {
+std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience,
+                                  const std::function<bool()>& gives_up) {
     int status = 0;
+    bool ended = false;
     const auto has_ended = [&] {
-        return checked(waitpid(child, &status, WNOHANG), "wait for a child") == child;
+        return ended = checked(waitpid(child, &status, WNOHANG), "wait for a child") == child;
     };
-    if (wait_until(has_ended, patience))
+    wait_until([&] { return has_ended() || (gives_up && gives_up()); }, patience);
+    if (ended)
         return shell_status(status);
     kill(-child, SIGKILL);
     kill(child, SIGKILL);

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,9 +36,10 @@ pid_t spawn(const Command& command);
 [[noreturn]] void become(const std::string& program, std::vector<std::string> arguments,
                          const Environment& environment);
 
-/// Waits for one child, and returns its status as a shell would. If `patience` runs out first, it
-/// kills the child with its process group, and returns nothing.
-std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience);
+/// Waits for one child, and returns its status as a shell would. If `patience` runs out or
+/// `gives_up` holds first, it kills the child with its process group, and returns nothing.
+std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience,
+                                  const std::function<bool()>& gives_up = {});
 
 /// Collects every child that has ended, with its status as a shell would report it.
 std::map<pid_t, int> reap_children();

@@ -17,8 +17,11 @@ int mortise_watch_salloc();
 int mortise_check_launch(void* job, bool* takes_time);
 
 // libspank_fpga_impl.so
-int mortise_submit_image(spank_t spank, const char* image, bool is_new_job);
+int mortise_submit_image(spank_t spank, const char* image, unsigned component);
+int mortise_name_step_image(const char* image, unsigned component);
+int mortise_claim_cards(spank_t spank);
 int mortise_prepare_cards(spank_t spank);
 int mortise_prepare_card_task(spank_t spank);
+int mortise_end_card_task(spank_t spank);
 int mortise_release_cards(spank_t spank);
 }

@@ -2,6 +2,7 @@
 #include "hardware/cards.hpp"
 #include "plugins/card_variables.hpp"
 #include "plugins/plugin.hpp"
+#include "site/site_file.hpp"
 #include "slurm/compat/gres.h"
 #include "slurm/hooks/gres_devices.hpp"
 #include "util/strings.hpp"
@@ -19,7 +20,7 @@ namespace {
 struct State {
     std::mutex mutex; ///< for the rest
     slurm::GresDevices devices;
-    std::string cards; ///< a line of "ADDRESS FILE,FILE" for each, by Slurm's index
+    std::string cards; ///< a line of "ADDRESS,ADDRESS FILE,FILE" for each, by Slurm's index
     std::string step_addresses;
 };
 
@@ -38,11 +39,13 @@ int with_state(auto work) {
 }
 
 /// A card's files are all that gres.conf says of it. Whatever precedes their /dev is the root.
-std::string address_of(const std::string& file) {
+std::string addresses_of(const std::string& file) {
     const std::string root = file.substr(0, file.rfind("/dev/"));
-    for (const Card& card : read_cards(root + "/"))
+    FpgaSettings settings;
+    plugin::guarded([&] { settings = load_site(slurm::find_site()).fpga; });
+    for (const Card& card : read_cards(root.empty() ? settings.root : root, settings.kinds))
         if (std::ranges::count(card.fpga.files, file.substr(root.size())) > 0)
-            return card.fpga.pci;
+            return joined(card.addresses(), ",");
     return "unknown";
 }
 
@@ -89,7 +92,7 @@ int gres_p_node_config_load(void* conf_list, void* load_record) {
     return with_state([&](State& known) {
         known.cards.clear();
         for (const auto& files : known.devices.configure(conf_list, load_record, "fpga"))
-            known.cards += fmt::format("{} {}\n", address_of(files.at(0)), fmt::join(files, ","));
+            known.cards += fmt::format("{} {}\n", addresses_of(files.at(0)), fmt::join(files, ","));
     });
 }
 

@@ -9,6 +9,7 @@
 #include "slurm/hooks/job_changes.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
 #include "slurm/hooks/job_funding.hpp"
+#include "slurm/hooks/job_images.hpp"
 #include "slurm/hooks/job_record.hpp"
 #include "slurm/hooks/job_rewrite.hpp"
 #include "slurm/hooks/partitions.hpp"
@@ -76,6 +77,7 @@ public:
     explicit Call(char** message) : message_(message) {}
 
     void submit(job_desc_msg_t& job) {
+        slurm::pass_image_to_leader(job);
         load_site();
         if (site().dry_run) {
             plugin::guarded([&] { rehearse_submission(job); });
@@ -187,6 +189,8 @@ private:
         const Policy policy = policy_for(*index_, request);
         if (policy == Policy::keep || policy == Policy::image)
             metric_ = policy == Policy::keep ? "keep" : "image";
+        if (request.image)
+            slurm::require_dependency(*request.image, job);
         if (policy != Policy::none)
             request = slurm::read_request(job);
         request.queues = queues;

@@ -66,8 +66,7 @@ void read_value(std::string_view text, ImageRequest& image) {
         return part;
     };
     while (!text.empty())
-        image.targets.push_back(
-            {next() == name_of(Vendor::amd) ? Vendor::amd : Vendor::intel, {next(), next()}});
+        image.targets.push_back({vendor_named(next()), {next(), next()}});
 }
 
 } // namespace mortise

@@ -25,8 +25,10 @@ std::vector<Fpga> possible_cards(const Hardware& hardware, const Request& reques
 }
 
 bool may_fit(const ImageRequest& image, const Fpga& card) {
-    return std::ranges::any_of(
-        image.targets, [&](const ImageTarget& target) { return fits(target, card) != false; });
+    return image.targets.empty() ||
+           std::ranges::any_of(image.targets, [&](const ImageTarget& target) {
+               return fits(target, card) != false;
+           });
 }
 
 bool can_load(const Hardware& hardware, const Request& request) {

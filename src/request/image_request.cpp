@@ -28,9 +28,30 @@ std::optional<bool> fits(const ImageTarget& target, const Fpga& card) {
     return std::nullopt;
 }
 
+std::string with_component(std::string images, unsigned component, const std::string& image) {
+    while (std::ranges::count(images, '\t') < component)
+        images += '\t';
+    return images + image;
+}
+
+std::string image_of_component(std::string_view images,
+                               const std::function<unsigned()>& component) {
+    if (images.find('\t') != std::string_view::npos)
+        for (unsigned left = component(); left > 0 && !images.empty(); --left)
+            images.remove_prefix(std::min(images.find('\t'), images.size() - 1) + 1);
+    return std::string(images.substr(0, images.find('\t')));
+}
+
+Error missing_image(const ImageRequest& request, std::string_view option) {
+    return Error("image {}: No such file: correct its name, or add {} for the job that builds it",
+                 quote(request.label), option);
+}
+
 // "key value;" for each item.
 std::string encode(const ImageRequest& request) {
     std::string text = fmt::format("label {};digest {};", as_item(request.label), request.digest);
+    if (request.needs_dependency)
+        text += "missing;";
     for (const ImageTarget& target : request.targets)
         text += fmt::format("{} {} {};", name_of(target.vendor), target.shell.interface_id,
                             as_item(target.shell.platform));
@@ -57,12 +78,14 @@ ImageRequest decode_image_request(std::string_view text) {
             request.label = value;
         else if (key == "digest")
             request.digest = first;
+        else if (key == "missing")
+            request.needs_dependency = true;
         else if (key == "loaded")
             request.loaded_on.push_back(first);
         else if (key == "spare")
             request.spare.push_back({first, parse_count(rest).value_or(0)});
         else
-            request.targets.push_back({key == "amd" ? Vendor::amd : Vendor::intel, {first, rest}});
+            request.targets.push_back({vendor_named(key), {first, rest}});
     }
     return request;
 }

@@ -119,7 +119,8 @@ void make_temporary_folders(const StateDirectory& directory, const Site& site) {
 }
 
 /// Makes the node's devices below `root`, and returns its hardware with their files.
-Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, Hardware hardware) {
+Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, Hardware hardware,
+                         const std::vector<CardKind>& kinds) {
     fs::create_directories(root / "dev");
     for (std::size_t position = 0; position < hardware.gpus.size(); ++position) {
         hardware.gpus[position].file = root / fmt::format("dev/gpu{}", position);
@@ -127,7 +128,7 @@ Hardware emulate_devices(const StateDirectory& directory, const fs::path& root, 
     }
     if (!hardware.fpgas.empty())
         hardware.fpgas =
-            fpga::emulate_cards(root, hardware.fpgas, directory.plugins() / "emulated-tool");
+            fpga::emulate_cards(root, hardware.fpgas, directory.plugins() / "emulated-tool", kinds);
     return hardware;
 }
 
@@ -278,7 +279,8 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     write_file(directory.etc() / "gres.conf", render_gres(site, [&](const std::string& node) {
                    const Hardware& hardware = site.find_group(node)->hardware;
                    return blueprint.emulated
-                              ? emulate_devices(directory, directory.devices() / node, hardware)
+                              ? emulate_devices(directory, directory.devices() / node, hardware,
+                                                site.fpga.kinds)
                               : hardware;
                }));
     return ports;

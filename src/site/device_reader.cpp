@@ -112,6 +112,8 @@ std::vector<Device> read_devices(const Field& list, const Hardware& hardware,
 }
 
 void read_gpu(const Section& entry, Gpu& gpu) {
+    if (gpu.vendor == Vendor::other)
+        entry.find("vendor")->fail("a GPU's vendor is nvidia, amd or intel");
     if (const auto file = entry.find("file"))
         gpu.file = file->parse(plain_path);
     if (const auto index = entry.find("index"))
@@ -123,7 +125,7 @@ void read_card(const Section& entry, Fpga& card) {
     if (!vendor)
         card.vendor = usual_card_vendor(card.type);
     if (card.vendor == Vendor::nvidia)
-        vendor->fail("an FPGA's vendor is intel or amd");
+        vendor->fail("an FPGA's vendor is intel or amd, or other for a kind in [fpga.kinds]");
     if (const auto id = entry.find("interface_id"))
         card.shell.interface_id = id->parse(interface_id);
     if (const auto platform = entry.find("platform"))
@@ -157,26 +159,6 @@ std::set<unsigned> read_os_cores(const Field& field, const Hardware& hardware) {
     if (cores.size() == hardware.all_cores())
         field.fail(fmt::format("{} leaves jobs no core: set fewer aside", quote(as_ranges(cores))));
     return cores;
-}
-
-FpgaSettings read_fpga_settings(const Field& table, const std::filesystem::path& folder) {
-    const Section entry(table, {"user_images", "store", "max_temperature", "load_timeout", "tools",
-                                "spool", "root"});
-    FpgaSettings settings;
-    if (const auto allowed = entry.find("user_images"))
-        settings.user_images = allowed->flag();
-    if (const auto store = entry.find("store"))
-        settings.store = store->path(folder);
-    if (const auto limit = entry.find("max_temperature"))
-        settings.max_temperature = limit->number(30, 150);
-    if (const auto limit = entry.find("load_timeout"))
-        settings.load_timeout = limit->parse(parse_duration);
-    for (const auto& [key, value] :
-         {std::pair("tools", &settings.tools), std::pair("spool", &settings.spool),
-          std::pair("root", &settings.root)})
-        if (const auto path = entry.find(key))
-            *value = path->parse(plain_path);
-    return settings;
 }
 
 } // namespace mortise

@@ -13,7 +13,4 @@ std::vector<Gpu> read_gpus(const Field& list, const Hardware& hardware);
 std::vector<Fpga> read_fpgas(const Field& list, const Hardware& hardware);
 std::set<unsigned> read_os_cores(const Field& field, const Hardware& hardware);
 
-/// The [fpga] table. Its relative paths start at `folder`.
-FpgaSettings read_fpga_settings(const Field& table, const std::filesystem::path& folder);
-
 } // namespace mortise

@@ -101,6 +101,11 @@ std::string Shell::text() const {
     return platform.empty() ? interface_id : interface_id + " (" + platform + ")";
 }
 
+Vendor vendor_named(std::string_view name) {
+    return static_cast<Vendor>(std::find(vendor_names.begin(), vendor_names.end() - 1, name) -
+                               vendor_names.begin());
+}
+
 Vendor usual_card_vendor(std::string_view type) {
     const std::string lower = lower_case(type);
     const bool is_alveo =

@@ -1,6 +1,7 @@
 // The model of a site: its nodes, their hardware, and the queues that share them.
 #pragma once
 
+#include "site/card_kind.hpp"
 #include "site/formula.hpp"
 #include "util/units.hpp"
 
@@ -14,8 +15,9 @@
 
 namespace mortise {
 
-enum class Vendor { nvidia, amd, intel };
-inline constexpr std::array<std::string_view, 3> vendor_names{"nvidia", "amd", "intel"};
+/// The last is that of every card of a kind that the site declares.
+enum class Vendor { nvidia, amd, intel, other };
+inline constexpr std::array<std::string_view, 4> vendor_names{"nvidia", "amd", "intel", "other"};
 
 /// The smallest part of a node that a queue hands to a job.
 enum class Share { cores, blocks, nodes };
@@ -26,6 +28,8 @@ enum class BlockKind { socket, device };
 inline constexpr std::array<std::string_view, 2> block_kind_names{"socket", "device"};
 
 std::string_view name_of(Vendor vendor);
+/// `other` for a name that is none.
+Vendor vendor_named(std::string_view name);
 std::string_view name_of(Share share);
 
 struct Gpu {
@@ -44,7 +48,7 @@ struct Gpu {
 /// The fixed part of a card's logic, for which an image must have been compiled.
 struct Shell {
     std::string interface_id; ///< 32 hex digits; empty if unknown
-    std::string platform;     ///< AMD's name for it; empty if unknown
+    std::string platform;     ///< AMD's name for it, or a declared kind's; empty if unknown
 
     [[nodiscard]] std::string text() const;
     bool operator==(const Shell&) const = default;
@@ -176,6 +180,9 @@ struct FpgaSettings {
     std::string root = "/"; ///< stands for "/" when a node reads /sys and /dev
     unsigned max_temperature = 95;
     std::chrono::seconds load_timeout{120};
+    std::string blank; ///< the image of the store that covers a private design
+    CardCommand clear; ///< for the cards of Intel's and AMD's drivers
+    std::vector<CardKind> kinds;
 
     bool operator==(const FpgaSettings&) const = default;
 };

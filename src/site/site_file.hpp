@@ -29,6 +29,9 @@ Site load_site(const std::filesystem::path& file, const TopologyReader& read_top
 Site parse_site(std::string_view text, const std::filesystem::path& file,
                 const TopologyReader& read_topology = {}, const SlurmReader& read_slurm = {});
 
+/// Reads no more of the file, which need not have its nodes yet.
+std::vector<CardKind> load_card_kinds(const std::filesystem::path& file);
+
 std::string format_group(const NodeGroup& group);
 std::string format_site(const Site& site);
 

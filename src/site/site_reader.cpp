@@ -1,5 +1,6 @@
 #include "os/text_file.hpp"
 #include "site/device_reader.hpp"
+#include "site/fpga_reader.hpp"
 #include "site/from_slurm.hpp"
 #include "site/keep_reader.hpp"
 #include "site/limits.hpp"
@@ -120,6 +121,15 @@ void read_times(const Section& entry, Queue& queue) {
         queue.default_walltime = queue.max_walltime;
 }
 
+Section top_section(const Field& root) {
+    return {root, {"name", "dry_run", "from_slurm", "nodes", "queues", "pools", "fpga", "daemon"}};
+}
+
+std::string site_text_of(const fs::path& file) {
+    const std::string text = read_file(file, largest_file);
+    return is_mortise_conf(text) ? site_text_in(text) : text;
+}
+
 class SiteReader {
 public:
     SiteReader(fs::path folder, TopologyReader read_topology, SlurmReader read_slurm)
@@ -127,8 +137,7 @@ public:
           read_slurm_(std::move(read_slurm)) {}
 
     Site read(const Field& root) {
-        const Section top(
-            root, {"name", "dry_run", "from_slurm", "nodes", "queues", "pools", "fpga", "daemon"});
+        const Section top = top_section(root);
         const auto from_slurm = top.find("from_slurm");
         const bool asks_slurm = from_slurm ? from_slurm->flag() : top.items("nodes").empty();
         if (asks_slurm && read_slurm_)
@@ -145,6 +154,7 @@ public:
             site.dry_run = dry_run->flag();
         if (const auto fpga = top.find("fpga"))
             site.fpga = read_fpga_settings(*fpga, folder_);
+        assign_card_kinds(root, site);
         if (const auto daemon = top.find("daemon"))
             site.daemon = read_daemon_settings(*daemon, folder_);
         std::vector<Section> queues;
@@ -349,9 +359,13 @@ Site parse_site(std::string_view text, const fs::path& file, const TopologyReade
 
 Site load_site(const fs::path& file, const TopologyReader& read_topology,
                const SlurmReader& read_slurm) {
-    const std::string text = read_file(file, largest_file);
-    return parse_site(is_mortise_conf(text) ? site_text_in(text) : text, file, read_topology,
-                      read_slurm);
+    return parse_site(site_text_of(file), file, read_topology, read_slurm);
+}
+
+std::vector<CardKind> load_card_kinds(const fs::path& file) {
+    const toml::table root = parse_toml(site_text_of(file), file);
+    const auto fpga = top_section(Field(root, "")).find("fpga");
+    return fpga ? read_fpga_settings(*fpga, file.parent_path()).kinds : std::vector<CardKind>{};
 }
 
 } // namespace mortise

@@ -1,4 +1,4 @@
-// Nothing here needs escaping: the reader lets no quote, backslash or control character in.
+// The reader lets no control character in, and quotes and backslashes only where `as_toml` is used.
 #include "site/device_blocks.hpp"
 #include "site/limits.hpp"
 #include "site/site_file.hpp"
@@ -8,6 +8,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iomanip>
+#include <sstream>
 
 namespace mortise {
 namespace {
@@ -57,14 +59,45 @@ std::string format_list(std::string_view key, const std::vector<Device>& devices
     return lines.empty() ? "" : fmt::format("{} = [\n{}]\n", key, lines);
 }
 
+std::string as_toml(const std::string& text) {
+    std::ostringstream stream;
+    stream << std::quoted(text);
+    return stream.str();
+}
+
+/// Nothing for an empty value.
+std::string format_setting(std::string_view key, const std::string& value) {
+    return value.empty() ? "" : fmt::format("{} = {}\n", key, as_toml(value));
+}
+
+std::string format_setting(std::string_view key, std::vector<std::string> list) {
+    std::ranges::transform(list, list.begin(), as_toml);
+    return list.empty() ? "" : fmt::format("{} = [{}]\n", key, fmt::join(list, ", "));
+}
+
+std::string format_kind(const CardKind& kind) {
+    return fmt::format("\n[fpga.kinds.\"{}\"]\nreset_unloads = {}\n", kind.name,
+                       kind.reset_unloads) +
+           format_setting("pci_ids", kind.pci_ids) + format_setting("files", kind.files) +
+           format_setting("extension", kind.extension) + format_setting("load", kind.load) +
+           format_setting("reset", kind.reset) + format_setting("clear", kind.clear) +
+           format_setting("health", kind.health) +
+           fmt::format("healthy = {}\n", as_toml(kind.healthy)) +
+           format_setting("loaded_id", kind.loaded_id) + format_setting("blank_id", kind.blank_id) +
+           format_setting("temperature", kind.temperature);
+}
+
 std::string format_settings(const FpgaSettings& settings) {
-    return fmt::format("[fpga]\nuser_images = {}\n{}spool = \"{}\"\ntools = \"{}\"\nroot = \"{}\"\n"
-                       "max_temperature = {}\nload_timeout = \"{}\"\n",
-                       settings.user_images,
-                       settings.store.empty() ? ""
-                                              : fmt::format("store = \"{}\"\n", settings.store),
-                       settings.spool, settings.tools, settings.root, settings.max_temperature,
-                       format_duration(settings.load_timeout));
+    std::string text =
+        fmt::format("[fpga]\nuser_images = {}\n{}spool = \"{}\"\ntools = \"{}\"\nroot = \"{}\"\n"
+                    "max_temperature = {}\nload_timeout = \"{}\"\n",
+                    settings.user_images, format_setting("store", settings.store), settings.spool,
+                    settings.tools, settings.root, settings.max_temperature,
+                    format_duration(settings.load_timeout)) +
+        format_setting("blank", settings.blank) + format_setting("clear", settings.clear);
+    for (const CardKind& kind : settings.kinds)
+        text += format_kind(kind);
+    return text;
 }
 
 std::string format_keep(const std::optional<Keep>& keep) {

@@ -32,7 +32,7 @@ public:
                  {"pci", report.card.pci},
                  {"type", report.card.type},
                  {"shell", shell.platform.empty() ? shell.text() : shell.platform},
-                 {"image", report.image},
+                 {"image", report.shown_image()},
                  {"temperature", report.temperature ? Json(*report.temperature) : Json()},
                  {"fault", report.fault},
                  {"job", holder(card.holder)}});

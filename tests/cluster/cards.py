@@ -1,13 +1,29 @@
 """Looking at the emulated cards of a private cluster."""
 
 import json
+import os
 
-from harness import wait_until
+import pytest
+
+from harness import as_user, wait_until
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
+# For a job: the id that its first card itself reports.
+READ_CARD = "cat $MORTISE_STATE/dev/$SLURMD_NODENAME/controls/${FPGA_PCI_ADDRESSES%%,*}/loaded_id"
 
 
 def cards(cluster):
     return {(card["node"], card["index"]): card
             for card in json.loads(cluster.run("mortise fpga --json").stdout)}
+
+
+def loaded_id(cluster, node, pci):
+    """From the card itself, as no report shows that of a private design."""
+    return plain_id((cluster.state / "dev" / node / "controls" / pci / "loaded_id").read_text())
+
+
+def plain_id(text):
+    return text.strip().replace("-", "")
 
 
 def tool_calls(cluster, *starts):
@@ -17,7 +33,7 @@ def tool_calls(cluster, *starts):
 
 
 def loads(cluster):
-    return len(tool_calls(cluster, "fpgaconf", "aocl program", "xbutil program"))
+    return len(tool_calls(cluster, "fpgaconf", "xbutil program"))
 
 
 def put(cluster, name, content):
@@ -38,3 +54,16 @@ def run_job(cluster, options, command="true", **run_options):
     result = cluster.run(f"srun --quiet {options} {command}", **run_options)
     settle(cluster)
     return result
+
+
+def as_second_user(cluster, options, command="true"):
+    return run_job(cluster, options, command, check=False, **as_user("daemon"))
+
+
+def store(cluster, name, content, extension=""):
+    cluster.run(["mortise", "fpga", "add", name, put(cluster, "added" + extension, content)])
+
+
+def await_drains(cluster, *nodes):
+    wait_until(lambda: set(drains(cluster)) == set(nodes), lambda: drains(cluster))
+    return drains(cluster)

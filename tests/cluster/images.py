@@ -40,11 +40,17 @@ def aocx(inner: bytes | None = None, packed: bytes | None = None) -> bytes:
     return elf(b".acl.fpga.bin", elf(b".acl.gbs.gz", packed))
 
 
-def xclbin(image_id: str = "ab" * 16, platform: str = U280, mode: int = 1, kind: int = 0) -> bytes:
+def executable(inner: bytes) -> bytes:
+    """As oneAPI's compiler links an .aocx into a host program."""
+    return elf(b"__CLANG_OFFLOAD_BUNDLE__sycl-spir64_fpga", inner)
+
+
+def xclbin(image_id: str = "ab" * 16, platform: str = U280, mode: int = 1, kind: int = 0,
+           bits: bytes = b"bits") -> bytes:
     header = bytearray(456)
     struct.pack_into("<8si", header, 0, b"xclbin2", -1)
-    struct.pack_into("<Q", header, 304, 500)
+    struct.pack_into("<Q", header, 304, 496 + len(bits))
     struct.pack_into("<H", header, 332, mode)
     struct.pack_into("<64s16s", header, 352, platform.encode(), bytes.fromhex(image_id))
     struct.pack_into("<I", header, 448, 1)
-    return bytes(header) + struct.pack("<I20sQQ", kind, b"", 496, 4) + b"bits"
+    return bytes(header) + struct.pack("<I20sQQ", kind, b"", 496, len(bits)) + bits

@@ -67,7 +67,7 @@ def test_what_is_never_loaded(file, content, objection):
 
 
 @pytest.mark.parametrize("content, message", [
-    (b"", "not a .gbs, .aocx or .xclbin"),
+    (b"", "not a .gbs, .aocx, .xclbin or .fpga"),
     (images.signed(b"flash", kind=0), "flash or key update"),
     (images.gbs(images.signed(b"bits" * 100))[:-1], "cut short"),
     (images.aocx()[:-1], "cut short"),

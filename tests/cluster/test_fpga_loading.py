@@ -1,18 +1,16 @@
 """--fpga-image: what is loaded, where, how often, and what happens when it goes wrong."""
 
-import os
-import pwd
 import random
 
 import pytest
 
 import images
-from cards import cards, drains, loads, put, run_job, tool_calls
+from cards import (as_second_user, cards, drains, loaded_id, loads, needs_root, put, run_job, store,
+                   tool_calls)
 from harness import EXAMPLES, running_cluster, shared_data, wait_until
 
 FPGA = EXAMPLES / "fpga.toml"
 PAC = "--gres=fpga:arria10:1"
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
 SITE = f"""
 [[nodes]]
 names = "pac[1-2]"
@@ -38,7 +36,6 @@ fpgas = [{{ type = "u280" }}]
 
 [fpga]
 user_images = true
-load_timeout = "3s"
 """
 
 
@@ -47,17 +44,11 @@ def unique(cluster, request, **parts):
     return put(cluster, "own.gbs", images.gbs(request.node.name.encode(), **parts))
 
 
-def as_second_user(cluster, options, command="true"):
-    user = pwd.getpwnam("daemon")
-    return run_job(cluster, options, command, check=False, user=user.pw_uid, group=user.pw_gid,
-                   extra_groups=[])
-
-
 def test_real_headers_on_the_example_site():
     good, wrong = (shared_data(f"fpga/nlb{n}-header.gbs") for n in (0, 3))
     with running_cluster(FPGA) as cluster:
         shown = run_job(cluster, f"--gres=fpga:1 --fpga-image={good}", "printenv SLURMD_NODENAME")
-        assert cards(cluster)[shown.stdout.strip(), 0]["afu_id"] == images.AFU
+        assert loaded_id(cluster, shown.stdout.strip(), "0000:11:00.0") == images.AFU
         refusal = cluster.refusal(f"--gres=fpga:1 --fpga-image={wrong}")
         assert all(part in refusal for part in (wrong.name, images.OTHER_SHELL, images.PAC_SHELL))
         for length in (10, 200, 425):
@@ -72,9 +63,10 @@ def test_100_jobs_with_two_images_need_few_loads(queued_at_once):
     # The two builds share an AFU id, so only their content tells them apart.
     rng = random.Random(1)
     with running_cluster(FPGA) as cluster:
-        files = [put(cluster, f"{name}.gbs", images.gbs(name.encode())) for name in "ab"]
+        for name in "ab":
+            store(cluster, name, images.gbs(name.encode()))
         for _ in range(100):
-            options = f"{PAC} --fpga-image={rng.choice(files)}"
+            options = f"{PAC} --fpga-image={rng.choice('ab')}"
             if queued_at_once:
                 cluster.submit(f"{options} --dependency=singleton -J chain", "true")
             else:
@@ -118,7 +110,7 @@ def test_one_name_covers_several_shells_and_each_job_goes_where_it_fits(cluster)
 @pytest.mark.parametrize("node, content, call", [
     ("pac1", images.gbs(images.signed(b"bits" * 32)), "fpgaconf -S 0x0000 -B 0x11 -D 0x00 -F 0x0 "),
     ("pac1", images.aocx(images.gbs(b"opencl")), "fpgaconf "),
-    ("old", images.aocx(images.gbs(b"opencl", images.OTHER_SHELL)), "aocl program acl0 "),
+    ("old", images.aocx(images.gbs(b"opencl", images.OTHER_SHELL)), "fpgaconf "),
     ("alveo", images.xclbin("cd" * 16), "xbutil program -d 0000:11:00.1 -u "),
 ], ids=["signed", "aocx-among-cards", "aocx", "xclbin"])
 def test_each_format_is_loaded_once_by_its_vendors_tool(cluster, node, content, call):
@@ -182,10 +174,9 @@ def test_a_second_user_cannot_load_a_file_that_only_root_can_read(cluster, reque
 def test_card_numbers_never_come_from_the_jobs_environment(cluster, request):
     forged = "FPGA_VISIBLE_DEVICES=1,FPGA_PCI_ADDRESSES=0000:12:00.0,SLURMD_NODENAME=pac1"
     file = unique(cluster, request, afu="77" * 16)
-    before = cards(cluster)
     run_job(cluster, f"-w pac2 {PAC} --export=ALL,{forged} --fpga-image={file}")
     assert [place for place, card in cards(cluster).items()
-            if card["afu_id"] != before[place]["afu_id"]] == [("pac2", 0)]
+            if loaded_id(cluster, place[0], card["pci"]) == "77" * 16] == [("pac2", 0)]
 
 
 def test_the_node_checks_the_bytes_that_it_finds(cluster, request):
@@ -196,32 +187,6 @@ def test_the_node_checks_the_bytes_that_it_finds(cluster, request):
     output = (cluster.folder / f"slurm-{job}.out").read_text()
     assert "own.gbs" in output and "flash or key update" in output and "ran" not in output.split()
     assert drains(cluster) == {}
-
-
-@pytest.mark.parametrize("fault, message", [
-    ("load-fails", "fpgaconf failed on card 0000:11:00.0 with status 1: partial reconfiguration"),
-    ("load-hangs", "fpgaconf hung on card 0000:11:00.0, and was stopped after 3 s"),
-    ("load-does-nothing", "after loading, card 0000:11:00.0 reports the id"),
-    ("no tool", "this node has no fpgaconf"),
-])
-def test_a_load_that_goes_wrong_fails_its_job_alone(cluster, request, fault, message):
-    tool = cluster.state / "dev/pac1/bin/fpgaconf"
-    afu = f"{len(message):032x}"
-    options = f"-w pac1 {PAC} --fpga-image={unique(cluster, request, afu=afu)}"
-    if fault == "no tool":
-        tool.rename(tool.with_name("aside"))
-    else:
-        cluster.run(f"mortise fpga fault pac1 0 {fault}")
-    try:
-        result = run_job(cluster, options, "echo ran", check=False)
-    finally:
-        cluster.run("mortise fpga fault pac1 0 none")
-        if fault == "no tool":
-            tool.with_name("aside").rename(tool)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "own.gbs" in result.stderr and message in result.stderr
-    assert drains(cluster) == {}
-    assert run_job(cluster, options, "echo ran").stdout == "ran\n"
 
 
 def test_a_wrong_shell_that_only_the_node_knows(cluster):

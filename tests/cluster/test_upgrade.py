@@ -1,6 +1,5 @@
 """A running cluster goes from the last release to this build. scripts/test-upgrade builds both."""
 
-import json
 import os
 import shutil
 from dataclasses import dataclass, field
@@ -73,7 +72,8 @@ set -e
 scontrol --details --oneliner show job $SLURM_JOB_ID | grep "^JobId=$SLURM_JOB_ID "
 echo "$SLURM_NTASKS/$SLURM_CPUS_PER_TASK"
 srun sh -c 'echo "$CUDA_VISIBLE_DEVICES/$FPGA_VISIBLE_DEVICES"'
-[ -z "$FPGA_VISIBLE_DEVICES" ] || mortise fpga job --json > cards.$SLURM_JOB_ID
+[ -z "$FPGA_VISIBLE_DEVICES" ] || cat {folder}/state/dev/*/controls/$FPGA_PCI_ADDRESSES/loaded_id \\
+    > card.$SLURM_JOB_ID
 sleep 1
 """
 # A step fills the CPUs that its job asked for, and not its block.
@@ -244,8 +244,7 @@ def check_run(lab, name, case, job):
     assert [[numbers(devices) for devices in task.split("/")] for task in tasks] == (
         [[holding.gpus, holding.fpgas]] * int(case.layout.split("/")[0] or 1)), name
     if case.image:
-        cards = json.loads((lab.folder / f"cards.{job.id}").read_text())
-        assert [card["afu_id"] for card in cards] == [AFUS[case.image]], name
+        assert (lab.folder / f"card.{job.id}").read_text().split() == [AFUS[case.image]], name
 
 
 def check_charges(lab, name, case):

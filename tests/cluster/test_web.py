@@ -15,7 +15,7 @@ from selenium.webdriver import ActionChains, Keys
 import images
 from browsing import Browser, api, fetch, served
 from budgeting import Project, needs_root
-from cards import put
+from cards import put, store
 from harness import BUILD, as_user, running_cluster, scratch_folder, wait_until
 
 SITE = """
@@ -108,9 +108,12 @@ def test_states_differ_by_more_than_colour(cluster, browser, url):
 
 
 def test_a_cards_image_and_shell(cluster, browser, url):
-    cluster.start(f"-p cards --gres=fpga:1 --fpga-image={put(cluster, 'fft.gbs', images.gbs())}")
+    store(cluster, "fourier", images.gbs())
+    for image in ("fourier", put(cluster, "own.gbs", images.gbs(b"own"))):
+        cluster.start(f"-p cards --gres=fpga:1 --fpga-image={image}")
     browser.find('nav [href="#cards"]').click()
-    browser.expect("fft.gbs")
+    browser.expect("fourier")
+    browser.expect("(private)")
     browser.expect("\u00b0C")
 
 

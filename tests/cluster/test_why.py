@@ -204,11 +204,13 @@ def test_it_says_when_it_cannot_tell(cluster):
 
 def test_a_sick_card_and_an_image_that_did_not_load():
     with running_cluster(EXAMPLES / "fpga.toml") as cluster:
-        cluster.run("mortise fpga fault pac2 0 load-fails")
-        image = put(cluster, 'a"mortise:hold=1.gbs', images.gbs())
-        failed = cluster.wait_for(cluster.submit(f"-w pac2 --gres=fpga:2 '--fpga-image={image}'"),
+        bad = put(cluster, "bad.gbs", images.gbs(b"unloadable"))
+        failed = cluster.wait_for(cluster.submit(f"--no-requeue --gres=fpga:2 --fpga-image={bad}"),
                                   "FAILED")
         assert "partial reconfiguration failed" in why(cluster, failed.id, "image")["summary"]
+        forged = 'SLURM_MORTISE_FPGA_IMAGE=a"mortise:hold=1"'
+        failed = cluster.wait_for(cluster.submit(f"--gres=fpga:1 '--export=ALL,{forged}'"), "FAILED")
+        assert "no such name" in why(cluster, failed.id, "image")["summary"]
         assert "mortise:hold=" not in cluster.run(f"scontrol show job {failed.id}").stdout.split(
             "AdminComment")[1].split("\n")[0]
         own_fault = why(cluster, cluster.wait_for(cluster.submit("", "exit 3"), "FAILED").id)

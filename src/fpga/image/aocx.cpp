@@ -1,4 +1,5 @@
-// Intel's .aocx: an ELF file that holds another, which holds a gzipped .gbs.
+// Intel's .aocx: an ELF file that holds another, which holds a gzipped .gbs. A oneAPI
+// executable is one more ELF file around that.
 #include "fpga/image/formats.hpp"
 #include "util/units.hpp"
 
@@ -12,34 +13,50 @@ namespace mortise::fpga {
 namespace {
 
 template <typename Header, typename Section>
-Bytes find_section(const Bytes& elf, std::string_view name) {
+std::optional<Bytes> find_section(const Bytes& elf, std::string_view start) {
     const auto header = elf.at<Header>(0);
     const Bytes table = elf.part(header.e_shoff, std::uint64_t{header.e_shnum} * sizeof(Section));
     const auto content = [&](const Section& section) {
         return elf.part(section.sh_offset, section.sh_size);
     };
-    const std::string wanted = std::string(name) + '\0';
     for (std::uint64_t offset = 0; offset < table.size(); offset += sizeof(Section)) {
         const Bytes names = content(table.at<Section>(header.e_shstrndx * sizeof(Section)));
         const auto section = table.at<Section>(offset);
-        if (section.sh_name + wanted.size() <= names.size() &&
-            names.text(section.sh_name, wanted.size()) == wanted)
+        if (section.sh_name + start.size() <= names.size() &&
+            names.text(section.sh_name, start.size()) == start)
             return content(section);
     }
-    throw Error("it has no section {}, so it is not an .aocx for an OPAE card", name);
+    return std::nullopt;
 }
 
-Bytes section_of(const Bytes& elf, std::string_view name) {
+/// The first whose name has that start.
+std::optional<Bytes> find_section(const Bytes& elf, std::string_view start) {
     if (!elf.starts_with(elf_magic))
-        throw Error("its FPGA section is damaged; build it again");
-    return elf.at<char>(EI_CLASS) == ELFCLASS64 ? find_section<Elf64_Ehdr, Elf64_Shdr>(elf, name)
-                                                : find_section<Elf32_Ehdr, Elf32_Shdr>(elf, name);
+        throw Error("its FPGA section is damaged, or was not built for hardware; build it again");
+    return elf.at<char>(EI_CLASS) == ELFCLASS64 ? find_section<Elf64_Ehdr, Elf64_Shdr>(elf, start)
+                                                : find_section<Elf32_Ehdr, Elf32_Shdr>(elf, start);
+}
+
+Bytes section_of(const Bytes& elf, const std::string& name) {
+    const auto section = find_section(elf, name + '\0');
+    if (!section)
+        throw Error("it has no section {}, so it was not built for an OPAE card", name);
+    return *section;
+}
+
+/// The second is that of an image which was compiled before, and linked in.
+std::optional<Bytes> aocx_in_executable(const Bytes& file) {
+    for (const char* target : {"spir64_fpga", "fpga_aocx"})
+        if (auto aocx = find_section(file, fmt::format("__CLANG_OFFLOAD_BUNDLE__sycl-{}", target)))
+            return aocx;
+    return std::nullopt;
 }
 
 } // namespace
 
 void unpack_aocx(const Bytes& file, const std::function<void(std::string_view)>& consume) {
-    const Bytes packed = section_of(section_of(file, ".acl.fpga.bin"), ".acl.gbs.gz");
+    const Bytes packed = section_of(
+        section_of(aocx_in_executable(file).value_or(file), ".acl.fpga.bin"), ".acl.gbs.gz");
     z_stream stream{};
     constexpr int gzip_only = MAX_WBITS + 16;
     if (inflateInit2(&stream, gzip_only) != Z_OK)
@@ -78,7 +95,7 @@ Image read_aocx(const Bytes& file) {
             throw Error("the bitstream inside it is not a .gbs");
     });
     Image image = read_gbs(head, size);
-    image.format = Format::aocx;
+    image.format = aocx_in_executable(file) ? Format::executable : Format::aocx;
     return image;
 }
 

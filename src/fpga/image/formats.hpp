@@ -21,7 +21,7 @@ Image read_gbs(std::string_view head, std::uint64_t size);
 Image read_aocx(const Bytes& file);
 Image read_xclbin(const Bytes& file);
 
-/// Passes on the .gbs inside an .aocx, piece by piece.
+/// Passes on the .gbs inside an .aocx or an executable, piece by piece.
 void unpack_aocx(const Bytes& file, const std::function<void(std::string_view)>& consume);
 
 } // namespace mortise::fpga

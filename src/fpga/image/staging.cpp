@@ -56,11 +56,12 @@ void StagedFile::append(std::string_view bytes) const {
 }
 
 void StagedFile::copy_as(const User& user, const std::filesystem::path& source,
-                         std::chrono::seconds patience) const {
+                         std::chrono::seconds patience,
+                         const std::function<bool()>& gives_up) const {
     const pid_t child = checked(fork(), "copy it");
     if (child == 0)
         _exit(copy_with_rights_of(user, source.c_str(), file_.number()));
-    const auto status = wait_for_child(child, patience);
+    const auto status = wait_for_child(child, patience, gives_up);
     if (!status)
         throw Error("it could not be read within {} s", patience.count());
     if (*status != 0)

@@ -26,7 +26,7 @@ public:
     void append(std::string_view bytes) const;
     /// Fills it from a file that a process with only the user's rights opens and reads.
     void copy_as(const User& user, const std::filesystem::path& source,
-                 std::chrono::seconds patience) const;
+                 std::chrono::seconds patience, const std::function<bool()>& gives_up) const;
     /// The vendors' tools go by the extension.
     void add_extension(const std::string& extension);
 

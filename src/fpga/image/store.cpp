@@ -26,17 +26,6 @@ std::vector<std::string> entries_of(const fs::path& folder) {
 
 } // namespace
 
-bool names_a_file(std::string_view value) {
-    const std::string extension = lower_case(fs::path(value).extension().string());
-    return value.find('/') != std::string_view::npos ||
-           std::ranges::any_of(std::array{Format::gbs, Format::aocx, Format::xclbin},
-                               [&](Format known) { return extension == extension_of(known); });
-}
-
-std::string anchored(const std::string& value) {
-    return names_a_file(value) ? fs::absolute(value).string() : value;
-}
-
 void check_files_allowed(const Site& site) {
     if (!site.fpga.user_images)
         throw Error("this site loads only the images in `mortise fpga list`: ask an administrator "
@@ -45,13 +34,22 @@ void check_files_allowed(const Site& site) {
 
 Store::Store(const Site& site, const fs::path& site_file)
     : folder_(site.fpga.store.empty() ? site_file.parent_path() / "images"
-                                      : fs::path(site.fpga.store)) {
+                                      : fs::path(site.fpga.store)),
+      kinds_(site.fpga.kinds) {
     if (!fs::exists(folder_ / format_file))
         return;
     if (const std::string found = read_file(folder_ / format_file, 1024); trim(found) != format)
         throw Error("the image store {} has the format {}, and this Mortise knows only {}: use a "
                     "newer Mortise",
                     folder_.string(), quote(trim(found)), quote(format));
+}
+
+std::string Store::anchored(const std::string& value) const {
+    if (value.find('\t') != std::string::npos)
+        throw Error("image {} has a tab in its name: rename it", quote(value));
+    const bool is_file = value.find('/') != std::string::npos ||
+                         (has_image_extension(value, kinds_) && !fs::is_directory(folder_ / value));
+    return is_file ? fs::absolute(value).string() : value;
 }
 
 std::vector<std::string> Store::names() const {
@@ -75,13 +73,23 @@ std::vector<Build> Store::builds(const std::string& name) const {
     std::vector<Build> found;
     for (const std::string& entry : entries_of(folder_ / name)) {
         const fs::path file = folder_ / name / entry;
-        found.push_back({file, file.stem(), read_loadable_image(Bytes(open_for_reading(file)))});
+        found.push_back({file, entry.substr(0, entry.find('.')),
+                         read_loadable_image(Bytes(open_for_reading(file)), entry, kinds_)});
     }
     return found;
 }
 
+std::optional<Build> Store::build_for(const std::string& name, const Fpga& card) const try {
+    for (const Build& build : builds(name))
+        if (fits(build.image.target, card) == true)
+            return build;
+    return std::nullopt;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
 Build Store::add(const std::string& name, const fs::path& file) const {
-    if (checked_word(name).starts_with('.') || names_a_file(name))
+    if (checked_word(name).starts_with('.') || names_a_file(anchored(name)))
         throw Error("{} would be taken for a file: choose a name without an extension",
                     quote(name));
     const Descriptor source = about_image(file.string(), [&] { return open_for_reading(file); });
@@ -96,9 +104,10 @@ Build Store::add(const std::string& name, const fs::path& file) const {
     const StagedFile copy(folder_);
     Build build = about_image(file.string(), [&] {
         Bytes(source).stream([&](std::string_view piece) { copy.append(piece); });
-        return Build{.digest = digest_of(copy.bytes()), .image = read_loadable_image(copy.bytes())};
+        return Build{.digest = digest_of(copy.bytes()),
+                     .image = read_loadable_image(copy.bytes(), file.string(), kinds_)};
     });
-    build.file = folder_ / name / (build.digest + extension_of(build.image.format));
+    build.file = folder_ / name / (build.digest + build.image.extension);
     const std::vector<Build> others = entries_of(folder_ / name).empty()
                                           ? std::vector<Build>{}
                                           : about_image(name, [&] { return builds(name); });

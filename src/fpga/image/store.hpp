@@ -12,11 +12,10 @@ struct Build {
     Image image;
 };
 
-/// Whether the value of --fpga-image is a file, and not a name in the store.
-bool names_a_file(std::string_view value);
-
-/// That value as it means the same in any folder.
-std::string anchored(const std::string& value);
+/// For a value that `Store::anchored` gave.
+inline bool names_a_file(std::string_view value) {
+    return value.starts_with('/');
+}
 
 /// Throws unless the site lets jobs bring files.
 void check_files_allowed(const Site& site);
@@ -26,9 +25,15 @@ public:
     /// `site_file` is the one that the cluster reads.
     Store(const Site& site, const std::filesystem::path& site_file);
 
+    /// A value of --fpga-image as it means the same in any folder: a name, or an absolute path.
+    [[nodiscard]] std::string anchored(const std::string& value) const;
+
     [[nodiscard]] std::vector<std::string> names() const;
     /// Throws if there is no such name.
     [[nodiscard]] std::vector<Build> builds(const std::string& name) const;
+
+    /// Empty if the name is gone or damaged, or has none that fits.
+    [[nodiscard]] std::optional<Build> build_for(const std::string& name, const Fpga& card) const;
 
     /// Takes the place of the name's build for the same shell, if there is one.
     [[nodiscard]] Build add(const std::string& name, const std::filesystem::path& file) const;
@@ -39,6 +44,7 @@ private:
     void require_name(const std::string& name) const;
 
     std::filesystem::path folder_;
+    std::vector<CardKind> kinds_;
 };
 
 } // namespace mortise::fpga

@@ -1,207 +1,248 @@
 #include "fpga/node/card_manager.hpp"
 
-#include "site/site_file.hpp"
+#include "fpga/node/handover.hpp"
 
 #include <algorithm>
 
 namespace mortise::fpga {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// A card that was too hot returns this many degrees below the limit, so that it does not flap.
-constexpr unsigned cooling_margin = 5;
+/// Whoever holds a card runs at most so many commands on it.
+constexpr int most_commands = 6;
 
-const Build& build_for(const Card& card, const std::vector<Build>& builds) {
-    std::vector<std::string> shells;
-    for (const Build& build : builds) {
-        if (fits(build.image.target, card.fpga) == true)
-            return build;
-        shells.push_back(build.image.target.shell.text());
+/// The builds of a step's image. A user's file is a copy, which lives as long as this.
+class StepImage {
+public:
+    StepImage(const CardNode& node, const Step& step) : step_(&step) {
+        if (!names_a_file(step.image)) {
+            builds_ = node.store().builds(step.image);
+            return;
+        }
+        check_files_allowed(node.site);
+        copy_.emplace(node.settings.spool)
+            .copy_as(step.user, step.image, node.settings.load_timeout, node.is_cancelled);
+        const Image image = read_loadable_image(copy_->bytes(), step.image, node.settings.kinds);
+        copy_->add_extension(image.extension);
+        builds_ = {{copy_->path(), digest_of(copy_->bytes()), image}};
     }
-    throw Error("it is built for shell {}, but card {} has {}: rebuild it for that",
-                fmt::join(shells, " or "), card.fpga.pci, card.fpga.shell.text());
+
+    [[nodiscard]] Load load_for(const Card& card) const {
+        std::vector<std::string> shells;
+        for (const Build& build : builds_) {
+            if (fits(build.image.target, card.fpga) == true)
+                return {build, step_->image, step_->user.uid};
+            shells.push_back(build.image.target.shell.text());
+        }
+        throw Error("it is built for shell {}, but card {} has {}: rebuild it for that",
+                    fmt::join(shells, " or "), card.fpga.pci, card.fpga.shell.text());
+    }
+
+private:
+    const Step* step_;
+    std::optional<StagedFile> copy_;
+    std::vector<Build> builds_;
+};
+
+bool is_in_use(const LockedCard& card) {
+    return !try_lock(card.spool().file(".use"));
 }
 
-std::vector<Card>::const_iterator card_at(const std::vector<Card>& cards, const std::string& pci) {
-    return std::ranges::find(cards, pci, [](const Card& card) { return card.fpga.pci; });
+bool is_new_to(LockedCard& card, const Step& step) {
+    return card.record().job != step.job || !card.record().has_started;
+}
+
+/// A job's later steps find its cards as it left them, unless another step has named an image.
+bool needs_image(LockedCard& card, const Step& step) {
+    return !step.image.empty() && (step.names_image || is_new_to(card, step) ||
+                                   (card.record().image != step.image && !is_in_use(card)));
+}
+
+void provide(LockedCard& card, const Load& load) {
+    CardRecord& record = card.record();
+    const Card state = card.read();
+    const bool holds_it = record.digest == load.build.digest && record.loaded_id == state.loaded_id;
+    if (is_in_use(card)) {
+        if (!holds_it)
+            throw Error("another step is using card {} with another image: wait for that step, or "
+                        "give this one a card of its own",
+                        state.fpga.pci);
+    } else if (holds_it && !state.has_errors) {
+        ++record.skips;
+        record.image = load.image;
+        record.owner = names_a_file(load.image) ? load.uid : no_user;
+    } else {
+        card.load(load);
+    }
+}
+
+/// The job may program the card itself.
+void leave_to_job(LockedCard& card) {
+    CardRecord& record = card.record();
+    const Card state = card.read();
+    if (card.users_can_program(state)) {
+        record.forget_image();
+        record.add_owner(record.uid);
+    }
+    if (record.loaded_id != state.loaded_id)
+        record.forget_image();
+    record.loaded_id = state.loaded_id;
+}
+
+/// Returns whether anything has changed.
+bool prepare_card(LockedCard& card, const Step& step, const std::optional<StepImage>& image) {
+    const bool is_new = is_new_to(card, step);
+    const auto load = image && needs_image(card, step) ? std::optional(image->load_for(card.read()))
+                                                       : std::nullopt;
+    if (is_new)
+        hand_over(card, step.user.uid, load.has_value());
+    if (load)
+        provide(card, *load);
+    else if (is_new)
+        leave_to_job(card);
+    else
+        return false;
+    card.record().has_started = true;
+    card.record().last_used = now_in_milliseconds();
+    card.save();
+    return true;
+}
+
+CardReport report_on(LockedCard& card) {
+    CardRecord& record = card.record();
+    CardReport report{.card = card.declared()};
+    report.card.files.clear();
+    // A card that is being loaded or reset says anything.
+    std::string loaded_id = record.loaded_id;
+    if (const auto seen = card.node().find(report.card.pci))
+        report.card.shell = seen->fpga.shell;
+    if (card) {
+        const Card state = card.look();
+        if (state.fault.empty() && !record.digest.empty() && record.loaded_id != state.loaded_id) {
+            record.add_owner(record.has_started ? record.uid : no_user);
+            record.forget_image();
+        }
+        loaded_id = state.loaded_id;
+        report.temperature = state.temperature;
+        record.last_fault = card.objection(state);
+        card.save();
+    }
+    report.fault = record.last_fault.empty() && !record.failure.empty()
+                       ? "is out of service: " + record.failure
+                       : record.last_fault;
+    if (record.owner == no_user) {
+        report.image = record.image;
+        report.loaded_id = loaded_id;
+    }
+    report.is_private = record.owner != no_user && (!loaded_id.empty() || !record.digest.empty());
+    report.digest = record.digest;
+    report.failed_digest = record.failed_load.digest;
+    report.last_used = record.last_used;
+    report.loads = record.loads;
+    report.skips = record.skips;
+    return report;
 }
 
 } // namespace
 
-FpgaSettings settings_for(const Site& site, const std::string& node) {
-    FpgaSettings settings = site.fpga;
-    for (std::string* path : {&settings.root, &settings.spool, &settings.tools})
-        for (auto place = path->find("%n"); place != std::string::npos; place = path->find("%n"))
-            path->replace(place, 2, node);
-    return settings;
+/// In Slurm's order, so that steps cannot deadlock.
+std::vector<Fpga> CardManager::cards_of(const Step& step) const {
+    std::vector<std::string> unknown = step.cards;
+    std::vector<Fpga> cards;
+    for (const Fpga& card : node_.cards)
+        if (std::erase(unknown, card.pci) > 0) {
+            cards.push_back(card);
+            for (const std::string& twin : node_.find(card.pci).value_or(Card{}).twins)
+                std::erase(unknown, twin);
+        }
+    if (!unknown.empty())
+        throw CardFailure("card {} is gone, or is not in the site file", unknown.front());
+    return cards;
 }
 
-CardManager::CardManager(const fs::path& site_file, const std::string& node)
-    : site_file_(site_file), site_(load_site(site_file)) {
-    const NodeGroup* group = site_.find_group(node);
-    if (group == nullptr)
-        throw Error("{} has no node {}", site_file.string(), quote(node));
-    declared_ = group->hardware.fpgas;
-    settings_ = settings_for(site_, node);
+std::vector<LockedCard> CardManager::lock_cards(const Step& step) const {
+    std::vector<LockedCard> cards;
+    for (const Fpga& card : cards_of(step))
+        if (!cards.emplace_back(node_, card, most_commands * node_.settings.load_timeout))
+            throw Error("card {} is still being loaded or reset", card.pci);
+    return cards;
 }
 
-std::optional<Card> CardManager::find_card(const std::string& pci) const {
-    const std::vector<Card> cards = read_cards(settings_.root);
-    const auto found = card_at(cards, pci);
-    return found == cards.end() ? std::nullopt : std::optional(*found);
-}
-
-Card CardManager::require_card(const std::string& pci) const {
-    const auto card = find_card(pci);
-    if (!card || !card->fault.empty())
-        throw Error("card {} {}", pci, card ? card->fault : "is gone");
-    return *card;
-}
-
-/// A job that can program its card could leave anything under the same id, which only its own
-/// user can be asked to trust.
-bool CardManager::still_holds(const Card& card, const LoadedImage& memory, const User& user) const {
-    const fs::perms rights =
-        fs::status(settings_.root / fs::path(card.programming_file).relative_path()).permissions();
-    const bool users_can_program =
-        (rights & (fs::perms::group_write | fs::perms::others_write)) != fs::perms::none;
-    return card.loaded_id == memory.loaded_id && (memory.uid == user.uid || !users_can_program);
-}
-
-void CardManager::provide(const Card& card, const std::vector<Build>& builds,
-                          const Step& step) const {
-    const Build& build = build_for(card, builds);
-    const LoadedImageFile file(settings_.spool, card.fpga.pci);
-    LoadedImage memory = file.recall();
-    if (memory.digest != build.digest || !still_holds(card, memory, step.user)) {
-        memory.forget_image(); // first, since a load that fails leaves the card in any state
-        file.keep(memory);
-        const auto same_vendor =
-            std::ranges::count(read_cards(settings_.root), card.fpga.vendor,
-                               [](const Card& other) { return other.fpga.vendor; });
-        VendorTools(settings_).load(card, build.file, build.image.format, same_vendor == 1);
-        // On Agilex the port shows no id, and the tool's word is all there is.
-        const std::string reported = require_card(card.fpga.pci).loaded_id;
-        if (reported != build.image.id && (card.shows_loaded_id || !reported.empty()))
-            throw Error("after loading, card {} reports the id {}, and not {}", card.fpga.pci,
-                        reported.empty() ? "of a blank card" : reported, build.image.id);
-        memory.loaded_id = reported;
-        ++memory.loads;
-    } else {
-        ++memory.skips;
+Prepared CardManager::prepare(const Step& step) const {
+    bool is_first_use = true;
+    try {
+        std::vector<LockedCard> cards = lock_cards(step);
+        is_first_use =
+            std::ranges::any_of(cards, [&](LockedCard& card) { return is_new_to(card, step); });
+        for (LockedCard& card : cards)
+            if (is_new_to(card, step))
+                admit(card, step.job);
+        std::optional<StepImage> image;
+        if (std::ranges::any_of(cards, [&](LockedCard& card) { return needs_image(card, step); }))
+            image.emplace(node_, step);
+        Prepared prepared;
+        for (LockedCard& card : cards) {
+            prepared.has_news = prepare_card(card, step, image) || prepared.has_news;
+            if (!step.is_script)
+                prepared.in_use.push_back(try_lock(card.spool().file(".use"), Lock::shared));
+        }
+        return prepared;
+    } catch (CardFailure& failure) {
+        failure.is_first_use = is_first_use;
+        throw;
     }
-    memory.image = step.image;
-    memory.digest = build.digest;
-    memory.job = step.job;
-    memory.uid = step.user.uid;
-    memory.last_used = now_in_milliseconds();
-    file.keep(memory);
 }
 
-bool CardManager::prepare(const Step& step) const {
-    std::vector<Descriptor> locks; // taken in Slurm's order of cards, so steps cannot deadlock
-    std::vector<std::string> wanting;
-    for (const std::string& pci : step.cards) {
-        const LoadedImageFile file(settings_.spool, pci);
-        if (!locks.emplace_back(file.lock(3 * settings_.load_timeout)))
-            throw Error("card {} is still being loaded for another step", pci);
-        LoadedImage memory = file.recall();
-        // A job's later steps find its cards as the job left them.
-        if (memory.job == step.job && (step.image.empty() || step.image == memory.image))
+void CardManager::claim(const Step& job) const try {
+    for (LockedCard& card : lock_cards(job)) {
+        admit(card, job.job);
+        hand_over(card, job.user.uid, false);
+    }
+} catch (CardFailure& failure) {
+    failure.is_first_use = true;
+    throw;
+}
+
+void CardManager::release(const Step& job, const LoadedElsewhere& is_loaded_elsewhere) const {
+    for (const Fpga& declared : node_.cards) {
+        if (std::ranges::count(job.cards, declared.pci) == 0)
             continue;
-        if (step.image.empty()) {
-            memory.forget_image(); // the job will program the card itself
-            file.keep(memory);
-        } else {
-            wanting.push_back(pci);
+        LockedCard card(node_, declared, most_commands * node_.settings.load_timeout);
+        if (!card || (card.record().job != job.job && card.record().job != 0))
+            continue;
+        try {
+            fpga::release(card);
+            judge(card, is_loaded_elsewhere);
+        } catch (const CardFailure&) {
+            continue; // its record has the reason
         }
     }
-    if (wanting.empty())
-        return false;
-
-    about_image(step.image, [&] {
-        std::optional<StagedFile> copy;
-        std::vector<Build> builds;
-        if (names_a_file(step.image)) {
-            check_files_allowed(site_);
-            copy.emplace(settings_.spool).copy_as(step.user, step.image, settings_.load_timeout);
-            const Image image = read_loadable_image(copy->bytes());
-            copy->add_extension(extension_of(image.format));
-            builds = {{copy->path(), digest_of(copy->bytes()), image}};
-        } else {
-            builds = Store(site_, site_file_).builds(step.image);
-        }
-        for (const std::string& pci : wanting)
-            provide(require_card(pci), builds, step);
-    });
-    return true;
 }
 
-void CardManager::release(std::uint32_t job, const std::string& pci) const {
-    const LoadedImageFile file(settings_.spool, pci);
-    const Descriptor lock = file.lock(settings_.load_timeout);
-    const auto card = find_card(pci);
-    LoadedImage memory = file.recall();
-    if (!card || memory.job != job || card->loaded_id != memory.loaded_id || card->has_errors)
-        memory.forget_image();
-    memory.job = 0;
-    memory.last_used = now_in_milliseconds();
-    file.keep(memory);
-    // The only reset that an Alveo has would unload it, and its driver cleans up after a job.
-    if (card && (card->driver != Driver::xrt || memory.digest.empty()))
-        VendorTools(settings_).reset(*card);
-}
-
-CardReport CardManager::examine(Fpga declared, const std::vector<Card>& present) const {
-    declared.files.clear();
-    CardReport report{.card = declared, .fault = "is gone"};
-    const auto card = card_at(present, declared.pci);
-    if (card == present.end())
-        return report;
-    report.card.shell = card->fpga.shell;
-    report.loaded_id = card->loaded_id;
-    report.temperature = card->temperature;
-    report.fault = card->fault;
-
-    const LoadedImageFile file(settings_.spool, declared.pci);
-    const Descriptor lock = file.lock(0s);
-    LoadedImage memory = file.recall();
-    const unsigned limit = settings_.max_temperature - (memory.too_hot ? cooling_margin : 0);
-    const bool too_hot = card->temperature.value_or(0) > limit;
-    const bool changed = !memory.digest.empty() && memory.loaded_id != card->loaded_id;
-    if (!lock) {
-        report.fault.clear(); // a card that is being loaded or reset says anything
-    } else if (changed || too_hot != memory.too_hot) {
-        if (changed)
-            memory.forget_image();
-        memory.too_hot = too_hot;
-        file.keep(memory);
+bool CardManager::try_failed_cards(const LoadedElsewhere& is_loaded_elsewhere) const {
+    bool found = false;
+    for (const Fpga& declared : node_.cards) {
+        LockedCard card(node_, declared, 0s);
+        if (!card || (card.record().failure.empty() && card.record().failed_load.image.empty()))
+            continue;
+        found = true;
+        try_again(card);
+        judge(card, is_loaded_elsewhere);
     }
-    if (report.fault.empty() && too_hot)
-        report.fault = fmt::format("is hotter than {} C", settings_.max_temperature);
-    if (report.fault.empty() && fits({declared.vendor, declared.shell}, card->fpga) == false)
-        report.fault = fmt::format("has shell {}, and the site file says {}",
-                                   card->fpga.shell.text(), declared.shell.text());
-    report.image =
-        names_a_file(memory.image) ? fs::path(memory.image).filename().string() : memory.image;
-    report.digest = memory.digest;
-    report.last_used = memory.last_used;
-    report.loads = memory.loads;
-    report.skips = memory.skips;
-    return report;
+    return found;
 }
 
 Descriptor CardManager::lock_report() const {
-    return LoadedImageFile(settings_.spool, "report").lock(10s);
+    return node_.lock(CardSpool(node_.settings.spool, "report"), 10s);
 }
 
 NodeReport CardManager::examine() const {
     NodeReport report;
-    const std::vector<Card> present = read_cards(settings_.root);
-    for (const Fpga& declared : declared_)
-        report.push_back(examine(declared, present));
+    for (const Fpga& declared : node_.cards) {
+        LockedCard card(node_, declared, 0s);
+        report.push_back(report_on(card));
+    }
     return report;
 }
 

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "fpga/image/staging.hpp"
-#include "fpga/image/store.hpp"
-#include "fpga/node/loaded_image.hpp"
-#include "fpga/node/vendor_tools.hpp"
+#include "fpga/node/trials.hpp"
 #include "fpga/placement/report.hpp"
 
 namespace mortise::fpga {
@@ -14,40 +12,42 @@ struct Step {
     User user;
     std::vector<std::string> cards; ///< PCI addresses, from Slurm's allocation
     std::string image;              ///< a name, an absolute path, or empty; the user's word
+    bool names_image = false;       ///< itself, where otherwise it has its job's
+    bool is_script = false;         ///< a batch script or salloc's shell, whose steps may reprogram
+};
+
+struct Prepared {
+    bool has_news = false;
+    std::vector<Descriptor> in_use; ///< no other step reprograms the cards while these are open
 };
 
 class CardManager {
 public:
-    CardManager(const std::filesystem::path& site_file, const std::string& node);
+    CardManager(const std::filesystem::path& site_file, const std::string& node,
+                Cancellation is_cancelled = {})
+        : node_(site_file, node, std::move(is_cancelled)) {}
 
-    /// Makes the step's cards hold its image. Returns whether there is anything new to report.
-    [[nodiscard]] bool prepare(const Step& step) const;
+    [[nodiscard]] const CardNode& node() const { return node_; }
 
-    /// Resets a card and clears its errors, once its job has ended.
-    void release(std::uint32_t job, const std::string& pci) const;
+    /// Makes the step's cards hold its image, or throws: CardFailure where a card may be at fault.
+    [[nodiscard]] Prepared prepare(const Step& step) const;
+    /// Makes a job's cards safe for its user before any step.
+    void claim(const Step& job) const;
+    /// A card that cannot be reset leaves service.
+    void release(const Step& job, const LoadedElsewhere& is_loaded_elsewhere) const;
+    /// Tries the cards that have failed. Returns whether there were any.
+    [[nodiscard]] bool try_failed_cards(const LoadedElsewhere& is_loaded_elsewhere) const;
 
-    [[nodiscard]] bool has_cards() const { return !declared_.empty(); }
     /// For whoever examines the cards and publishes the result.
     [[nodiscard]] Descriptor lock_report() const;
-
     /// The state of each card that the site file gives this node.
     [[nodiscard]] NodeReport examine() const;
 
 private:
-    [[nodiscard]] std::optional<Card> find_card(const std::string& pci) const;
-    [[nodiscard]] Card require_card(const std::string& pci) const;
-    [[nodiscard]] bool still_holds(const Card& card, const LoadedImage& memory,
-                                   const User& user) const;
-    void provide(const Card& card, const std::vector<Build>& builds, const Step& step) const;
-    [[nodiscard]] CardReport examine(Fpga declared, const std::vector<Card>& present) const;
+    [[nodiscard]] std::vector<Fpga> cards_of(const Step& step) const;
+    [[nodiscard]] std::vector<LockedCard> lock_cards(const Step& step) const;
 
-    std::filesystem::path site_file_;
-    Site site_;
-    std::vector<Fpga> declared_;
-    FpgaSettings settings_;
+    CardNode node_;
 };
-
-/// The settings with "%n" replaced.
-FpgaSettings settings_for(const Site& site, const std::string& node);
 
 } // namespace mortise::fpga

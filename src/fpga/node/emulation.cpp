@@ -3,6 +3,7 @@
 #include "hardware/cards.hpp"
 #include "os/posix.hpp"
 #include "os/text_file.hpp"
+#include "site/limits.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -53,7 +54,7 @@ private:
     fs::path controls_;
 };
 
-// Slurm wants character devices, and takes two with one number for the same.
+// Slurm wants character devices.
 void write_intel(const TreeWriter& tree, const Fpga& card, std::size_t index) {
     const fs::path region = fmt::format("fpga_region/region{}", index);
     const fs::path fme = region / fmt::format("dfl-fme.{}", index);
@@ -73,10 +74,14 @@ void write_intel(const TreeWriter& tree, const Fpga& card, std::size_t index) {
     tree.link("/dev/zero", "dev" / fme.filename());
 }
 
-void write_alveo(const TreeWriter& tree, const Fpga& card, std::size_t index) {
+/// Two for each FPGA of a card. Slurm takes two files with one number for the same.
+constexpr std::array stand_ins{"/dev/null", "/dev/zero", "/dev/full", "/dev/urandom"};
+
+void write_alveo(const TreeWriter& tree, const Fpga& card, std::size_t index, std::size_t part) {
     const std::string render = fmt::format("renderD{}", 128 + index);
     tree.file("vendor", "0x10ee");
-    tree.file("device", "0x500d");
+    tree.file("device", card.type == "u30" ? "0x503d" : "0x500d");
+    tree.file("device_bad_state", "0", "bad_state");
     tree.file("ready", "0x1");
     tree.file("interface_uuids", card.shell.interface_id);
     tree.file("rom.u.0/VBNV", card.shell.platform.empty() ? usual_platform : card.shell.platform);
@@ -87,8 +92,29 @@ void write_alveo(const TreeWriter& tree, const Fpga& card, std::size_t index) {
     tree.file("drm/" + render + "/dev", fmt::format("226:{}", 128 + index));
     tree.file("../" + fs::path(card.pci).stem().string() + ".0/instance", std::to_string(index));
     tree.link(tree.device(), "sys/bus/pci/drivers/xocl/" + card.pci);
-    tree.link("/dev/null", "dev/dri/" + render);
-    tree.link("/dev/zero", fmt::format("dev/xclmgmt{}", index));
+    tree.link(stand_ins.at(2 * part), "dev/dri/" + render);
+    tree.link(stand_ins.at(2 * part + 1), fmt::format("dev/xclmgmt{}", index));
+}
+
+/// A U30's second FPGA is in the next PCI domain.
+void write_alveos(const fs::path& root, Fpga card, std::size_t index) {
+    for (std::size_t part = 0; part < (card.type == "u30" ? 2 : 1); ++part) {
+        const TreeWriter tree(root, card);
+        write_alveo(tree, card, index + part * limits::devices, part);
+        tree.file("xmc.u.0/serial_num", fmt::format("XFL{}", index));
+        ++card.pci.at(3);
+    }
+}
+
+/// Only its ids and files: the rest is up to the kind's own commands.
+void write_declared(const TreeWriter& tree, const Fpga& card, const CardKind& kind) {
+    std::string id = kind.pci_ids.front();
+    std::ranges::replace(id, '?', '0');
+    const auto parts = split(id, ":");
+    constexpr std::array names{"vendor", "device", "subsystem_device"};
+    for (std::size_t part = 0; part < parts.size(); ++part)
+        tree.file(names.at(part), fmt::format("0x{}", parts[part]), names.at(part));
+    tree.link(tree.device(), "sys/bus/pci/devices/" + card.pci);
 }
 
 } // namespace
@@ -104,23 +130,35 @@ void assign_addresses(std::vector<Fpga>& cards) {
         }
 }
 
-std::vector<Fpga> emulate_cards(const fs::path& root, std::vector<Fpga> cards,
-                                const fs::path& tool) {
+std::vector<Fpga> emulate_cards(const fs::path& root, std::vector<Fpga> cards, const fs::path& tool,
+                                const std::vector<CardKind>& kinds) {
     for (std::size_t index = 0; index < cards.size(); ++index) {
-        const TreeWriter tree(root, cards[index]);
-        tree.file("numa_node", std::to_string(cards[index].socket));
-        (cards[index].vendor == Vendor::amd ? write_alveo : write_intel)(tree, cards[index], index);
+        const Fpga& card = cards[index];
+        const TreeWriter tree(root, card);
+        tree.file("numa_node", std::to_string(card.socket));
+        if (const CardKind* kind = find_card_kind(kinds, card.type))
+            write_declared(tree, card, *kind);
+        else if (card.vendor == Vendor::amd)
+            write_alveos(root, card, index);
+        else
+            write_intel(tree, card, index);
     }
     fs::create_directories(root / "bin");
-    for (const char* name : {"fpgaconf", "fpgainfo", "aocl", "xbutil"})
+    for (const char* name : {"fpgaconf", "fpgainfo", "xbutil"})
         fs::create_symlink(tool, root / "bin" / name);
 
     // The files are those that discovery finds, as they would be on a real node.
-    for (const Card& found : read_cards(root)) {
+    for (const Card& found : read_cards(root, kinds)) {
         Fpga& card = *std::ranges::find(cards, found.fpga.pci, &Fpga::pci);
         card.files.clear();
-        for (const std::string& file : found.fpga.files)
-            card.files.push_back(root.string() + file);
+        for (const std::string& file : found.fpga.files) {
+            const fs::path path = root.string() + file;
+            if (!fs::exists(path)) {
+                fs::create_directories(path.parent_path());
+                fs::create_symlink(stand_ins.at(card.files.size() % stand_ins.size()), path);
+            }
+            card.files.push_back(path);
+        }
     }
     return cards;
 }
@@ -151,14 +189,19 @@ void EmulatedCard::inject(std::string_view fault) const {
     set("millidegrees", degrees + "000");
     set("sickness", fault == "sick" ? "0x1" : "0x0");
     set("errors", fault == "errors" ? "0x1" : "0x0");
+    set("bad_state", fault == "kernel-hangs" ? "1" : "0");
     write_file(controls_of(root_, pci_) / "fault", fault);
     if (fault == "gone")
         fs::rename(device(), unplugged);
 }
 
-std::string EmulatedCard::load_fault() const {
+std::string EmulatedCard::tool_fault() const {
     const fs::path file = controls_of(root_, pci_) / "fault";
     return fs::exists(file) ? read_file(file, 64) : "";
+}
+
+bool EmulatedCard::is_in_bad_state() const {
+    return trim(read_file(controls_of(root_, pci_) / "bad_state", 64)) != "0";
 }
 
 void EmulatedCard::set_loaded_id(const std::string& id) const {
@@ -167,6 +210,7 @@ void EmulatedCard::set_loaded_id(const std::string& id) const {
 
 void EmulatedCard::clear_errors() const {
     set("errors", "0x0");
+    set("bad_state", "0");
 }
 
 } // namespace mortise::fpga

@@ -13,22 +13,26 @@ void assign_addresses(std::vector<Fpga>& cards);
 /// Makes the tree below `root`, with links to `tool` in its bin. Returns the cards with their
 /// files.
 std::vector<Fpga> emulate_cards(const std::filesystem::path& root, std::vector<Fpga> cards,
-                                const std::filesystem::path& tool);
+                                const std::filesystem::path& tool,
+                                const std::vector<CardKind>& kinds = {});
 
 /// One card of such a tree.
 class EmulatedCard {
 public:
     /// The last, "none", ends all the others.
-    static constexpr std::array<std::string_view, 8> faults{
-        "sick", "hot", "gone", "errors", "load-fails", "load-hangs", "load-does-nothing", "none"};
+    static constexpr std::array<std::string_view, 11> faults{
+        "sick",          "hot",         "gone",       "errors",
+        "kernel-hangs",  "load-fails",  "load-hangs", "load-does-nothing",
+        "reset-refused", "reset-hangs", "none"};
 
     /// Throws if the tree has no such card.
     EmulatedCard(std::filesystem::path root, std::string pci);
 
     void inject(std::string_view fault) const;
-    /// The last fault that was injected, for a load to act on. Empty if there was none.
-    [[nodiscard]] std::string load_fault() const;
+    /// The last fault that was injected, for a tool to act on. Empty if there was none.
+    [[nodiscard]] std::string tool_fault() const;
 
+    [[nodiscard]] bool is_in_bad_state() const;
     void set_loaded_id(const std::string& id) const;
     void clear_errors() const;
 

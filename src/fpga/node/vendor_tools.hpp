@@ -1,29 +1,38 @@
-// Loading and resetting cards with their vendors' programs: no shell, and always a deadline.
+// How each kind of card is read, loaded, reset and cleared. What these do is checked elsewhere.
 #pragma once
 
-#include "fpga/image/image.hpp"
-#include "hardware/cards.hpp"
+#include "fpga/image/store.hpp"
+#include "fpga/node/command_runner.hpp"
 
 namespace mortise::fpga {
 
 class VendorTools {
 public:
     /// `settings` has the node's name filled in.
-    explicit VendorTools(FpgaSettings settings) : settings_(std::move(settings)) {}
+    VendorTools(const FpgaSettings& settings, Cancellation is_cancelled)
+        : settings_(settings), runner_(settings, std::move(is_cancelled)) {}
 
-    /// `is_only_card` says that the node has no other card of that vendor.
-    void load(const Card& card, const std::filesystem::path& file, Format format,
-              bool is_only_card) const;
+    /// Adds to a declared card what its health command says, or why that says nothing.
+    void ask_health(Card& card) const;
 
-    /// Resets the card's logic and clears its errors. An Intel card keeps its image.
+    void load(const Card& card, const Build& build) const;
+    /// Resets the card's logic and clears its errors.
     void reset(const Card& card) const;
+    [[nodiscard]] bool reset_unloads(const Card& card) const;
+    /// Runs the site's command for the card's memory, if it has one.
+    void clear(const Card& card) const;
+
+    /// Null for a card of Intel's or AMD's drivers.
+    [[nodiscard]] const CardKind* kind_of(const Card& card) const {
+        return find_card_kind(settings_.kinds, card.fpga.type);
+    }
 
 private:
-    /// The first of the `names` that is installed.
-    [[nodiscard]] std::string find(std::initializer_list<const char*> names) const;
-    void run(const Card& card, std::vector<std::string> command) const;
+    void load_intel(const Card& card, const Build& build) const;
+    void reset_intel(const Card& card) const;
 
     FpgaSettings settings_;
+    CommandRunner runner_;
 };
 
 } // namespace mortise::fpga

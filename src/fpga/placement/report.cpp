@@ -20,14 +20,16 @@ std::string encode(const NodeReport& report) {
     Json cards = Json::array();
     for (const CardReport& entry : report)
         cards.push_back({{"type", entry.card.type},
-                         {"amd", entry.card.vendor == Vendor::amd},
+                         {"vendor", name_of(entry.card.vendor)},
                          {"socket", entry.card.socket},
                          {"pci", entry.card.pci},
                          {"interface_id", entry.card.shell.interface_id},
                          {"platform", entry.card.shell.platform},
+                         {"private", entry.is_private},
                          {"loaded_id", entry.loaded_id},
                          {"image", entry.image},
                          {"digest", entry.digest},
+                         {"failed_digest", entry.failed_digest},
                          {"last_used", entry.last_used},
                          {"temperature", entry.temperature ? Json(*entry.temperature) : Json()},
                          {"loads", entry.loads},
@@ -41,21 +43,23 @@ NodeReport decode_report(std::string_view text) try {
     const Json json = Json::parse(text);
     for (const Json& entry : json.at(report_key)) {
         const Json& temperature = entry.at("temperature");
-        report.push_back(
-            {.card = {.type = entry.at("type"),
-                      .vendor = entry.at("amd").get<bool>() ? Vendor::amd : Vendor::intel,
-                      .socket = entry.at("socket"),
-                      .shell = {entry.at("interface_id"), entry.at("platform")},
-                      .pci = entry.at("pci")},
-             .loaded_id = entry.at("loaded_id"),
-             .image = entry.at("image"),
-             .digest = entry.at("digest"),
-             .last_used = entry.at("last_used"),
-             .temperature =
-                 temperature.is_null() ? std::nullopt : std::optional(temperature.get<unsigned>()),
-             .loads = entry.value("loads", 0U),
-             .skips = entry.value("skips", 0U),
-             .fault = entry.at("fault")});
+        report.push_back({.card = {.type = entry.at("type"),
+                                   .vendor = vendor_named(entry.value("vendor", "")),
+                                   .socket = entry.at("socket"),
+                                   .shell = {entry.at("interface_id"), entry.at("platform")},
+                                   .pci = entry.at("pci")},
+                          .is_private = entry.value("private", false),
+                          .loaded_id = entry.at("loaded_id"),
+                          .image = entry.at("image"),
+                          .digest = entry.at("digest"),
+                          .failed_digest = entry.value("failed_digest", ""),
+                          .last_used = entry.at("last_used"),
+                          .temperature = temperature.is_null()
+                                             ? std::nullopt
+                                             : std::optional(temperature.get<unsigned>()),
+                          .loads = entry.value("loads", 0U),
+                          .skips = entry.value("skips", 0U),
+                          .fault = entry.at("fault")});
     }
     return report;
 } catch (const Json::exception&) {
@@ -66,6 +70,10 @@ void find_nodes(ImageRequest& request, const std::vector<std::string>& digests,
                 const std::map<std::string, NodeReport>& nodes) {
     std::multimap<std::uint64_t, SpareNode> by_age;
     for (const auto& [name, report] : nodes) {
+        if (std::ranges::any_of(report, [&](const CardReport& entry) {
+                return std::ranges::count(digests, entry.failed_digest) > 0;
+            }))
+            continue;
         SpareNode node{name};
         std::uint64_t image_used = 0;
         bool can_take = false;

@@ -8,15 +8,20 @@
 namespace mortise::fpga {
 
 struct CardReport {
-    Fpga card;             ///< without its files
-    std::string loaded_id; ///< as the card itself says
-    std::string image;     ///< the name or file that Mortise knows it to hold; empty if none
-    std::string digest;    ///< of that image
+    Fpga card; ///< without its files
+    /// Every user can read a report, so it then has neither the id nor the image.
+    bool is_private = false;
+    std::string loaded_id;     ///< as the card itself says
+    std::string image;         ///< of the store; empty if none is known
+    std::string digest;        ///< of what it holds
+    std::string failed_digest; ///< of an image that it did not take
     std::uint64_t last_used = 0;
     std::optional<unsigned> temperature;
     unsigned loads = 0;
     unsigned skips = 0;
     std::string fault; ///< why it should get no work; empty if it is well
+
+    [[nodiscard]] std::string shown_image() const { return is_private ? "(private)" : image; }
 };
 
 /// By Slurm's index.

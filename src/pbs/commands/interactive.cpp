@@ -70,11 +70,9 @@ int run_step(const pbs::Job& job) {
     Environment own = current_environment();
     Environment environment{{"SLURM_JOB_ID", std::to_string(job.slurm_id)},
                             {"SLURM_JOB_PARTITION", job.queue}};
-    for (const char* name : {"PATH", "SLURM_CONF", "TERM"})
+    for (const char* name : {"PATH", "SLURM_CONF", "TERM", job_image_variable})
         if (own.contains(name))
             environment[name] = own[name];
-    if (const std::string image = job.attributes().resource("fpga_image"); !image.empty())
-        environment[job_image_variable] = image;
     pbs::Words command{"srun",    "--interactive", "--preserve-env",
                        "--quiet", "--mpi=none",    "--chdir=/"};
     const std::vector<pbs::Host> hosts = slurm::records_of(job.id, slurm::Detail::full)[0].hosts;

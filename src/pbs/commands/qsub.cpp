@@ -49,14 +49,24 @@ std::string read_script(const std::string& operand) {
     }
 }
 
-/// Every user can read these, so the values of -v are left out.
+std::string without_image(std::string resources) {
+    constexpr std::string_view key = "fpga_image=";
+    for (auto place = lower_case(resources).find(key); place != std::string::npos;
+         place = lower_case(resources).find(key, place)) {
+        place += key.size();
+        resources.replace(place, resources.find(',', place) - place, "...");
+    }
+    return resources;
+}
+
+/// Every user can read these, so the values of -v and the name of an image are left out.
 std::string public_arguments(const pbs::Arguments& arguments) {
     pbs::Words words;
     for (const auto& [letter, value] : arguments.options) {
         if (letter != 'v')
             words.push_back({'-', letter});
         if (letter != 'v' && !value.empty())
-            words.push_back(value);
+            words.push_back(letter == 'l' ? without_image(value) : value);
     }
     words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
     return shell_words(words);
@@ -139,19 +149,23 @@ void anchor(JobToSubmit& order, const Environment& own, const pbs::Server& serve
 void add_image(const Context& context, const Environment& own, JobToSubmit& order,
                pbs::Resources& resources, slurm::Submission& submission) {
     const std::string image = order.attributes.resource("fpga_image");
+    unsetenv(job_image_variable);
     if (image.empty())
         return;
     if (!context.site().has_fpgas())
         throw Failure(Code::unknown_resource, "fpga_image: this site has no FPGA cards");
     const MemoryFile output;
-    const pbs::Words helper{program_folder().parent_path() / "lib/mortise/describe-image", image};
+    const pbs::Words helper{program_folder().parent_path() / "lib/mortise/describe-image", image,
+                            order.attributes.get(attribute::depend)};
     const auto status =
         wait_for_child(spawn({helper, own, output.path()}), context.site().fpga.load_timeout);
     const std::string answer = output.content();
     if (status != 0)
         throw Failure(Code::bad_value, "{}", status ? answer : "reading the image took too long");
     const std::string source = answer.substr(0, answer.find('\0'));
-    order.attributes[std::string(attribute::wanted) + "fpga_image"] = source;
+    order.attributes[std::string(attribute::wanted) + "fpga_image"] =
+        source.starts_with('/') ? "private" : source;
+    setenv(job_image_variable, source.c_str(), 1); // for the step of an interactive job
     submission.environment[job_image_variable] = source;
     submission.image_request = answer.substr(source.size() + 1);
     if (std::ranges::none_of(resources.chunks, &pbs::Chunk::fpgas))

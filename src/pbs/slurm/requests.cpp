@@ -123,7 +123,10 @@ void describe_new(const Submission& submission, const Request& request, Descript
         options.push_back(fmt::format("{}={}", blocks_option, request.blocks));
     if (!submission.image_request.empty() &&
         devices_in(request.gres_per_node, "fpga") + devices_in(request.gres_per_task, "fpga") > 0)
-        options.push_back(fmt::format("{}={}", image_variable, submission.image_request));
+        options.insert(options.end(),
+                       {fmt::format("{}={}", image_variable, submission.image_request),
+                        fmt::format("{}={}", image_source_variable,
+                                    submission.environment.at(job_image_variable))});
     description.set_list(job.spank_job_env, job.spank_job_env_size, options);
 }
 

@@ -154,7 +154,8 @@ Configuration Controller::configuration() const {
             text_of(compat_conf()->mail_prog),
             text_of(compat_conf()->mail_domain),
             (compat_conf()->private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)) != 0,
-            text_of(compat_conf()->sched_params)};
+            text_of(compat_conf()->sched_params),
+            (compat_conf()->prolog_flags & PROLOG_FLAG_CONTAIN) != 0};
 }
 
 bool Controller::answers() const {
@@ -274,7 +275,12 @@ void Controller::evict(std::uint32_t job_id) const {
     const int status = slurm_requeue2(id.data(), 0, &raw);
     const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> reply(raw);
     if (status != SLURM_SUCCESS)
-        slurm_kill_job2(id.c_str(), SIGKILL, 0, nullptr); // fails only if it has just ended
+        cancel(job_id);
+}
+
+void Controller::cancel(std::uint32_t job_id) const {
+    // It fails only if the job has just ended.
+    slurm_kill_job2(std::to_string(job_id).c_str(), SIGKILL, 0, nullptr);
 }
 
 } // namespace mortise::slurm

@@ -25,6 +25,7 @@ struct Configuration {
     std::string mail_domain;
     bool hides_usage = false; ///< PrivateData keeps users from each other's jobs or usage
     std::string scheduler_parameters;
+    bool contains_logins = false; ///< PrologFlags lets an ssh session join a job, with no step
 };
 
 /// libslurm keeps its configuration in globals, so a process can have only one at a time.
@@ -64,6 +65,7 @@ public:
     void run_queues(bool running) const;
     /// Puts a batch job back in the queue, and cancels any other.
     void evict(std::uint32_t job_id) const;
+    void cancel(std::uint32_t job_id) const;
 
 private:
     bool owns_library_ = false;

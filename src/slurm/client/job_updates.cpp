@@ -1,6 +1,5 @@
 #include "slurm/client/job_updates.hpp"
 
-#include "slurm/client/job_list.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/hold_request.hpp"
 #include "submit/record.hpp"
@@ -27,6 +26,14 @@ bool update_waiting_job(job_desc_msg_t& update, std::string_view action) {
         errno == ESLURM_ACCESS_DENIED)
         check(status, fmt::format("{} job {}", action, job_id_of(update)));
     return false;
+}
+
+/// The number alone would mean the whole array, if this member has the array's.
+job_desc_msg_t update_of_member(const status::Job& job) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    update.job_id_str = const_cast<char*>(job.label.c_str()); // which the C API only reads
+    return update;
 }
 
 int update_by_name(job_desc_msg_t& update) {
@@ -56,19 +63,28 @@ bool change_hold(const budget::HoldChange& change) {
     return update_by_name(update) == SLURM_SUCCESS;
 }
 
-void note_failure(std::uint32_t job_id, const std::string& failure) {
-    auto job = find_job(job_id);
-    if (!job)
-        return;
-    JobRecord record = read_record(job->admin_comment);
-    record.failure = {job->restarts, failure};
-    std::string comment = with_record(job->admin_comment, record);
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    // The number alone would mean the whole array, if this member has the array's.
-    update.job_id_str = job->label.data();
+void note_failure(const status::Job& job, const std::string& failure) {
+    JobRecord record = read_record(job.admin_comment);
+    record.failure = {job.restarts, failure};
+    std::string comment = with_record(job.admin_comment, record);
+    job_desc_msg_t update = update_of_member(job);
     update.admin_comment = comment.data();
-    check(update_by_name(update), fmt::format("take a note on job {}", job_id));
+    check(update_by_name(update), fmt::format("take a note on job {}", job.id));
+}
+
+bool requeue(const status::Job& job) {
+    std::string name = job.het_job != 0 ? std::to_string(job.het_job) : job.label;
+    job_array_resp_msg_t* answer = nullptr;
+    const int status = slurm_requeue2(name.data(), 0, &answer);
+    const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
+    return status == SLURM_SUCCESS &&
+           (answer == nullptr || answer->job_array_count == 0 || answer->error_code[0] == 0);
+}
+
+void change_preference(const status::Job& job, std::string features) {
+    job_desc_msg_t update = update_of_member(job);
+    update.prefer = features.data();
+    update_by_name(update); // it is only a wish
 }
 
 } // namespace mortise::slurm

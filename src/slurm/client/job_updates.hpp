@@ -3,6 +3,7 @@
 
 #include "budget/admission/funding_line.hpp"
 #include "priority/ranker.hpp"
+#include "status/job.hpp"
 
 namespace mortise::slurm {
 
@@ -11,6 +12,10 @@ bool change_factor(const FactorChange& change);
 bool change_hold(const budget::HoldChange& change);
 
 /// Keeps it with the job, for `mortise why`.
-void note_failure(std::uint32_t job_id, const std::string& failure);
+void note_failure(const status::Job& job, const std::string& failure);
+
+/// False for a job that is no batch job, or may not be requeued.
+bool requeue(const status::Job& job);
+void change_preference(const status::Job& job, std::string features);
 
 } // namespace mortise::slurm

@@ -42,8 +42,8 @@ std::string whole_node_option(const job_desc_msg_t& job) {
 } // namespace
 
 Request read_routing(const job_desc_msg_t& job) {
-    const auto blocks = lookup(job.spank_job_env, job.spank_job_env_size, blocks_option);
-    const auto image = lookup(job.spank_job_env, job.spank_job_env_size, image_variable);
+    const auto blocks = spank_variable_of(job, blocks_option);
+    const auto image = spank_variable_of(job, image_variable);
     return {.queues = text_of(job.partition),
             .blocks = blocks ? parse_blocks(*blocks) : 0,
             .image = image ? std::optional(decode_image_request(*image)) : std::nullopt};
@@ -70,6 +70,10 @@ Request read_request(const job_desc_msg_t& job) {
 
 std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name) {
     return lookup(job.environment, job.env_size, name);
+}
+
+std::optional<std::string> spank_variable_of(const job_desc_msg_t& job, std::string_view name) {
+    return lookup(job.spank_job_env, job.spank_job_env_size, name);
 }
 
 } // namespace mortise::slurm

@@ -11,5 +11,6 @@ namespace mortise::slurm {
 Request read_routing(const job_desc_msg_t& job);
 Request read_request(const job_desc_msg_t& job);
 std::optional<std::string> variable_of(const job_desc_msg_t& job, std::string_view name);
+std::optional<std::string> spank_variable_of(const job_desc_msg_t& job, std::string_view name);
 
 } // namespace mortise::slurm

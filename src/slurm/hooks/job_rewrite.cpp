@@ -188,7 +188,9 @@ void prefer_nodes(job_desc_msg_t& job, const std::vector<std::string>& nodes) {
 }
 
 bool accepts_preference(const job_desc_msg_t& job) {
-    return job.prefer == nullptr && job.req_nodes == nullptr && given(job.min_nodes) <= 1 &&
+    // Components that prefer the same node never start.
+    return job.het_job_offset == NO_VAL && job.prefer == nullptr && job.req_nodes == nullptr &&
+           given(job.min_nodes) <= 1 &&
            text_of(job.features).find_first_of("|()[]*") == std::string::npos;
 }
 

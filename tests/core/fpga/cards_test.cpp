@@ -38,22 +38,31 @@ protected:
 } // namespace
 
 TEST_F(Cards, AnAlveoHasItsUserDmaAndManagementFiles) {
-    for (const char* name : {"dma.qdma.u1025.0", "dma.qdma.u10250.0", "icap.m1024.0"})
+    for (const char* name :
+         {"dma.qdma.u1025.0", "dma.qdma.u10250.0", "icap.m1024.0", "aximm_mon.u1025.0"})
         write(fs::path("dev/xfpga") / name, "");
     const Card card = read_cards(root).at(0);
     EXPECT_THAT(card.fpga.files,
                 ElementsAre("/dev/dri/renderD129", "/dev/xfpga/dma.qdma.u1025.0", "/dev/xclmgmt1"));
+    EXPECT_THAT(card.passing_files, ElementsAre("/dev/xfpga/aximm_mon.u1025.0"));
     EXPECT_EQ(card.fpga.type, "u280");
     EXPECT_EQ(card.temperature, 45U);
 }
 
-TEST_F(Cards, AnAgilexHasTheVfioGroupsOfItsOtherFunctions) {
+TEST_F(Cards, TheVfioGroupsOfAnAgilexMayNotLast) {
     const fs::path function = root / "sys/devices/pci0000:00/0000:b1:00.2";
     fs::create_directories(function);
     fs::create_symlink("../../../kernel/iommu_groups/42", function / "iommu_group");
     write("dev/vfio/42", "");
-    EXPECT_THAT(read_cards(root).at(1).fpga.files,
-                ElementsAre("/dev/dfl-port.0", "/dev/dfl-fme.0", "/dev/vfio/42"));
+    const Card card = read_cards(root).at(1);
+    EXPECT_THAT(card.fpga.files, ElementsAre("/dev/dfl-port.0", "/dev/dfl-fme.0"));
+    EXPECT_THAT(card.passing_files, ElementsAre("/dev/vfio/42"));
+}
+
+TEST_F(Cards, OneWithoutAnAddressIsFoundByItsFile) {
+    site.groups[0].hardware.fpgas[0] = {.type = "arria10", .files = {"/dev/dfl-port.0"}};
+    EXPECT_EQ(examine().at(0).card.pci, "0000:b1:00.0");
+    EXPECT_EQ(examine().at(0).fault, "");
 }
 
 TEST_F(Cards, AnIdOfAllOnesIsASickCard) {

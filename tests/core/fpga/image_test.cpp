@@ -47,6 +47,10 @@ std::string aocx() {
     return elf(".acl.fpga.bin", elf(".acl.gbs.gz", gzipped(gbs())));
 }
 
+std::string executable() {
+    return elf("__CLANG_OFFLOAD_BUNDLE__sycl-fpga_aocx-intel-unknown", aocx());
+}
+
 std::string xclbin() {
     std::string file = std::string(xclbin_magic) + std::string(492, '\0');
     for (const auto& [offset, value] : {std::pair<std::size_t, std::uint64_t>(304, 500),
@@ -70,12 +74,14 @@ Image read(const std::string& content) {
 TEST(Images, EachFormatIsKnownByItsContent) {
     EXPECT_EQ(read(gbs()).target.shell.interface_id, "69528db6eb31577a8c3668f9faa081f6");
     EXPECT_EQ(read(aocx()).format, Format::aocx);
+    EXPECT_EQ(read(executable()).extension, ".fpga");
+    EXPECT_EQ(read(executable()).id, read(gbs()).id);
     EXPECT_EQ(read(aocx()).id, read(gbs()).id);
     EXPECT_EQ(read(xclbin()).target, (ImageTarget{Vendor::amd, {.platform = "u"}}));
 }
 
 TEST(Images, EveryCutIsNoticed) {
-    for (const std::string& whole : {gbs(), aocx(), xclbin()})
+    for (const std::string& whole : {gbs(), aocx(), executable(), xclbin()})
         for (std::size_t length = 0; length < whole.size(); ++length)
             EXPECT_THAT(error_of([&] { read(whole.substr(0, length)); }), HasSubstr("cut short"))
                 << length;
@@ -97,7 +103,7 @@ TEST(Images, TheDigestIsSha256) {
 }
 
 RC_GTEST_PROP(Images, DamageGivesAnErrorOrAnImageWithIds, ()) {
-    std::string content = *rc::gen::element(gbs(), aocx(), xclbin());
+    std::string content = *rc::gen::element(gbs(), aocx(), executable(), xclbin());
     for (int hits = *rc::gen::inRange(1, 5); hits > 0; --hits)
         content[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, content.size()))] =
             *rc::gen::element('\0', '\x14', '\x7f', '\xff', '"', '[');

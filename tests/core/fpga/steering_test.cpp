@@ -20,8 +20,10 @@ ShapeIndex site() {
 
 Request job(const std::string& digest, const std::string& type = "") {
     return {.gres_per_node = {{"fpga", type}},
-            .image = ImageRequest{
-                "fft", digest, {{Vendor::intel, {"new"}}}, {}, {{"p1", 5}, {"p2", 5}}}};
+            .image = ImageRequest{.label = "fft",
+                                  .digest = digest,
+                                  .targets = {{Vendor::intel, {"new"}}},
+                                  .spare = {{"p1", 5}, {"p2", 5}}}};
 }
 
 } // namespace

@@ -89,8 +89,8 @@ TEST(Record, KeepsThePlanOfARequestThatIsTooLong) {
 TEST(Record, TellsNobodyTheNameOfAnImage) {
     const std::vector<ImageTarget> targets{{Vendor::amd, {"", "xilinx/u250"}},
                                            {Vendor::intel, {"abcd", ""}}};
-    const std::string comment =
-        with_record("", {{Request{.image = ImageRequest{"secret.gbs", "feed", targets, {"n1"}}}}});
+    const std::string comment = with_record(
+        "", {{Request{.image = ImageRequest{"secret.gbs", "feed", targets, false, {"n1"}}}}});
     EXPECT_THAT(comment, Not(testing::ContainsRegex("secret|feed")));
     EXPECT_EQ(read_record(comment).submitted.request->image, ImageRequest{.targets = targets});
 }
