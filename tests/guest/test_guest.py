@@ -64,9 +64,14 @@ systemd-run mariadbd $options --skip-networking --socket=/run/mysqld/mysqld.sock
 
 
 class Guest(Cluster):
+    controllers = ["head"]
+
     def __init__(self):
         super().__init__(Path("/tmp"))
         self.env = clean_environment(SLURM_CONF="/etc/slurm/slurm.conf")
+
+    def __getitem__(self, host):
+        return self
 
     def shell(self, script, **options):
         return self.run(["bash", "-ec", script], **options)
@@ -82,7 +87,7 @@ class Guest(Cluster):
         (self.folder / "site.toml").write_text(
             f'from_slurm = true\n[[nodes]]\nnames = "head"\ngpus = [{gpus}]\n{of_node}\n'
             f'[[queues]]\nname = "batch"\n{policy}\n[pools.cpu]\n[pools.gpu]\n{more}')
-        follow({"head": self}, ["head"], "adopting.md", "Put it in force")
+        follow(self, ["head"], "adopting.md", "Put it in force")
         self.await_success("sinfo -h -o %t | grep -qx idle")
         self.await_success("mortise grant astro gpu 100")
         self.await_success("setpriv --reuid=member sbatch --test-only --gpus=1 --wrap true")
