@@ -35,7 +35,8 @@ if(MORTISE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-set(PBS_COMMANDS pbsnodes qalter qdel qhold qmove qpeek qrerun qrls qselect qsig qstat qsub)
+set(PBS_COMMANDS pbs_tmrsh pbsdsh pbsnodes qalter qdel qhold qmove qpeek qrerun qrls qselect qsig qstat
+  qsub tracejob)
 
 add_subdirectory(src)
 add_subdirectory(packaging)

@@ -21,6 +21,11 @@ def measure(scale: float) -> Iterator[Row]:
         ours, perl, own = times(15, "qstat", f"{PERL}/qstat", "squeue")
         yield faster(f"`qstat` of {jobs:,} jobs", ours, "Perl", perl, 3.5)
         yield faster(f"`qstat` of {jobs:,} jobs", ours, "`squeue`", own, 1)
+        has_json = cluster.run("squeue --json", check=False).returncode == 0
+        rival = "squeue --json" if has_json else "squeue"
+        ours, own = times(3, "qstat -f -F json", rival)
+        yield faster(f"`qstat -f -F json` of {jobs:,} jobs", ours, f"`{rival}`", own,
+                     1 if has_json else 0.5)
         ours, perl = times(15, f"qstat {jobs // 2}", f"{PERL}/qstat {jobs // 2}")
         yield faster(f"`qstat ID` among {jobs:,}", ours, "Perl", perl, 40)
 

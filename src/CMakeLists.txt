@@ -61,7 +61,8 @@ target_compile_definitions(mortise_slurm_client PRIVATE
 add_folder(slurm/hooks WITH_SLURM USES slurm/common submit APART gres_devices.cpp job_desc_writer.cpp)
 add_folder(slurm/allocations COLD WITH_SLURM USES slurm/client slurm/hooks)
 
-add_folder(pbs/core USES status LINKS pugixml::pugixml)
+add_folder(pbs/core USES status LINKS ${json} pugixml::pugixml APART json_format.cpp)
+target_compile_definitions(mortise_pbs_core PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
 add_folder(pbs/slurm WITH_SLURM USES pbs/core slurm/client)
 add_folder(pbs/commands PROGRAM mortise-pbs COLD USES pbs/slurm LINKS Slurm::library)
 foreach(command ${PBS_COMMANDS})

@@ -187,6 +187,19 @@ struct FpgaSettings {
     bool operator==(const FpgaSettings&) const = default;
 };
 
+/// What a resource of the site's own, in qsub -l, stands for.
+enum class ResourceKind { gpu_type, feature, gres, license, start_here, ignore };
+inline constexpr std::array<std::string_view, 6> resource_kind_names{
+    "gpu_type", "feature", "gres", "license", "start_here", "ignore"};
+
+struct PbsSettings {
+    bool is_pro = false;       ///< PBS Pro's meaning holds, where it differs from TORQUE's
+    bool spread_ncpus = false; ///< -l ncpus=N is N ranks, on as many nodes as they fill
+    std::map<std::string, ResourceKind> resources;
+
+    bool operator==(const PbsSettings&) const = default;
+};
+
 struct DaemonSettings {
     std::string state = "/var/lib/mortise/daemon";
     std::string host; ///< empty to listen on every address, and be sought at the controller's
@@ -204,6 +217,7 @@ struct Site {
     std::vector<Pool> pools;   ///< by name
 
     FpgaSettings fpga;
+    PbsSettings pbs;
     DaemonSettings daemon;
 
     [[nodiscard]] std::vector<std::string> node_names() const;

@@ -5,6 +5,7 @@
 #include "site/keep_reader.hpp"
 #include "site/limits.hpp"
 #include "site/mortise_conf.hpp"
+#include "site/pbs_reader.hpp"
 #include "site/placement_reader.hpp"
 #include "site/pool_reader.hpp"
 #include "site/section.hpp"
@@ -122,7 +123,8 @@ void read_times(const Section& entry, Queue& queue) {
 }
 
 Section top_section(const Field& root) {
-    return {root, {"name", "dry_run", "from_slurm", "nodes", "queues", "pools", "fpga", "daemon"}};
+    return {root,
+            {"name", "dry_run", "from_slurm", "nodes", "queues", "pools", "fpga", "pbs", "daemon"}};
 }
 
 std::string site_text_of(const fs::path& file) {
@@ -155,6 +157,8 @@ public:
         if (const auto fpga = top.find("fpga"))
             site.fpga = read_fpga_settings(*fpga, folder_);
         assign_card_kinds(root, site);
+        if (const auto pbs = top.find("pbs"))
+            site.pbs = read_pbs_settings(*pbs);
         if (const auto daemon = top.find("daemon"))
             site.daemon = read_daemon_settings(*daemon, folder_);
         std::vector<Section> queues;

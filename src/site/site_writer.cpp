@@ -100,6 +100,16 @@ std::string format_settings(const FpgaSettings& settings) {
     return text;
 }
 
+std::string format_settings(const PbsSettings& settings) {
+    std::string text =
+        fmt::format("[pbs]\ndialect = \"{}\"\nspread_ncpus = {}\n\n[pbs.resources]\n",
+                    settings.is_pro ? "pro" : "torque", settings.spread_ncpus);
+    for (const auto& [name, kind] : settings.resources)
+        text += fmt::format("\"{}\" = \"{}\"\n", name,
+                            resource_kind_names.at(static_cast<std::size_t>(kind)));
+    return text;
+}
+
 std::string format_keep(const std::optional<Keep>& keep) {
     return keep && keep->cores > 0 ? fmt::format("keep = {{ cores = {}, memory = \"{}\" }}\n",
                                                  keep->cores, format_size(keep->memory))
@@ -202,6 +212,8 @@ std::string format_site(const Site& site) {
         text += "\n" + format_pool(pool);
     if (site.fpga != FpgaSettings{})
         text += "\n" + format_settings(site.fpga);
+    if (site.pbs != PbsSettings{})
+        text += "\n" + format_settings(site.pbs);
     if (site.daemon != DaemonSettings{})
         text += "\n" + format_settings(site.daemon);
     return text;

@@ -142,6 +142,15 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
     });
 }
 
+std::optional<std::string> near_miss(std::string_view word,
+                                     const std::vector<std::string>& candidates) {
+    std::string best = nearest(word, candidates);
+    const std::size_t edits =
+        edit_distance(lower_case(word.substr(0, longest_quotation)), lower_case(best));
+    return edits <= std::clamp<std::size_t>(word.size() / 3, 1, 2) ? std::optional(std::move(best))
+                                                                   : std::nullopt;
+}
+
 std::string shell_word(std::string_view word) {
     if (!word.empty() && std::ranges::all_of(word, is_plain_to_shell))
         return std::string(word);

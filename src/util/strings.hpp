@@ -53,6 +53,10 @@ std::string quote(std::string_view text);
 /// The candidate fewest edits away from `word`. There must be one.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
+/// The same, but only if it could be a slip of the hand.
+std::optional<std::string> near_miss(std::string_view word,
+                                     const std::vector<std::string>& candidates);
+
 /// One word to sh and csh alike.
 std::string shell_word(std::string_view word);
 std::string shell_words(const std::vector<std::string>& words);

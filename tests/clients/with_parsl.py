@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import parsl
+from parsl import providers
 from parsl.executors import HighThroughputExecutor
 from parsl.launchers import SimpleLauncher
-from parsl.providers import TorqueProvider
 
 
 @parsl.python_app
@@ -20,8 +20,9 @@ def variable(name):
     return os.environ[name]
 
 
-provider = TorqueProvider(queue="batch", launcher=SimpleLauncher(),
-                          worker_init=f"PATH={Path(sys.executable).parent}:$PATH")
+provider = getattr(providers, sys.argv[1])(
+    queue="batch", launcher=SimpleLauncher(),
+    worker_init=f"PATH={Path(sys.executable).parent}:$PATH")
 executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=1, provider=provider)
 with parsl.load(parsl.Config(executors=[executor], usage_tracking=0)):
     total = sum(future.result() for future in map(square, range(1, 5)))

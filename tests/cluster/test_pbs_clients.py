@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, wait_until
-from torque import HEEDING_SIGINT, SHARED_SITE
+from harness import BUILD, ROOT, running_cluster, wait_until
+from torque import HEEDING_SIGINT, PRO_SITE, SHARED_SITE, ProUser
 
 SITE = SHARED_SITE
 CLIENTS = ROOT / "tests" / "clients"
@@ -78,6 +78,21 @@ def test_dask_jobqueue(user, endings):
 @needs(CONDA_PYTHON)
 def test_parsl(user, endings):
     path = f"{CONDA_PYTHON.parent}:{user.env['PATH']}"
-    output = user.says([CONDA_PYTHON, CLIENTS / "with_parsl.py"], extra_env={"PATH": path})
+    output = user.says([CONDA_PYTHON, CLIENTS / "with_parsl.py", "TorqueProvider"],
+                       extra_env={"PATH": path})
     assert output == "30 PBS_BATCH RUNNING\n"
     assert list(endings().values()) == [CANCELLED]
+
+
+@needs(CONDA_PYTHON)
+@pytest.mark.parametrize("program, printed, statuses", [
+    (["with_dask.py"], "30 PBS_BATCH", [271] * 2),
+    (["with_parsl.py", "PBSProProvider"], "30 PBS_BATCH RUNNING", [271])], ids=["dask", "parsl"])
+def test_under_pbs_pro(program, printed, statuses):
+    with running_cluster(PRO_SITE) as cluster:
+        user = ProUser(cluster)
+        path = f"{CONDA_PYTHON.parent}:{user.env['PATH']}"
+        assert user.says([CONDA_PYTHON, CLIENTS / program[0], *program[1:]],
+                         extra_env={"PATH": path}) == printed + "\n"
+        wait_until(lambda: not user.says("qselect"), lambda: user.says("qstat"))
+        assert [job["Exit_status"] for job in user.records()] == statuses

@@ -1,5 +1,6 @@
 """A user of the PBS commands, with a home folder and a work folder in it."""
 
+import json
 import os
 import pty
 import re
@@ -15,6 +16,11 @@ from harness import execute, wait_until
 SLEEP = "echo started; exec sleep 1000"
 HEEDING_SIGINT = ["env", "--default-signal=INT"]  # which tests run in the background would ignore
 SHARED_SITE = Path(__file__).with_name("pbs_site.toml")
+PRO_SITE = SHARED_SITE.read_text() + """
+[pbs]
+dialect = "pro"
+resources = { model = "feature", matlab = "licence", jobfs = "ignore", wd = "start_here" }
+"""
 
 
 class User:
@@ -97,6 +103,18 @@ class User:
 
     def slurm_job(self, job):
         return self.cluster.job(number(job))
+
+
+class ProUser(User):
+    def records(self, *operands):
+        listing = json.loads(self.says(["qstat", "-x", "-f", "-F", "json", *operands]))
+        return [{"Job_Id": job, **record} for job, record in listing.get("Jobs", {}).items()]
+
+    def output(self, job):
+        record = self.wait_for(job, "F")
+        errors = self.file_of(job, "Error_Path")
+        assert record["Exit_status"] == 0, errors.read_text() if errors.exists() else record
+        return self.file_of(job).read_text()
 
 
 def number(job):

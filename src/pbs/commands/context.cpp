@@ -2,6 +2,7 @@
 
 #include "os/process.hpp"
 #include "pbs/core/output.hpp"
+#include "pbs/core/site_resources.hpp"
 #include "pbs/core/values.hpp"
 #include "pbs/slurm/jobs.hpp"
 #include "pbs/slurm/nodes.hpp"
@@ -48,7 +49,9 @@ Site site_of_slurms_nodes() {
 
 Context::Context()
     : controller_(conf_from_environment()), site_(site_if_any()), queues_(site_.queues),
-      server_(controller_.configuration().cluster_name, queues_) {}
+      server_(controller_.configuration().cluster_name, queues_) {
+    speaks_pro() = site_.pbs.is_pro;
+}
 
 std::vector<Queue> Context::queues_at(std::string_view destination) {
     std::vector<const Queue*> found;
@@ -66,8 +69,9 @@ std::vector<Queue> Context::queues_at(std::string_view destination) {
     return queues;
 }
 
-std::vector<Request> Context::requests_for(const pbs::Resources& resources,
+std::vector<Request> Context::requests_for(const pbs::Resources& as_written,
                                            const Queue& queue) const {
+    const pbs::Resources resources = with_declarations(as_written, site_.pbs);
     if (site_.find_queue(queue.name) != nullptr)
         return pbs::requests_for(resources, site_, queue);
     if (resources.blocks > 0)
@@ -75,6 +79,13 @@ std::vector<Request> Context::requests_for(const pbs::Resources& resources,
                       queue.name);
     return pbs::requests_for(resources,
                              pbs::needs_nodes(resources) ? site_of_slurms_nodes() : Site{}, queue);
+}
+
+std::uint64_t Context::most_cpus(const Queue& queue) const {
+    std::uint64_t most = 0;
+    for (const NodeGroup* group : site_.groups_of(queue))
+        most = std::max<std::uint64_t>(most, group->hardware.cpus());
+    return most;
 }
 
 std::vector<pbs::Job> Context::find(const pbs::JobId& id) {
@@ -103,6 +114,11 @@ void Context::await_server(std::string_view seconds) const {
         std::this_thread::sleep_for(1s);
 }
 
+bool& speaks_pro() {
+    static bool is_pro = false;
+    return is_pro;
+}
+
 void complain(std::string_view text) {
     std::fflush(stdout);
     fmt::print(stderr, "{}: {}\n", program_invocation_short_name, text);
@@ -120,7 +136,7 @@ int for_each_operand(const pbs::Words& operands,
     int first_code = 0;
     const auto tell = [&](const pbs::Failure& failure, std::string_view text) {
         complain(text);
-        first_code = first_code != 0 ? first_code : static_cast<int>(failure.code());
+        first_code = first_code != 0 ? first_code : failure.exit_code(speaks_pro());
     };
     const bool is_qdel = std::string_view(program_invocation_short_name) == "qdel";
     for (const std::string& operand : operands) {
@@ -131,10 +147,12 @@ int for_each_operand(const pbs::Words& operands,
         } catch (const Failure& failure) {
             if (!failure.is_the_servers())
                 throw; // the next would fare no better
-            std::string text = is_qdel && failure.code() == Code::unknown_job
+            std::string text = is_qdel && !speaks_pro() && failure.code() == Code::unknown_job
                                    ? "nonexistent job id:"
-                                   : failure.message();
-            if (text.find(quote(operand)) == std::string::npos)
+                                   : failure.message(speaks_pro());
+            if (failure.code() == Code::finished)
+                text.insert(0, printable(operand) + " ");
+            else if (text.find(quote(operand)) == std::string::npos)
                 text += " " + printable(operand);
             tell(failure, text);
         }
@@ -147,6 +165,13 @@ void refuse_options(const pbs::Arguments& arguments, std::string_view letters,
     for (const char letter : letters)
         if (arguments.has(letter))
             throw Failure(Code::usage, "-{} is not supported: {}", letter, reason);
+}
+
+bool wants_json(const pbs::Arguments& arguments) {
+    const auto format = arguments.last('F');
+    if (format && lower_case(*format) != "json")
+        throw Failure(Code::usage, "-F {} is not supported: there is only json", quote(*format));
+    return format.has_value();
 }
 
 fs::path current_folder() {

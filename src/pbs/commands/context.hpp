@@ -23,8 +23,11 @@ public:
     /// first.
     std::vector<Queue> queues_at(std::string_view destination);
     /// As pbs::requests_for, with Slurm's own nodes for a queue that the site file lacks.
-    [[nodiscard]] std::vector<Request> requests_for(const pbs::Resources& resources,
+    [[nodiscard]] std::vector<Request> requests_for(const pbs::Resources& as_written,
                                                     const Queue& queue) const;
+
+    /// Of the queue's largest node.
+    [[nodiscard]] std::uint64_t most_cpus(const Queue& queue) const;
 
     /// The records of a job. Empty if it is unknown.
     [[nodiscard]] static std::vector<pbs::Job> find(const pbs::JobId& id);
@@ -44,6 +47,9 @@ private:
     pbs::Server server_;
 };
 
+/// Whether errors take PBS Pro's words and numbers. A Context sets it by its site.
+bool& speaks_pro();
+
 /// "qsub: TEXT" on stderr.
 void complain(std::string_view text);
 void warn(const pbs::Warnings& warnings);
@@ -55,6 +61,9 @@ int for_each_operand(const pbs::Words& operands,
 /// Throws if one of these options was given.
 void refuse_options(const pbs::Arguments& arguments, std::string_view letters,
                     std::string_view reason);
+
+/// Throws if -F names any other format.
+bool wants_json(const pbs::Arguments& arguments);
 
 /// As the shell spells it, through any symbolic link.
 std::filesystem::path current_folder();

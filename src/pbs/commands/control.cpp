@@ -39,19 +39,30 @@ void set_kill_delay(const std::vector<pbs::Job>& jobs, const std::string& delay,
                                                          {{pbs::attribute::kill_delay, delay}})});
 }
 
+/// PBS Pro's -W force is a delay of none, and its -W suppress_email changes nothing.
+std::optional<std::string> kill_delay_in(const pbs::Arguments& arguments) {
+    const auto value = arguments.last('W');
+    if (value && value->starts_with("suppress_email"))
+        return std::nullopt;
+    return value == "force" ? "0" : value;
+}
+
 void delete_job(const Context& context, const Target& target, const pbs::Arguments& arguments) {
+    if (arguments.has('x') &&
+        std::ranges::all_of(target.records, [](const pbs::Job& job) { return job.state == 'C'; }))
+        return; // Slurm forgets it by itself
     const std::vector<pbs::Job> jobs = target.in_state("QHWRSE");
     if (std::ranges::all_of(
             jobs, [](const pbs::Job& job) { return job.state == 'E' && !job.will_rerun; }))
         return;
-    if (const auto delay = arguments.last('W'))
+    if (const auto delay = kill_delay_in(arguments))
         set_kill_delay(jobs, *delay, arguments.last('t'));
     slurm::cancel(target.slurm_id);
     // No further run will deliver what an earlier one wrote.
     for (const pbs::Job& job : jobs)
         if (job.will_rerun && job.reruns > 0 && job.uid == getuid() &&
             pbs::is_from_qsub(job.command) && !arguments.has('t'))
-            Spools(job, context.server()).deliver();
+            Spools(job, context.server()).deliver(false);
 }
 
 pbs::Words own_living_jobs() {
@@ -83,7 +94,7 @@ int qdel(const pbs::Arguments& arguments) {
     if (arguments.has('m'))
         warn({"-m is ignored: no message is sent"});
     const Context context;
-    context.check_kill_delay("-W", arguments.last('W').value_or("0"));
+    context.check_kill_delay("-W", kill_delay_in(arguments).value_or("0"));
     context.await_server(arguments.last('b').value_or("0"));
     const pbs::Words operands = arguments.all_operands();
     if (operands.size() != 1 || lower_case(operands[0]) != "all")
@@ -97,7 +108,8 @@ int qdel(const pbs::Arguments& arguments) {
         try {
             delete_job(context, Target(context, id), arguments);
         } catch (const Failure& failure) {
-            if (failure.code() != Code::wrong_state) // it has ended meanwhile
+            // It may have ended meanwhile.
+            if (failure.code() != Code::wrong_state && failure.code() != Code::finished)
                 throw;
         }
     });

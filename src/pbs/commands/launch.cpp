@@ -2,6 +2,7 @@
 
 #include "os/posix.hpp"
 #include "pbs/commands/identity.hpp"
+#include "pbs/core/ranks.hpp"
 #include "pbs/core/shell.hpp"
 #include "pbs/core/variables.hpp"
 #include "util/error.hpp"
@@ -25,12 +26,26 @@ fs::path make_folder(const pbs::Job& job) {
     return name;
 }
 
-std::string node_file(const pbs::Job& job, const pbs::Resources& resources) {
-    const std::vector<std::uint64_t> slots = pbs::slots_of(job, resources);
+std::string node_file(const pbs::Job& job, const std::vector<std::uint64_t>& slots) {
     std::string text;
     for (std::size_t at = 0; at < slots.size(); ++at)
         for (std::uint64_t slot = 0; slot < slots[at]; ++slot)
             text += job.hosts[at].name + "\n";
+    return text;
+}
+
+std::string slots_file(const pbs::Job& job, const std::vector<std::uint64_t>& slots) {
+    std::vector<std::pair<std::string, std::uint64_t>> hosts; // two components may share one
+    std::map<std::string, std::size_t> places;
+    for (std::size_t at = 0; at < slots.size(); ++at) {
+        const auto [place, is_new] = places.emplace(job.hosts[at].name, hosts.size());
+        if (is_new)
+            hosts.emplace_back(place->first, 0);
+        hosts[place->second].second += slots[at];
+    }
+    std::string text;
+    for (const auto& [name, count] : hosts)
+        text += fmt::format("{} slots={}\n", name, count);
     return text;
 }
 
@@ -59,11 +74,22 @@ Launch::Launch(const pbs::Job& job, const pbs::JobScript& job_script, const pbs:
     const std::string id = server.full_id(job.id);
     const fs::path script = folder_ / (id + ".SC");
     write_file(script, job_script.script, fs::perms::owner_all);
-    write_file(folder_ / id, node_file(job, resources_));
+    const std::vector<std::uint64_t> slots = pbs::slots_of(job, resources_);
+    write_file(folder_ / id, node_file(job, slots));
     write_file(folder_ / (id + "gpu"), gpu_file(job));
 
     for (const char* name : {pbs::shepherd_variable, "PATH", "PWD", "SHLVL"})
         from_slurm.erase(name);
+    const RankFiles files{folder_ / id, folder_ / (id + "slots"), program_folder() / "pbs_tmrsh"};
+    write_file(files.slots_file, slots_file(job, slots));
+    const EnvironmentEdits for_ranks = rank_variables(job, slots, resources_, files);
+    for (const auto& [name, value] : for_ranks)
+        if (value)
+            from_slurm[name] = *value;
+        else
+            from_slurm.erase(name);
+    for (const auto& [name, value] : launcher_variables(job, for_ranks, files))
+        from_slurm[name] = value;
     const std::string chosen =
         pbs::shell_for(attributes_.get(attribute::shell), from_slurm["SLURMD_NODENAME"]);
     shell_ = pbs::is_shell(chosen) ? chosen : login_shell();

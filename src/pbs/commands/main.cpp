@@ -20,31 +20,38 @@ struct Program {
 };
 
 constexpr auto programs = std::to_array<Program>({
-    {"pbsnodes", pbs::commands::pbsnodes, "acdlm:opqrs:xN:A:n",
-     "[-a] [-x] [-l [STATE]] [-n] [-o|-c|-r] [-N NOTE|-A NOTE] [-s SERVER] [NODE|:PROPERTY...]"},
-    {"qalter", pbs::commands::qalter, "a:A:c:e:h:j:k:l:L:m:M:n:N:o:p:qr:S:t:u:v:W:x:",
+    {"pbs_tmrsh", pbs::commands::pbs_tmrsh, "+l:nx", "HOST [-l USER] [-n] COMMAND..."},
+    {"pbsdsh", pbs::commands::pbsdsh, "+c:Eh:n:osuv",
+     "[-c COPIES|-n SLOT|-h HOST|-u] [-s] [-v] [-o] [--] PROGRAM [ARGUMENT...]"},
+    {"pbsnodes", pbs::commands::pbsnodes, "acdlm:opqrs:xN:A:nC:F:jLSv",
+     "[-a] [-x|-F json] [-S [-j] [-L]] [-l [STATE]] [-n] [-o|-c|-r] [-N NOTE|-A NOTE]\n"
+     "\t[-s SERVER] [NODE|:PROPERTY...]"},
+    {"qalter", pbs::commands::qalter, "a:A:c:e:h:j:k:l:L:m:M:n:N:o:p:P:qr:R:S:t:u:v:W:x:",
      "[-a TIME] [-A ACCOUNT] [-e PATH] [-h u|s|n] [-j oe|eo|n] [-k o|e|oe|n] [-l RESOURCES]\n"
      "\t[-m MAIL] [-M ADDRESSES] [-N NAME] [-o PATH] [-p PRIORITY] [-r y|n] [-S SHELL]\n"
      "\t[-t RANGE|%LIMIT] [-W ATTRIBUTES] ID..."},
-    {"qdel", pbs::commands::qdel,
-     "ab:cm:pW:t:", "[-a] [-b SECONDS] [-p] [-t RANGE] [-W DELAY] ID...|all"},
+    {"qdel", pbs::commands::qdel, "ab:cm:pW:t:x",
+     "[-a] [-b SECONDS] [-p] [-t RANGE] [-W DELAY|force] [-x] ID...|all"},
     {"qhold", pbs::commands::qhold, "h:t:", "[-h u|o|s] [-t RANGE] ID..."},
     {"qmove", pbs::commands::qmove, "", "QUEUE ID..."},
     {"qpeek", pbs::commands::qpeek, "cefo", "[-e|-o] [-f] ID"},
     {"qrerun", pbs::commands::qrerun, "fm:", "ID..."},
     {"qrls", pbs::commands::qrls, "h:t:", "[-h u|o|s] [-t RANGE] ID..."},
-    {"qselect", pbs::commands::qselect, "a:A:ec:h:l:N:p:q:r:s:u:",
+    {"qselect", pbs::commands::qselect, "a:A:ec:h:HJl:N:p:P:q:r:s:Tu:x",
      "[-a [.OP.]TIME] [-A ACCOUNT] [-h HOLDS] [-l NAME.OP.VALUE] [-N NAME] [-p [.OP.]PRIORITY]\n"
-     "\t[-q QUEUE] [-r y|n] [-s STATES] [-u USERS]"},
+     "\t[-q QUEUE] [-r y|n] [-s STATES] [-u USERS] [-P PROJECT] [-x|-H] [-J] [-T]"},
     {"qsig", pbs::commands::qsig, "as:", "[-s SIGNAL|suspend|resume] ID..."},
-    {"qstat", pbs::commands::qstat, "acCeE:filn1pqrstu:xGMQRBW:",
-     "[-a|-i|-r] [-u USERS] [-n] [-s] [-f] [-1] [-x] [-c] [-t] [ID|QUEUE...]\n"
+    {"qstat", pbs::commands::qstat, "acCeE:filn1pqrstu:xGMQRBW:F:HJTw",
+     "[-a|-i|-r] [-u USERS] [-n] [-s] [-f] [-1] [-x] [-c] [-t]\n"
+     "\t[-F json] [-H] [-J] [-T] [-w] [ID|QUEUE...]\n"
      "       qstat -Q [-f] [QUEUE...] | -q [QUEUE...] | -B [-f]"},
     {"qsub", pbs::commands::qsub, pbs::qsub_letters,
      "[-a TIME] [-A ACCOUNT] [-b SECONDS] [-C PREFIX] [-d FOLDER] [-e PATH] [-f]\n"
      "\t[-F ARGUMENTS] [-h] [-I [-x]] [-j oe|eo|n] [-k o|e|oe|n] [-K DELAY] [-l RESOURCES]\n"
-     "\t[-m MAIL] [-M ADDRESSES] [-n] [-N NAME] [-o PATH] [-p PRIORITY] [-q QUEUE] [-r y|n]\n"
+     "\t[-m MAIL] [-M ADDRESSES] [-n] [-N NAME] [-o PATH] [-p PRIORITY] [-P PROJECT]\n"
+     "\t[-q QUEUE] [-r y|n] [-R o|e|oe] [-J RANGE]\n"
      "\t[-S SHELL] [-t RANGE] [-v VARIABLES] [-V] [-w FOLDER] [-W ATTRIBUTES] [-z] [SCRIPT]"},
+    {"tracejob", pbs::commands::tracejob, "alms:n:qvw:z", "[-n DAYS] ID..."},
 });
 
 int run(const Program& program, const pbs::Words& words) {
@@ -57,14 +64,14 @@ int run(const Program& program, const pbs::Words& words) {
     try {
         return program.run(pbs::Arguments(words, program.letters));
     } catch (const pbs::Failure& failure) {
-        pbs::commands::complain(program.name == "qsub" && failure.is_the_servers()
+        const bool is_pro = pbs::commands::speaks_pro();
+        pbs::commands::complain(program.name == "qsub" && failure.is_the_servers() && !is_pro
                                     ? "submit error (" + failure.message() + ")"
-                                    : failure.message());
+                                    : failure.message(is_pro));
         if (failure.code() == Code::usage)
             fmt::print(stderr, "{}", usage);
-        return program.name == "pbsnodes" && !failure.is_the_servers()
-                   ? 1
-                   : static_cast<int>(failure.code());
+        return program.name == "pbsnodes" && !failure.is_the_servers() ? 1
+                                                                       : failure.exit_code(is_pro);
     }
 }
 
@@ -84,6 +91,8 @@ int main(int count, char** arguments) try {
         return pbs::commands::shepherd(words[1]);
     if (words.size() == 1 && words[0] == pbs::commands::attach_option)
         return pbs::commands::attach();
+    if (!words.empty() && words[0] == pbs::commands::task_option)
+        pbs::commands::become_task({words.begin() + 1, words.end()});
     throw Error("call this program through one of its links, such as qsub or qstat");
 } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s: %s\n", program_invocation_short_name, failure.what());

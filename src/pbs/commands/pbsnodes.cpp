@@ -1,5 +1,7 @@
 #include "pbs/commands/commands.hpp"
 #include "pbs/commands/context.hpp"
+#include "pbs/core/json_format.hpp"
+#include "pbs/core/pro_format.hpp"
 #include "pbs/slurm/jobs.hpp"
 #include "pbs/slurm/nodes.hpp"
 #include "util/strings.hpp"
@@ -82,7 +84,7 @@ void add_slots_and_tenants(const Context& context, std::vector<Node>& nodes) {
 
 void change(const slurm::Controller& controller, const Node& node,
             const pbs::Arguments& arguments) {
-    std::optional<std::string> note = arguments.last('N');
+    std::optional<std::string> note = arguments.last(arguments.has('C') ? 'C' : 'N');
     if (note == "n")
         note = "";
     if (const auto more = arguments.last('A'))
@@ -103,12 +105,31 @@ void list(const std::vector<Node>& nodes, const std::string& state, bool with_no
             fmt::print("{}", pbs::list_row(node, with_note));
 }
 
-void show(const std::vector<Node>& nodes, bool as_xml) {
+void show_as_torque(const std::vector<Node>& nodes, bool as_xml) {
     std::string text = as_xml ? "<Data>" : "";
     for (const Node& node : nodes)
         text += as_xml ? pbs::format_xml("Node", "name", pbs::report_on(node))
                        : pbs::format_node(pbs::report_on(node));
     fmt::print("{}{}", text, as_xml ? "</Data>\n" : "");
+}
+
+void show(const Context& context, const std::vector<Node>& nodes, const pbs::Arguments& arguments) {
+    if (wants_json(arguments)) {
+        JsonList list("nodes", context.server().name());
+        for (const Node& node : nodes)
+            fmt::print("{}", list.next(pro_report_on(node)));
+        fmt::print("{}", list.end());
+    } else if (arguments.has('S') || arguments.has('j')) {
+        const NodeTable table{arguments.has('j'), !arguments.has('L')};
+        fmt::print("{}", node_heading(table));
+        for (const Node& node : nodes)
+            fmt::print("{}", node_row(node, table));
+    } else if (speaks_pro() && !arguments.has('x')) {
+        for (const Node& node : nodes)
+            fmt::print("{}", format_node(pro_report_on(node)));
+    } else {
+        show_as_torque(nodes, arguments.has('x'));
+    }
 }
 
 } // namespace
@@ -122,7 +143,7 @@ int pbsnodes(const pbs::Arguments& arguments) {
         state = lower_case(operands.front());
         operands.erase(operands.begin());
     }
-    const bool changes = std::ranges::any_of(std::string_view("ocrNA"),
+    const bool changes = std::ranges::any_of(std::string_view("ocrNAC"),
                                              [&](char letter) { return arguments.has(letter); });
     if (changes && operands.empty())
         throw Failure(Code::usage, "name the nodes to change");
@@ -134,10 +155,10 @@ int pbsnodes(const pbs::Arguments& arguments) {
         for (const Node& node : nodes)
             change(context.controller(), node, arguments);
     } else if (arguments.has('l')) {
-        list(nodes, state, arguments.has('n'));
+        list(nodes, state, arguments.has('n') || speaks_pro());
     } else {
         add_slots_and_tenants(context, nodes);
-        show(nodes, arguments.has('x'));
+        show(context, nodes, arguments);
     }
     return 0;
 }

@@ -3,6 +3,7 @@
 #include "pbs/commands/identity.hpp"
 #include "pbs/commands/target.hpp"
 #include "pbs/core/dependencies.hpp"
+#include "pbs/core/site_resources.hpp"
 #include "pbs/core/values.hpp"
 #include "pbs/slurm/requests.hpp"
 #include "util/strings.hpp"
@@ -19,10 +20,10 @@ using pbs::Failure;
 
 /// Whether Slurm itself acts on it, for a job of either world.
 bool is_slurm_setting(const std::string& name) {
-    const pbs::Words names{attribute::account,    attribute::depend,       attribute::mail_points,
-                           attribute::mail_users, attribute::name,         attribute::priority,
-                           attribute::rerunnable, attribute::start_time,   "Resource_List.advres",
-                           "Resource_List.qos",   "Resource_List.walltime"};
+    const pbs::Words names{attribute::account,     attribute::depend,     attribute::mail_points,
+                           attribute::mail_users,  attribute::name,       attribute::project,
+                           attribute::priority,    attribute::rerunnable, attribute::start_time,
+                           "Resource_List.advres", "Resource_List.qos",   "Resource_List.walltime"};
     return std::ranges::count(names, name) > 0;
 }
 
@@ -87,6 +88,11 @@ void alter(Context& context, const Target& target, const Attributes& changes) {
         const Queue queue = first_queue_of(context, job);
         pbs::check_walltime(pbs::parse_time(changes.get("Resource_List.walltime", "0")), queue);
         layout = new_layout(context, job, after, queue);
+        const auto licenses = [&](const Attributes& attributes) {
+            return licenses_of(resources_of(job, attributes), context.site().pbs);
+        };
+        if (licenses(after) != licenses(job.attributes()))
+            settings.licenses = licenses(after);
     }
     slurm::update(target.slurm_id, settings, layout);
 
@@ -106,6 +112,7 @@ Attributes read_changes(const pbs::Arguments& arguments, const pbs::Server& serv
     });
     pbs::Warnings warnings;
     Attributes changes = pbs::attributes_of(options, std::time(nullptr), warnings);
+    apply_dialect(changes, speaks_pro());
     check_identity(changes);
     changes.erase(attribute::users);
     changes.erase(attribute::group);

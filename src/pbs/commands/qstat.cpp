@@ -3,6 +3,8 @@
 #include "pbs/commands/context.hpp"
 #include "pbs/core/job_format.hpp"
 #include "pbs/core/job_script.hpp"
+#include "pbs/core/json_format.hpp"
+#include "pbs/core/pro_format.hpp"
 #include "pbs/core/selection.hpp"
 #include "pbs/slurm/jobs.hpp"
 #include "pbs/slurm/nodes.hpp"
@@ -63,16 +65,34 @@ Environment listed_variables_of(const Job& job) {
     return {};
 }
 
+bool has_any(const pbs::Arguments& arguments, std::string_view letters) {
+    return std::ranges::any_of(letters, [&](char letter) { return arguments.has(letter); });
+}
+
+/// PBS Pro lists finished jobs only with -x, or with -H those alone. -J leaves only arrays.
+bool pro_lists(const Job& job, const pbs::Arguments& arguments) {
+    const char state = pro_state(job);
+    return (arguments.has('H') ? job.state == 'C' : state != 'F' || arguments.has('x')) &&
+           (!arguments.has('J') || job.id.is_array);
+}
+
 class JobListing {
 public:
     JobListing(Context& context, const pbs::Arguments& arguments)
         : context_(context), arguments_(arguments), users_(arguments.last('u')),
-          is_xml_(arguments.has('x')), is_full_(arguments.has('f') || is_xml_),
-          is_wide_(std::ranges::any_of(std::string_view("ainrsu"),
-                                       [&](char letter) { return arguments.has(letter); })),
-          layout_{arguments.has('n'), arguments.has('s'), arguments.has('1')} {
-        if (layout_.on_one_line && !is_full_ && !layout_.with_hosts)
+          is_pro_(speaks_pro() || has_any(arguments, "FHJTw")),
+          is_xml_(!is_pro_ && arguments.has('x')),
+          is_full_(has_any(arguments, "fF") || is_xml_), layout_{has_any(arguments, "ainrsuHT"),
+                                                                 arguments.has('w'),
+                                                                 arguments.has('T'),
+                                                                 {arguments.has('n'),
+                                                                  arguments.has('s'),
+                                                                  arguments.has('1')}} {
+        if (arguments.has('1') && !is_full_ && !arguments.has('n') &&
+            !(is_pro_ && arguments.has('s')))
             throw pbs::Failure(pbs::Code::usage, "-1 needs -n or -f");
+        if (wants_json(arguments))
+            json_.emplace("Jobs", context.server().name());
         if (arguments.has('r') != arguments.has('i'))
             states_ = arguments.has('r') ? "RS" : "QHW";
         if (arguments.has('c'))
@@ -86,27 +106,49 @@ public:
             begin();
             print("</Data>\n");
         }
+        if (json_)
+            print(json_->end());
         return code;
     }
 
 private:
     void show_one(const std::string& operand) {
         const auto detail =
-            is_full_ || layout_.with_hosts ? slurm::Detail::full : slurm::Detail::brief;
+            is_full_ || layout_.below.with_hosts ? slurm::Detail::full : slurm::Detail::brief;
         const auto id = pbs::looks_like_id(operand)
                             ? std::optional(context_.server().parse_id(operand))
                             : std::nullopt;
-        std::vector<Job> jobs =
-            id ? slurm::records_of(*id, detail) : jobs_at(context_, operand, arguments_, detail);
-        jobs = arguments_.has('t') || (id && id->index) ? pbs::unfold_arrays(std::move(jobs))
-                                                        : pbs::fold_arrays(std::move(jobs));
+        const std::vector<Job> jobs = arranged(id ? slurm::records_of(*id, detail)
+                                                  : jobs_at(context_, operand, arguments_, detail),
+                                               id && id->index);
+        if (id && speaks_pro() && pro_state(jobs.front()) == 'F' && !has_any(arguments_, "xH"))
+            throw pbs::Failure(pbs::Code::finished);
         const Environment listed =
             id && is_full_ ? listed_variables_of(jobs.front()) : Environment{};
         for (const Job& job : jobs)
-            if (job.is_in(states_) && (!users_ || pbs::is_among_users(job, *users_))) {
+            if (job.is_in(states_) && (!users_ || pbs::is_among_users(job, *users_)) &&
+                (!is_pro_ || (id && !has_any(arguments_, "HJ")) || pro_lists(job, arguments_))) {
                 begin();
                 print(entry(job, listed));
             }
+    }
+
+    /// With -t, PBS Pro lists an array before its members, unless -J asks for those alone.
+    [[nodiscard]] std::vector<Job> arranged(std::vector<Job> jobs, bool names_member) const {
+        if (!arguments_.has('t') && !names_member)
+            return pbs::fold_arrays(std::move(jobs));
+        if (!is_pro_ || names_member || arguments_.has('J'))
+            return pbs::unfold_arrays(std::move(jobs));
+        std::vector<Job> all = pbs::fold_arrays(jobs);
+        std::set<std::uint32_t> hidden;
+        for (const Job& job : all)
+            if (job.state == 'C' && !has_any(arguments_, "xH"))
+                hidden.insert(job.id.number);
+        for (Job& member : pbs::unfold_arrays(std::move(jobs)))
+            if (member.id.is_array && !hidden.contains(member.id.number))
+                all.push_back(std::move(member));
+        std::ranges::sort(all, {}, &Job::id);
+        return all;
     }
 
     void begin() {
@@ -114,27 +156,36 @@ private:
             return;
         if (is_xml_)
             print("<?xml version=\"1.0\"?>\n<Data>");
+        else if (!is_full_ && is_pro_)
+            print(pro_heading(context_.server(), layout_));
         else if (!is_full_)
-            print(is_wide_ ? pbs::wide_heading(context_.server())
-                           : std::string(pbs::short_heading()));
+            print(layout_.is_long ? pbs::wide_heading(context_.server())
+                                  : std::string(pbs::short_heading()));
     }
 
-    [[nodiscard]] std::string entry(const Job& job, const Environment& listed) const {
+    [[nodiscard]] std::string entry(const Job& job, const Environment& listed) {
         const pbs::Server& server = context_.server();
+        if (!is_full_ && is_pro_)
+            return pro_row(job, server, layout_);
         if (!is_full_)
-            return is_wide_ ? pbs::wide_row(job, server, layout_) : pbs::short_row(job, server);
-        const pbs::Report report = pbs::report_on(job, server, listed);
+            return layout_.is_long ? pbs::wide_row(job, server, layout_.below)
+                                   : pbs::short_row(job, server);
+        const pbs::Report report =
+            is_pro_ ? pro_report_on(job, server, listed) : pbs::report_on(job, server, listed);
+        if (json_)
+            return json_->next(report);
         return is_xml_ ? pbs::format_xml("Job", "Job_Id", report)
-                       : pbs::format_full("Job Id", report, !layout_.on_one_line);
+                       : pbs::format_full("Job Id", report, !has_any(arguments_, "1w"));
     }
 
     Context& context_;
     const pbs::Arguments& arguments_;
     std::optional<std::string> users_;
+    bool is_pro_; ///< also for an option that only PBS Pro has
     bool is_xml_;
     bool is_full_;
-    bool is_wide_;
-    pbs::WideLayout layout_;
+    ProLayout layout_;
+    std::optional<JsonList> json_;
     std::string states_ = "QHWRSEC";
     bool has_begun_ = false;
 };
@@ -153,16 +204,24 @@ int show_queues(Context& context, const pbs::Arguments& arguments, const pbs::Wo
         return code;
     const std::vector<Job> jobs = slurm::all_jobs(slurm::Detail::brief);
     const pbs::Server& server = context.server();
-    const bool wraps = !arguments.has('1');
-    if (arguments.has('B'))
+    const bool wraps = !has_any(arguments, "1w");
+    if (wants_json(arguments)) {
+        JsonList list(arguments.has('B') ? "Server" : "Queue", server.name());
+        if (arguments.has('B'))
+            print(list.next(pbs::report_on(server, queues[0].queue.name, jobs)));
+        else
+            for (const pbs::QueueStatus& status : queues)
+                print(list.next(pbs::report_on(status, jobs)));
+        print(list.end());
+    } else if (arguments.has('B'))
         print(arguments.has('f')
                   ? pbs::format_full("Server", pbs::report_on(server, queues[0].queue.name, jobs),
                                      wraps)
-                  : pbs::server_table(jobs, server));
+                  : pbs::server_table(jobs, server, speaks_pro()));
     else if (arguments.has('q'))
         print(pbs::limits_table(queues, jobs, server));
     else if (!arguments.has('f'))
-        print(pbs::queue_table(queues, jobs));
+        print(pbs::queue_table(queues, jobs, speaks_pro()));
     else
         for (const pbs::QueueStatus& status : queues)
             print(pbs::format_full("Queue", pbs::report_on(status, jobs), wraps));
@@ -188,10 +247,14 @@ int qselect(const pbs::Arguments& arguments) {
         throw pbs::Failure(pbs::Code::usage, "{} belongs to no option", quote(operands[0]));
     std::vector<pbs::JobTest> tests;
     for (const pbs::Option& option : arguments.options)
-        if (option.letter != 'q')
+        if (std::string_view("qxHJT").find(option.letter) == std::string_view::npos)
             tests.push_back(pbs::test_for(option, std::time(nullptr)));
     Context context;
-    for (const Job& job : pbs::unfold_arrays(
+    const bool is_pro = speaks_pro() || has_any(arguments, "xHJT");
+    if (is_pro)
+        tests.emplace_back([&](const Job& job) { return pro_lists(job, arguments); });
+    const auto arrange = is_pro && !arguments.has('T') ? pbs::fold_arrays : pbs::unfold_arrays;
+    for (const Job& job : arrange(
              jobs_at(context, arguments.last('q').value_or(""), arguments, slurm::Detail::brief)))
         if (std::ranges::all_of(tests, [&](const pbs::JobTest& test) { return test(job); }))
             print(context.server().full_id(job.id) + "\n");

@@ -4,6 +4,7 @@
 #include "pbs/commands/interactive.hpp"
 #include "pbs/core/dependencies.hpp"
 #include "pbs/core/job_script.hpp"
+#include "pbs/core/site_resources.hpp"
 #include "pbs/core/variables.hpp"
 #include "pbs/slurm/jobs.hpp"
 #include "pbs/slurm/requests.hpp"
@@ -72,7 +73,7 @@ std::string public_arguments(const pbs::Arguments& arguments) {
     return shell_words(words);
 }
 
-JobToSubmit read_order(const pbs::Arguments& arguments, const Environment& own) {
+JobToSubmit read_order(const pbs::Arguments& arguments, const Environment& own, bool is_pro) {
     const std::time_t now = std::time(nullptr);
     JobToSubmit order;
     const Attributes typed = pbs::attributes_of(arguments.options, now, order.warnings);
@@ -97,9 +98,15 @@ JobToSubmit read_order(const pbs::Arguments& arguments, const Environment& own) 
         const std::string prefix = typed.get(
             attribute::prefix, own.contains("PBS_DPREFIX") ? own.at("PBS_DPREFIX") : "#PBS");
         order.attributes.override_with(
-            pbs::read_directives(order.job_script.script, prefix, now, order.warnings));
+            pbs::read_directives(order.job_script.script, prefix, now, order.warnings,
+                                 is_pro ? Precedence::first : Precedence::last));
     }
     order.attributes.override_with(typed);
+    apply_dialect(order.attributes, is_pro);
+    if (is_pro) {
+        order.attributes[attribute::dialect] = "pro";
+        order.attributes.erase(attribute::fault_tolerant); // there, -f keeps qsub in the foreground
+    }
     order.attributes[attribute::submit_arguments] = public_arguments(arguments);
     return order;
 }
@@ -250,15 +257,21 @@ void link_follower(const pbs::Dependencies::Follower& follower, const pbs::JobId
 pbs::JobId submit(Context& context, JobToSubmit& order, const Environment& own) {
     Attributes& attributes = order.attributes;
     context.check_kill_delay("-K", attributes.get(attribute::kill_delay, "0"));
-    pbs::Resources resources = pbs::read_resources(attributes, order.warnings);
     context.await_server(attributes.get(attribute::retry, "0"));
     const Queue queue = context.queues_at(attributes.get(attribute::destination)).front();
     attributes[attribute::destination] = queue.name;
+    const PbsSettings& site = context.site().pbs;
+    select_for_ncpus(attributes, site, site.spread_ncpus ? context.most_cpus(queue) : 0);
+    pbs::Resources resources = pbs::read_resources(attributes, order.warnings);
+    if (starts_here(resources, site))
+        attributes.try_emplace(attribute::start_folder, current_folder());
     pbs::check_walltime(resources.walltime, queue);
 
     slurm::Submission submission{.settings = pbs::settings_of(attributes)};
     pbs::Settings& settings = submission.settings;
     settings.queue = queue.name;
+    if (const std::string licenses = licenses_of(resources, site); !licenses.empty())
+        settings.licenses = licenses;
     if (order.attributes.is_set(attribute::interactive))
         settings.rerunnable = false;
     add_image(context, own, order, resources, submission);
@@ -293,9 +306,9 @@ pbs::JobId submit(Context& context, JobToSubmit& order, const Environment& own) 
 
 int qsub(const pbs::Arguments& arguments) {
     const Environment own = current_environment();
-    JobToSubmit order = read_order(arguments, own);
-    check_order(order);
     Context context;
+    JobToSubmit order = read_order(arguments, own, context.site().pbs.is_pro);
+    check_order(order);
     anchor(order, own, context.server());
     const pbs::JobId id = submit(context, order, own);
     if (order.attributes.is_set(attribute::interactive))

@@ -253,7 +253,7 @@ int shepherd(const std::string& job_script_file) {
         spools.error().remark(fmt::format("=>> PBS: job killed: walltime exceeded limit {}",
                                           walltime_of(watch.job()).count()));
     if (!watch.job().will_rerun) {
-        spools.deliver();
+        spools.deliver(status == 0);
         record_usage(watch.job());
     }
     end_with(status);

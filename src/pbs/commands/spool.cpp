@@ -15,11 +15,11 @@ namespace fs = std::filesystem;
 constexpr int for_appending = O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC;
 
 /// The name is easy to guess, and the folder may be everybody's.
-Descriptor open_hidden(const fs::path& path, bool is_first_run) {
+Descriptor open_hidden(const fs::path& path, bool is_first_run, mode_t mode) {
     if (is_first_run)
         unlink(path.c_str());
     Descriptor file(
-        open(path.c_str(), for_appending | O_NOFOLLOW | (is_first_run ? O_EXCL : 0), 0666));
+        open(path.c_str(), for_appending | O_NOFOLLOW | (is_first_run ? O_EXCL : 0), mode));
     struct stat status {};
     const bool is_own = file && fstat(file.number(), &status) == 0 && S_ISREG(status.st_mode) &&
                         (is_first_run || (status.st_uid == getuid() && status.st_nlink == 1));
@@ -34,12 +34,14 @@ Spool::Spool(const pbs::Job& job, pbs::Stream stream, const pbs::Server& server)
     targets_ = {pbs::output_file(job, attributes, stream, server),
                 fs::path(job.submit_folder) / usual,
                 fs::path(attributes.get(pbs::attribute::home)) / usual};
+    const mode_t mode = attributes.contains(pbs::attribute::umask) ? 0666 : 0600;
+    is_removed_ = pbs::is_removed(stream, attributes);
     std::error_code missing;
     if (pbs::is_kept(stream, attributes) || fs::is_other(targets_.front(), missing))
         file_ = Descriptor(
-            open(targets_.front().c_str(), for_appending | (job.reruns == 0 ? O_TRUNC : 0), 0666));
+            open(targets_.front().c_str(), for_appending | (job.reruns == 0 ? O_TRUNC : 0), mode));
     for (const fs::path& path : pbs::spool_files(job, attributes, stream, server))
-        if (!file_ && (file_ = open_hidden(path, job.reruns == 0)))
+        if (!file_ && (file_ = open_hidden(path, job.reruns == 0, mode)))
             hidden_ = path;
     if (!file_)
         throw Error("cannot write {}, or anywhere else", quote(targets_.front().string()));
@@ -71,7 +73,13 @@ void Spool::move_to(const fs::path& target) const {
     fs::remove(hidden_, failure);
 }
 
-void Spool::deliver() const {
+void Spool::deliver(bool has_ended_well) const {
+    if (std::error_code gone; has_ended_well && is_removed_) {
+        if (const fs::path& file = hidden_.empty() ? targets_.front() : hidden_;
+            fs::is_regular_file(file, gone))
+            fs::remove(file, gone);
+        return;
+    }
     if (hidden_.empty())
         return;
     fsync(number()); // another host may read it as soon as it has its name
@@ -95,9 +103,9 @@ Spools::Spools(const pbs::Job& job, const pbs::Server& server) {
     spools_.emplace_back(job, output, server);
 }
 
-void Spools::deliver() const {
+void Spools::deliver(bool has_ended_well) const {
     for (const Spool& spool : spools_)
-        spool.deliver();
+        spool.deliver(has_ended_well);
 }
 
 } // namespace mortise::pbs::commands

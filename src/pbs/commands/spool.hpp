@@ -15,12 +15,13 @@ public:
     /// Adds a line of our own, if there is room for it.
     void remark(std::string_view text) const;
     /// To its path, or failing that to the folder of submission or to the home folder.
-    void deliver() const;
+    void deliver(bool has_ended_well) const;
 
 private:
     void move_to(const std::filesystem::path& target) const;
 
     Descriptor file_;
+    bool is_removed_ = false;
     std::filesystem::path hidden_; ///< empty if it is written in its place
     std::vector<std::filesystem::path> targets_;
 };
@@ -33,7 +34,7 @@ public:
     [[nodiscard]] const Spool& output() const { return spools_.back(); }
     [[nodiscard]] const Spool& error() const { return spools_.front(); }
     /// Tools wait for the output file and then read both, so that one comes last.
-    void deliver() const;
+    void deliver(bool has_ended_well) const;
 
 private:
     std::vector<Spool> spools_;

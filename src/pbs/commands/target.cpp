@@ -54,6 +54,8 @@ std::vector<pbs::Job> Target::in_state(std::string_view states) const {
     const std::map<char, std::string_view> names{
         {'C', "COMPLETE"}, {'E', "EXITING"},   {'H', "HELD"},   {'Q', "QUEUED"},
         {'R', "RUNNING"},  {'S', "SUSPENDED"}, {'W', "WAITING"}};
+    if (found.empty() && speaks_pro() && records.front().state == 'C')
+        throw Failure(Code::finished);
     if (found.empty())
         throw Failure(Code::wrong_state, "invalid state for job - {}",
                       names.at(records.front().state));

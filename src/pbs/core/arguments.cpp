@@ -15,7 +15,9 @@ Arguments::Arguments(const Words& words, std::string_view letters) {
     std::vector<char*> pointers(copy.size() + 1);
     std::ranges::transform(copy, pointers.begin(), [](std::string& word) { return word.data(); });
     // "-" returns operands in their place, and ":" leaves the complaints to us.
-    const std::string specification = "-:" + std::string(letters);
+    const std::string specification = letters.starts_with('+')
+                                          ? fmt::format("+:{}", letters.substr(1))
+                                          : fmt::format("-:{}", letters);
     const option no_long_options{};
     optind = 0;
     for (int letter = 0;

@@ -17,7 +17,8 @@ struct Arguments {
     Words operands;
     Words command; ///< what follows "--"
 
-    /// `letters` as for getopt. Throws a usage failure that names any other.
+    /// `letters` as for getopt: after a "+", the first operand starts `command`. Throws a usage
+    /// failure that names any other.
     Arguments(const Words& words, std::string_view letters);
 
     [[nodiscard]] bool has(char letter) const { return last(letter).has_value(); }

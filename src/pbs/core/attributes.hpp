@@ -18,6 +18,7 @@ inline constexpr const char* block = "block";
 inline constexpr const char* command = "command"; ///< the operand of qsub -I is one
 inline constexpr const char* depend = "depend";
 inline constexpr const char* destination = "destination";
+inline constexpr const char* dialect = "dialect"; ///< "pro", or absent
 inline constexpr const char* error_path = "Error_Path";
 inline constexpr const char* exit_status = "exit_status";
 inline constexpr const char* export_all = "export_all";
@@ -35,7 +36,9 @@ inline constexpr const char* name = "Job_Name";
 inline constexpr const char* output_path = "Output_Path";
 inline constexpr const char* prefix = "directive_prefix";
 inline constexpr const char* priority = "Priority";
+inline constexpr const char* project = "project";
 inline constexpr const char* quiet = "quiet";
+inline constexpr const char* remove = "Remove_Files";
 inline constexpr const char* rerunnable = "Rerunable";
 inline constexpr const char* retry = "retry_seconds";
 inline constexpr const char* shell = "Shell_Path_List";
@@ -61,6 +64,7 @@ public:
     [[nodiscard]] std::string get(std::string_view name, std::string_view otherwise = "") const;
     [[nodiscard]] std::string resource(std::string_view name) const;
     [[nodiscard]] bool is_set(std::string_view flag) const { return get(flag) == "True"; }
+    [[nodiscard]] bool is_pro() const { return get(attribute::dialect) == "pro"; }
     /// Whether jobs have yet to name this one in depend=before.
     [[nodiscard]] bool awaits_jobs() const { return get(attribute::awaited, "0") != "0"; }
     /// Those whose names start with `prefix`, without it.

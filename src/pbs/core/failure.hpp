@@ -5,11 +5,12 @@
 
 namespace mortise::pbs {
 
-/// From `unknown_job` on, they are the server's, modulo 256.
+/// From `finished` on, they are the server's, modulo 256.
 enum class Code {
     failed = 1,
     usage = 2,
     clash = 4,
+    finished = 35, ///< PBS Pro's alone
     unknown_job = 153,
     not_permitted = 159,
     system = 164,
@@ -41,9 +42,10 @@ public:
     explicit Failure(Code code) : Failure(code, "") {}
 
     [[nodiscard]] Code code() const { return code_; }
-    [[nodiscard]] bool is_the_servers() const { return code_ >= Code::unknown_job; }
-    /// "Unknown queue MSG=...".
-    [[nodiscard]] std::string message() const;
+    [[nodiscard]] bool is_the_servers() const { return code_ >= Code::finished; }
+    /// "Unknown queue MSG=...", or in PBS Pro "Unknown queue: ...".
+    [[nodiscard]] std::string message(bool is_pro = false) const;
+    [[nodiscard]] int exit_code(bool is_pro) const;
 
 private:
     Code code_;

@@ -24,6 +24,7 @@ void absorb(Job& array, const Job& member) {
     }
     if (array.exit_status.value_or(0) == 0)
         array.exit_status = exit_status_of(member, member.attributes());
+    array.has_begun = array.has_begun || member.started != 0;
     array.ended = std::max(array.ended, member.ended);
 }
 
@@ -84,6 +85,7 @@ std::vector<Job> fold_arrays(std::vector<Job> jobs) {
         Job& first = folded.emplace_back(std::move(*job));
         if (first.id.is_array) {
             first.id.index.reset();
+            first.has_begun = first.started != 0;
             first.hosts.clear();
             first.elapsed = {};
             first.started = 0;

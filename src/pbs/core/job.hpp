@@ -19,6 +19,7 @@ struct Job {
     char hold = 'n'; ///< by the user, 'u', or by an administrator, 's'
     bool rerunnable = true;
     bool will_rerun = false; ///< it is being put back in the queue
+    bool has_begun = false;  ///< it stands for an array, of which some member has started
     unsigned reruns = 0;
     std::optional<int> exit_status; ///< as Slurm saw it
 
@@ -39,6 +40,7 @@ struct Job {
     std::time_t submitted = 0;
     std::time_t eligible = 0;
     std::time_t started = 0;
+    std::time_t planned = 0; ///< its start, as the scheduler now expects it
     std::time_t ended = 0;
     std::chrono::seconds elapsed{};
     std::chrono::seconds time_limit{}; ///< in whole minutes; zero for none

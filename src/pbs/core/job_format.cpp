@@ -15,13 +15,6 @@ constexpr std::string_view missing = " -- ";
 constexpr std::size_t name_width = 16;
 constexpr std::size_t hosts_width = 74;
 
-/// One field to a program that splits the row at blanks.
-std::string field(std::string_view text) {
-    std::string word = text.empty() ? "--" : printable(text);
-    std::ranges::replace(word, ' ', '_');
-    return word;
-}
-
 std::string shortened(std::string name) {
     if (name.size() <= name_width)
         return name;
@@ -31,26 +24,12 @@ std::string shortened(std::string name) {
     return "..." + name.substr(start);
 }
 
-/// Slurm does not know it, so until the shepherd has measured it, the time run stands in.
-std::string cpu_time(const Job& job) {
-    if (job.started == 0)
-        return "";
-    const std::string name = std::string(attribute::used) + "cput";
-    return job.state == 'C' ? read_attributes("", job.comment).get(name, format_time(job.elapsed))
-                            : format_time(job.elapsed);
-}
-
 std::string exec_host(const Job& job, const Resources& resources) {
     const std::vector<std::uint64_t> slots = slots_of(job, resources);
     Words parts;
     for (std::size_t at = 0; at < slots.size(); ++at)
         parts.push_back(job.hosts[at].name + "/" + slot_range(0, or_one(slots[at])));
     return joined(parts, "+");
-}
-
-std::string comment_on(const Job& job) {
-    return job.reason.empty() ? std::string(comment_of_others(job.comment))
-                              : "Not Running: " + job.reason;
 }
 
 std::string memory_of(const Job& job, const Attributes& attributes) {
@@ -92,11 +71,33 @@ std::string variable_list(const Job& job, const Attributes& attributes, const Se
 
 } // namespace
 
+std::string as_field(std::string_view text) {
+    std::string word = text.empty() ? "--" : printable(text);
+    std::ranges::replace(word, ' ', '_');
+    return word;
+}
+
+/// Slurm does not know it, so until the shepherd has measured it, the time run stands in.
+std::string cpu_time(const Job& job) {
+    if (job.started == 0)
+        return "";
+    const std::string name = std::string(attribute::used) + "cput";
+    return job.state == 'C' ? read_attributes("", job.comment).get(name, format_time(job.elapsed))
+                            : format_time(job.elapsed);
+}
+
+std::string comment_on(const Job& job) {
+    return job.reason.empty() ? std::string(comment_of_others(job.comment))
+                              : "Not Running: " + job.reason;
+}
+
 Attributes resource_list(const Job& job, const Attributes& attributes, const Resources& resources) {
     Attributes list = attributes.under(attribute::wanted);
     std::erase_if(list, [](const auto& entry) { // they become the names of XML elements
         return entry.first.empty() ||
-               entry.first.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos;
+               entry.first.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") !=
+                   std::string::npos ||
+               std::isdigit(entry.first[0]) != 0;
     });
     if (std::ranges::none_of(list, [](const auto& entry) { return is_layout(entry.first); })) {
         const Chunk& chunk = resources.chunks.front();
@@ -120,8 +121,8 @@ std::string_view short_heading() {
 std::string short_row(const Job& job, const Server& server) {
     const std::string time = cpu_time(job);
     return fmt::format("{:<26.26} {:<16} {:<15.15} {:>8} {} {:<15.15}\n", server.full_id(job.id),
-                       shortened(field(job.full_name())), job.user,
-                       time.empty() ? "0" : field(time), job.state, job.queue);
+                       shortened(as_field(job.full_name())), job.user,
+                       time.empty() ? "0" : as_field(time), job.state, job.queue);
 }
 
 std::string wide_heading(const Server& server) {
@@ -140,8 +141,8 @@ std::string wide_row(const Job& job, const Server& server, const WideLayout& lay
     const bool shows_time = job.started != 0 && job.state != 'C';
     std::string row = fmt::format(
         "{:<23.22} {:<11.11} {:<8.8} {:<16.16} {:>6.6} {:>5} {:>6} {:>9.9} {:>9.9} {} {:>9.9}",
-        server.full_id(job.id), job.user, job.queue, field(job.full_name()), missing, job.nodes,
-        resources.slots(), memory.empty() ? std::string(missing) : field(memory),
+        server.full_id(job.id), job.user, job.queue, as_field(job.full_name()), missing, job.nodes,
+        resources.slots(), memory.empty() ? std::string(missing) : as_field(memory),
         time_or(walltime_of(job, resources), missing), job.state,
         shows_time ? format_time(job.elapsed) : std::string(missing));
     const auto add_below = [&](const std::string& text) {

@@ -22,6 +22,12 @@ std::string wide_row(const Job& job, const Server& server, const WideLayout& lay
 /// `listed` are the job's variables from -v, if the reader may see them.
 Report report_on(const Job& job, const Server& server, const Environment& listed);
 
+/// One field to a program that splits the row at blanks.
+std::string as_field(std::string_view text);
+/// Empty until the job has started.
+std::string cpu_time(const Job& job);
+std::string comment_on(const Job& job);
+
 /// What the job asked for, with what it got by default.
 Attributes resource_list(const Job& job, const Attributes& attributes, const Resources& resources);
 

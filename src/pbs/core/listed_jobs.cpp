@@ -60,6 +60,7 @@ void describe(status::Job& listed, status::Time now, Job& job) {
     job.eligible = listed.eligible;
     if (listed.waits() && listed.reason != "None")
         job.reason = listed.detail.empty() ? listed.reason : listed.detail;
+    job.planned = listed.waits() ? listed.start : 0;
     if (listed.has_started()) {
         job.started = listed.start;
         job.elapsed = listed.elapsed;

@@ -25,6 +25,11 @@ struct Node {
     unsigned slots = 0;
     std::uint64_t memory = 0; ///< in MiB
     std::uint64_t gpus = 0;
+    struct {
+        std::uint64_t cpus = 0;
+        std::uint64_t memory = 0;
+        std::uint64_t gpus = 0;
+    } held;
     double load = 0;
     std::time_t seen = 0;
     std::string note;

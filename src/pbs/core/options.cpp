@@ -1,6 +1,7 @@
 #include "pbs/core/options.hpp"
 
 #include "pbs/core/failure.hpp"
+#include "pbs/core/resources.hpp"
 #include "pbs/core/values.hpp"
 #include "util/strings.hpp"
 
@@ -16,7 +17,8 @@ const std::map<char, const char*> texts{
     {'A', attribute::account},     {'C', attribute::prefix},      {'d', attribute::start_folder},
     {'e', attribute::error_path},  {'F', attribute::arguments},   {'M', attribute::mail_users},
     {'o', attribute::output_path}, {'q', attribute::destination}, {'S', attribute::shell},
-    {'u', attribute::users},       {'v', attribute::variables},   {'w', attribute::work_folder}};
+    {'P', attribute::project},     {'u', attribute::users},       {'v', attribute::variables},
+    {'w', attribute::work_folder}};
 
 const std::map<char, const char*> flags{
     {'E', attribute::whole_nodes}, {'f', attribute::fault_tolerant}, {'I', attribute::interactive},
@@ -26,7 +28,6 @@ const std::map<char, const char*> flags{
 const std::map<char, std::string_view> refusals{
     {'D', "a job cannot have another root: run a container in its script"},
     {'L', "ask for sockets with -l blocks=N, and for the rest with -l nodes"},
-    {'P', "a job runs as the user who submits it"},
     {'T', "there are no job prologues: call it from the script"},
     {'X', "X11 is not forwarded: use salloc --x11"}};
 
@@ -58,7 +59,11 @@ std::vector<std::pair<std::string, std::string>> named_values(std::string_view t
 
 void read_resource_list(std::string_view text, Attributes& attributes) {
     Attributes list;
-    for (const auto& [name, value] : named_values(text)) {
+    for (const std::string_view item : split(text, ",")) {
+        // A name alone is a flag of the site's, such as NCI's wd.
+        const bool is_flag = item.find('=') == item.npos &&
+                             std::ranges::count(builtin_resources(), lower_case(trim(item))) == 0;
+        const auto [name, value] = named_values(std::string(item) + (is_flag ? "=true" : ""))[0];
         if (value.empty() || name.empty() ||
             name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
             throw Failure(Code::bad_value, "{} is not NAME=VALUE",
@@ -102,9 +107,14 @@ std::string checked_name(const std::string& name) {
 
 std::string checked_mail_points(const std::string& points) {
     if (points != "n" && points != "p" &&
-        (points.empty() || points.find_first_not_of("abef") != std::string::npos))
+        (points.empty() || points.find_first_not_of("abefj") != std::string::npos))
         throw Failure(Code::bad_value, "{} is not n, or letters of abef", quote(points));
     return points;
+}
+
+void check_streams(const std::string& letters, const char* allowed) {
+    if (letters.empty() || letters.find_first_not_of(allowed) != std::string::npos)
+        throw Failure(Code::bad_value, "{} is not made of the letters {}", quote(letters), allowed);
 }
 
 void read_option(const Option& option, std::time_t now, Attributes& attributes,
@@ -139,7 +149,9 @@ void read_option(const Option& option, std::time_t now, Attributes& attributes,
         attributes[attribute::array] = value;
         break;
     case 'k':
-        attributes[attribute::keep] = one_of(value, {"o", "e", "oe", "eo", "n"});
+        if (value != "n")
+            check_streams(value, "oed");
+        attributes[attribute::keep] = value;
         break;
     case 'K':
         set_number(attribute::kill_delay, 0, longest_wait);
@@ -158,6 +170,10 @@ void read_option(const Option& option, std::time_t now, Attributes& attributes,
         break;
     case 'r':
         attributes[attribute::rerunnable] = one_of(value, {"y", "n"}) == "y" ? "True" : "False";
+        break;
+    case 'R':
+        check_streams(value, "oe");
+        attributes[attribute::remove] = value;
         break;
     case 'W':
         for (const auto& [name, text] : named_values(value))
@@ -230,6 +246,16 @@ Attributes attributes_of(const std::vector<Option>& options, std::time_t now, Wa
     return attributes;
 }
 
+void apply_dialect(Attributes& attributes, bool is_pro) {
+    if (!attributes.contains(attribute::project))
+        return;
+    if (!is_pro)
+        throw Failure(Code::usage,
+                      "-P is not supported: in TORQUE it names another user, and a job runs as the "
+                      "one who submits it. Name a project with -A");
+    attributes.try_emplace(attribute::account, attributes.get(attribute::project));
+}
+
 void check_script(std::string_view script) {
     if (script.find('\0') != std::string_view::npos)
         throw Error("the script is binary or UTF-16: submit a text file, or a command after --");
@@ -240,7 +266,7 @@ void check_script(std::string_view script) {
 }
 
 Attributes read_directives(std::string_view script, std::string_view prefix, std::time_t now,
-                           Warnings& warnings) {
+                           Warnings& warnings, Precedence precedence) {
     Attributes attributes;
     for (std::size_t number = 1; !script.empty() && !prefix.empty(); ++number) {
         const std::string_view line = trim(take_line(script));
@@ -256,7 +282,11 @@ Attributes read_directives(std::string_view script, std::string_view prefix, std
             directive += trim(next).starts_with(prefix) ? trim(next).substr(prefix.size()) : next;
         }
         try {
-            attributes.override_with(attributes_of(options_on(directive, warnings), now, warnings));
+            Attributes given = attributes_of(options_on(directive, warnings), now, warnings);
+            if (precedence == Precedence::first)
+                attributes.merge(given);
+            else
+                attributes.override_with(given);
         } catch (const Failure& failure) {
             throw Failure(failure.code(), "line {} of the script: {}", number, failure.what());
         }

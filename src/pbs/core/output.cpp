@@ -44,17 +44,23 @@ bool is_kept(Stream stream, const Attributes& attributes) {
     return attributes.get(attribute::keep).find(static_cast<char>(stream)) != std::string::npos;
 }
 
+bool is_removed(Stream stream, const Attributes& attributes) {
+    return attributes.get(attribute::remove).find(static_cast<char>(stream)) != std::string::npos;
+}
+
 std::string default_file_name(const Job& job, const Attributes& attributes, Stream stream) {
     std::string stem = attributes.get(attribute::name, job.name).substr(0, longest_stem);
     std::ranges::replace(stem, '/', '_');
-    return fmt::format("{}.{}{}{}", stem, static_cast<char>(stream), job.id.number,
-                       job.id.index ? fmt::format("-{}", *job.id.index) : "");
+    return fmt::format(
+        "{}.{}{}{}", stem, static_cast<char>(stream), job.id.number,
+        job.id.index ? fmt::format("{}{}", attributes.is_pro() ? '.' : '-', *job.id.index) : "");
 }
 
 fs::path output_file(const Job& job, const Attributes& attributes, Stream stream,
                      const Server& server) {
     const std::string usual = default_file_name(job, attributes, stream);
-    if (is_kept(stream, attributes))
+    if (is_kept(stream, attributes) &&
+        attributes.get(attribute::keep).find('d') == std::string::npos)
         return fs::path(attributes.get(attribute::home)) / usual;
     std::string given =
         attributes.get(stream == Stream::output ? attribute::output_path : attribute::error_path);
@@ -64,13 +70,20 @@ fs::path output_file(const Job& job, const Attributes& attributes, Stream stream
         given.replace(0, 1, "$HOME");
     if (given.find('$') != std::string::npos)
         given = expand(given, job_variables(job, attributes, server));
+    // Without this mark each member still has a file of its own, where PBS Pro would lose all but
+    // one.
+    constexpr std::string_view index_mark = "^array_index^";
+    const bool names_index = given.find(index_mark) != std::string::npos;
+    for (auto at = given.find(index_mark); job.id.index && at != std::string::npos;
+         at = given.find(index_mark))
+        given.replace(at, index_mark.size(), std::to_string(*job.id.index));
     fs::path file = fs::path(job.submit_folder) / given;
     std::error_code unreadable;
     const fs::file_status status = fs::status(file, unreadable);
     if (!file.has_filename() || fs::is_directory(status))
         return file / usual;
-    if (job.id.index && !fs::is_other(status))
-        file += fmt::format("-{}", *job.id.index);
+    if (job.id.index && !names_index && !fs::is_other(status))
+        file += fmt::format("{}{}", attributes.is_pro() ? '.' : '-', *job.id.index);
     return file;
 }
 

@@ -12,8 +12,10 @@ enum class Stream : char { output = 'o', error = 'e' };
 /// The stream whose file receives `stream`, after -j.
 Stream after_join(Stream stream, const Attributes& attributes);
 
-/// Whether -k has it written in the home folder while the job runs.
+/// Whether -k has it written while the job runs: in the home folder, or with `d` in its own place.
 bool is_kept(Stream stream, const Attributes& attributes);
+/// Whether -R has it removed if the job ends well.
+bool is_removed(Stream stream, const Attributes& attributes);
 
 /// "job.sh.o41", or "job.sh.o42-7".
 std::string default_file_name(const Job& job, const Attributes& attributes, Stream stream);

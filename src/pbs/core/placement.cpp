@@ -6,6 +6,7 @@
 #include "util/strings.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <queue>
 #include <set>
 #include <unordered_map>
@@ -30,8 +31,12 @@ public:
                 }
     }
 
-    /// Sorts a chunk's words into the request, and returns the least CPUs of the nodes that suit.
-    std::uint64_t select(const Chunk& chunk, Request& request) const {
+    /// The hardware of the nodes that suit a chunk, and how many have each. Empty if it is not
+    /// known.
+    using Suiting = std::vector<std::pair<const Hardware*, std::uint64_t>>;
+
+    /// Sorts a chunk's words into the request.
+    Suiting select(const Chunk& chunk, Request& request) const {
         std::set<std::string> properties;
         for (const std::string& word : chunk.words) {
             if (!group_of_.contains(word))
@@ -44,20 +49,20 @@ public:
         }
         request.constraint = joined(properties, "&");
         std::uint64_t nodes = 0;
-        std::uint64_t cpus = UINT64_MAX;
+        Suiting suiting;
         for (const auto& [group, size] : size_of_)
             if ((request.required_nodes.empty() || group_of_.at(request.required_nodes) == group) &&
                 std::ranges::all_of(properties, [&known = group->properties](const auto& word) {
                     return std::ranges::count(known, word) > 0;
                 })) {
-                nodes += request.required_nodes.empty() ? size : 1;
-                cpus = std::min<std::uint64_t>(cpus, group->hardware.cpus());
+                suiting.emplace_back(&group->hardware, request.required_nodes.empty() ? size : 1);
+                nodes += suiting.back().second;
             }
         if (!size_of_.empty() && nodes < (chunk.may_share_hosts ? 1 : chunk.count))
             throw Failure(Code::over_limit, "queue {} has {}{}{}: see pbsnodes", queue_.name,
                           nodes == 0 ? "no node" : "only " + counted(nodes, "node"),
                           chunk.words.empty() ? "" : " with ", fmt::join(chunk.words, ":"));
-        return cpus;
+        return suiting;
     }
 
 private:
@@ -87,7 +92,9 @@ private:
 };
 
 std::vector<Gres> devices_of(const Chunk& chunk) {
-    std::vector<Gres> devices{{"gpu", "", chunk.gpus}, {"fpga", "", chunk.fpgas}};
+    std::vector<Gres> devices{{"gpu", chunk.gpu_type, chunk.gpus}, {"fpga", "", chunk.fpgas}};
+    for (const auto& [name, count] : chunk.gres)
+        devices.push_back({name, "", count});
     std::erase_if(devices, [](const Gres& gres) { return gres.count == 0; });
     return devices;
 }
@@ -97,7 +104,8 @@ void size_by_node(const Chunk& chunk, std::uint64_t slot_cpus, Request& request)
     if (cpus > most_on_node)
         throw Failure(Code::over_limit, "no node has {} CPUs", cpus);
     request.min_nodes = request.max_nodes = chunk.count;
-    request.tasks_per_node = std::min(chunk.slots, cpus);
+    // With devices, Slurm refuses CPUs that are left over by the tasks.
+    request.tasks_per_node = std::gcd(chunk.slots, cpus);
     request.tasks = request.tasks_per_node * chunk.count;
     request.cpus_per_task = cpus / request.tasks_per_node;
     request.min_cpus_per_node = cpus;
@@ -112,6 +120,42 @@ void size_by_task(const Chunk& chunk, std::uint64_t slot_cpus, Request& request)
     request.gres_per_task = devices_of(chunk);
     if (!request.required_nodes.empty())
         request.min_nodes = request.max_nodes = 1;
+}
+
+bool holds(const Hardware& hardware, const Chunk& chunk, std::uint64_t copies) {
+    const auto gpus = std::ranges::count_if(hardware.gpus, [&](const Gpu& gpu) {
+        return chunk.gpu_type.empty() || gpu.type == chunk.gpu_type;
+    });
+    return times(copies, chunk.cpus) <= hardware.cpus() &&
+           times(copies, chunk.gpus) <= static_cast<std::uint64_t>(gpus) &&
+           times(copies, chunk.fpgas) <= hardware.fpgas.size() &&
+           (hardware.memory == 0 || times(copies, chunk.bytes) <= hardware.memory * mebibyte);
+}
+
+/// Slurm gives devices to each task or to each node. So chunks of several ranks with devices go in
+/// equal numbers to as many nodes as there are for them.
+void gather_on_nodes(Chunk& chunk, const Nodes::Suiting& suiting, const Queue& queue) {
+    const auto has_room = [&](std::uint64_t copies) {
+        std::uint64_t nodes = 0;
+        for (const auto& [hardware, count] : suiting)
+            nodes += holds(*hardware, chunk, copies) ? count : 0;
+        return suiting.empty() || nodes >= chunk.count / copies;
+    };
+    std::uint64_t copies = 1;
+    while (copies <= chunk.count && (chunk.count % copies != 0 || !has_room(copies)))
+        ++copies;
+    if (copies > chunk.count)
+        throw Failure(Code::over_limit,
+                      "{} chunks with devices and several ranks each cannot be spread evenly over "
+                      "the nodes of queue {}: see pbsnodes, and ask for fewer or for one rank each",
+                      chunk.count, queue.name);
+    chunk.count /= copies;
+    for (const auto amount :
+         {&Chunk::slots, &Chunk::cpus, &Chunk::gpus, &Chunk::fpgas, &Chunk::bytes})
+        chunk.*amount = times(chunk.*amount, copies);
+    for (auto& entry : chunk.gres)
+        entry.second = times(entry.second, copies);
+    chunk.may_share_hosts = false;
 }
 
 Request request_for(Chunk chunk, const Resources& resources, const Nodes& nodes,
@@ -129,7 +173,12 @@ Request request_for(Chunk chunk, const Resources& resources, const Nodes& nodes,
             chunk.*amount = times(chunk.*amount, chunk.slots);
         chunk.may_share_hosts = false;
     }
-    const std::uint64_t node_cpus = nodes.select(chunk, request);
+    const Nodes::Suiting suiting = nodes.select(chunk, request);
+    if (chunk.may_share_hosts && chunk.slots > 1 && !devices_of(chunk).empty())
+        gather_on_nodes(chunk, suiting, queue);
+    std::uint64_t node_cpus = UINT64_MAX;
+    for (const auto& entry : suiting)
+        node_cpus = std::min<std::uint64_t>(node_cpus, entry.first->cpus());
     const bool is_whole =
         on_whole_nodes || (in_slots && !chunk.may_share_hosts && chunk.slots == queue.slots);
     const std::uint64_t slot_cpus = in_slots && !is_whole ? or_one(node_cpus / queue.slots) : 1;
@@ -166,6 +215,40 @@ Request merged(const std::vector<Request>& requests) {
     return all;
 }
 
+std::vector<Request> request_for_each(const Resources& resources, const Nodes& nodes,
+                                      const Queue& queue) {
+    std::vector<Request> requests;
+    std::set<std::string> named;
+    for (const Chunk& chunk : resources.chunks) {
+        requests.push_back(request_for(chunk, resources, nodes, queue));
+        if (const std::string& host = requests.back().required_nodes;
+            !host.empty() && !named.insert(host).second)
+            throw Failure(Code::bad_value, "{} is named twice: give it once, with all its ppn",
+                          host);
+    }
+    return requests;
+}
+
+bool are_all_alike(const std::vector<Request>& requests, const Queue& queue) {
+    return std::ranges::all_of(
+        requests, [&](const Request& one) { return are_alike(one, requests[0], queue); });
+}
+
+/// Chunks that differ only in their ranks make one plain job, if each can have a host of its own.
+std::optional<Request> scattered(Resources resources, const Nodes& nodes, const Queue& queue) try {
+    for (Chunk& chunk : resources.chunks)
+        if (chunk.cpus > 0)
+            chunk.may_share_hosts = false;
+    const std::vector<Request> requests = request_for_each(resources, nodes, queue);
+    Chunk all = resources.chunks.front();
+    all.count = resources.chunk_count();
+    Request unused;
+    nodes.select(all, unused);
+    return are_all_alike(requests, queue) ? std::optional(merged(requests)) : std::nullopt;
+} catch (const Failure&) {
+    return std::nullopt; // there are too few
+}
+
 /// Each host has one copy, and each further one goes where most CPUs are left.
 void spread(const Chunk& chunk, const std::vector<Host>& hosts, std::uint32_t component,
             std::vector<std::uint64_t>& slots) {
@@ -176,6 +259,16 @@ void spread(const Chunk& chunk, const std::vector<Host>& hosts, std::uint32_t co
             members.push_back(at);
             cpus += hosts[at].cpus;
         }
+    // Its GPUs tell exactly, unless it has whole nodes.
+    std::uint64_t gpus = 0;
+    for (const std::size_t at : members)
+        gpus += hosts[at].gpus.size();
+    const auto fills = [&](std::size_t at) { return hosts[at].gpus.size() % chunk.gpus == 0; };
+    if (chunk.gpus > 0 && gpus == chunk.gpus * chunk.count && std::ranges::all_of(members, fills)) {
+        for (const std::size_t at : members)
+            slots[at] = hosts[at].gpus.size() / chunk.gpus * chunk.slots;
+        return;
+    }
     const auto each =
         static_cast<std::int64_t>(or_one(chunk.cpus > 0 ? chunk.cpus : cpus / chunk.count));
     std::priority_queue<std::pair<std::int64_t, std::size_t>> room;
@@ -201,18 +294,12 @@ bool needs_nodes(const Resources& resources) {
 std::vector<Request> requests_for(const Resources& resources, const Site& site,
                                   const Queue& queue) {
     const Nodes nodes(site, queue);
-    std::vector<Request> requests;
-    std::set<std::string> named;
-    for (const Chunk& chunk : resources.chunks) {
-        requests.push_back(request_for(chunk, resources, nodes, queue));
-        if (const std::string& host = requests.back().required_nodes;
-            !host.empty() && !named.insert(host).second)
-            throw Failure(Code::bad_value, "{} is named twice: give it once, with all its ppn",
-                          host);
-    }
-    if (std::ranges::all_of(requests,
-                            [&](const Request& one) { return are_alike(one, requests[0], queue); }))
+    std::vector<Request> requests = request_for_each(resources, nodes, queue);
+    if (are_all_alike(requests, queue))
         return {merged(requests)};
+    if (const auto request =
+            requests.size() > 1 ? scattered(resources, nodes, queue) : std::nullopt)
+        return {*request};
     if (requests.size() > most_components)
         throw Failure(Code::over_limit, "a job can have at most {} unlike parts", most_components);
     return requests;
@@ -237,7 +324,7 @@ std::vector<std::uint64_t> slots_on(const std::vector<Host>& hosts, const Resour
     std::size_t next = 0;
     for (const std::uint32_t at : unnamed) {
         const Chunk& chunk = resources.chunks[at];
-        if (chunk.may_share_hosts)
+        if (chunk.may_share_hosts && (is_heterogeneous || resources.chunks.size() == 1))
             spread(chunk, hosts, is_heterogeneous ? at : 0, slots);
         else
             for (std::uint64_t left = chunk.count; left > 0 && next < hosts.size(); ++next)

@@ -21,6 +21,24 @@ void add_counts(Report& report, const Tally& tally) {
                     tally.of("C")));
 }
 
+std::string pro_counts(const Tally& tally) {
+    return fmt::format("{:5} {:5} {:5} {:5} {:5} {:5}", tally.of("Q"), tally.of("RS"),
+                       tally.of("H"), tally.of("W"), 0, tally.of("E"));
+}
+
+std::string pro_queue_table(const std::vector<QueueStatus>& queues, const std::vector<Job>& jobs) {
+    std::string text =
+        "Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
+        "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----\n";
+    for (const QueueStatus& status : queues) {
+        const Tally tally(jobs, status.queue.name);
+        text += fmt::format("{:<16} {:5} {:5} {:>3} {:>3} {} Exec\n", status.queue.name, 0,
+                            tally.of("QHWRSE"), status.accepts_jobs ? "yes" : "no",
+                            status.starts_jobs ? "yes" : "no", pro_counts(tally));
+    }
+    return text;
+}
+
 } // namespace
 
 Tally::Tally(const std::vector<Job>& jobs, std::string_view queue) {
@@ -36,7 +54,10 @@ std::uint64_t Tally::of(std::string_view states) const {
     return sum;
 }
 
-std::string queue_table(const std::vector<QueueStatus>& queues, const std::vector<Job>& jobs) {
+std::string queue_table(const std::vector<QueueStatus>& queues, const std::vector<Job>& jobs,
+                        bool is_pro) {
+    if (is_pro)
+        return pro_queue_table(queues, jobs);
     std::string text =
         "Queue              Max    Tot   Ena   Str   Que   Run   Hld   Wat   Trn   Ext T   Cpt\n"
         "----------------   ---   ----    --    --   ---   ---   ---   ---   ---   --- -   ---\n";
@@ -71,8 +92,14 @@ std::string limits_table(const std::vector<QueueStatus>& queues, const std::vect
     return text + fmt::format("{0:47}----- -----\n{0:47}{1:5} {2:5}\n", "", running, queued);
 }
 
-std::string server_table(const std::vector<Job>& jobs, const Server& server) {
+std::string server_table(const std::vector<Job>& jobs, const Server& server, bool is_pro) {
     const Tally tally(jobs, "");
+    if (is_pro)
+        return fmt::format(
+            "Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
+            "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n"
+            "{:<16} {:5} {:5} {} Active\n",
+            server.name(), 0, tally.of("QHWRSE"), pro_counts(tally));
     return fmt::format(
         "Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext   Com Status    \n"
         "----------------   ---   ---   ---   ---   ---   ---   ---   ---   --- ----------\n"

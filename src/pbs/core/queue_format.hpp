@@ -26,10 +26,11 @@ struct QueueStatus {
 };
 
 /// qstat -Q, qstat -q and qstat -B.
-std::string queue_table(const std::vector<QueueStatus>& queues, const std::vector<Job>& jobs);
+std::string queue_table(const std::vector<QueueStatus>& queues, const std::vector<Job>& jobs,
+                        bool is_pro);
 std::string limits_table(const std::vector<QueueStatus>& queues, const std::vector<Job>& jobs,
                          const Server& server);
-std::string server_table(const std::vector<Job>& jobs, const Server& server);
+std::string server_table(const std::vector<Job>& jobs, const Server& server, bool is_pro);
 
 Report report_on(const QueueStatus& status, const std::vector<Job>& jobs);
 Report report_on(const Server& server, std::string_view default_queue,

@@ -16,13 +16,6 @@ namespace {
 constexpr std::size_t line_width = 77;
 constexpr std::size_t tab_width = 8;
 
-std::string text_of(const Report::Entry& entry) {
-    std::array<char, 32> date{};
-    return entry.date != 0 && ctime_r(&entry.date, date.data()) != nullptr
-               ? std::string(trim(date.data()))
-               : printable(entry.value);
-}
-
 /// Breaks after a comma where it can, and otherwise at the margin.
 std::string wrapped(std::string_view value, std::size_t column) {
     std::string text;
@@ -62,6 +55,13 @@ std::string fit_for_xml(std::string_view text) {
 }
 
 } // namespace
+
+std::string text_of(const Report::Entry& entry) {
+    std::array<char, 32> date{};
+    return entry.date != 0 && ctime_r(&entry.date, date.data()) != nullptr
+               ? std::string(trim(date.data()))
+               : printable(entry.value);
+}
 
 void Report::add(std::string name, std::string value) {
     if (!value.empty())

@@ -22,6 +22,9 @@ struct Report {
     void add_date(std::string name, std::time_t date);
 };
 
+/// Printable, and a date as ctime has it.
+std::string text_of(const Report::Entry& entry);
+
 /// As `qstat -f`, under "LABEL: SUBJECT".
 std::string format_full(std::string_view label, const Report& report, bool wraps);
 

@@ -20,13 +20,16 @@ const Words job_resources{"advres", "blocks", "cput",  "feature", "file",       
                           "ngpus",  "nice",   "nodes", "pcput",   "place",         "pmem",
                           "procs",  "pvmem",  "qos",   "select",  "vmem",          "walltime"};
 const Words node_resources{"ppn", "gpus", "fpgas"};
-const Words chunk_resources{"ncpus",  "mem",      "vmem",       "ngpus",
-                            "nfpgas", "mpiprocs", "ompthreads", "host"};
+const Words chunk_resources{"ncpus",    "mem",        "vmem", "ngpus", "nfpgas",
+                            "mpiprocs", "ompthreads", "host", "vnode"};
 
 void check_known(const std::string& name, const Words& known, std::string_view where) {
-    if (std::ranges::count(known, name) == 0)
-        throw Failure(Code::unknown_resource, "{} is no resource{} here; did you mean {}?",
-                      quote(name), where, nearest(name, known));
+    if (std::ranges::count(known, name) > 0)
+        return;
+    const auto meant = near_miss(name, known);
+    throw Failure(Code::unknown_resource, "{} is no resource{}{}", quote(name), where,
+                  meant ? fmt::format("; did you mean {}?", *meant)
+                        : fmt::format(": there are {}", fmt::join(known, ", ")));
 }
 
 std::uint64_t count_of(std::string_view name, std::string_view text, std::int64_t least = 1,
@@ -81,38 +84,46 @@ Chunk read_node_spec(std::string_view text, Warnings& warnings) {
     return chunk;
 }
 
-Chunk read_pro_chunk(std::string_view text, Resources& resources) {
+Chunk read_pro_chunk(std::string_view text) {
     std::vector<std::string_view> items = parts_of(text, ":");
     Chunk chunk = counted_chunk(items);
     chunk.cpus = 1;
     for (const std::string_view item : items) {
         const auto [name, value] = name_and_value(item);
-        if (item.find('=') == std::string_view::npos || lower_case(value) == "true") {
-            chunk.words.emplace_back(item.substr(0, name.size()));
-            continue;
-        }
-        check_known(name, chunk_resources, " of a chunk");
-        if (name == "host")
+        if (item.find('=') == std::string_view::npos)
+            chunk.words.emplace_back(item);
+        else if (std::ranges::count(chunk_resources, name) == 0)
+            chunk.own[std::string(item.substr(0, name.size()))] = value;
+        else if (name == "host" || name == "vnode")
             chunk.words.emplace_back(value);
         else if (name == "mem" || name == "vmem")
             chunk.bytes = std::max(chunk.bytes, parse_bytes(value));
         else if (name == "ngpus" || name == "nfpgas")
             (name == "ngpus" ? chunk.gpus : chunk.fpgas) = count_of(name, value, 0);
         else if (name == "ompthreads")
-            resources.openmp_threads = count_of(name, value);
+            chunk.threads = count_of(name, value);
         else
             (name == "ncpus" ? chunk.cpus : chunk.slots) = count_of(name, value);
     }
+    chunk.threads = chunk.threads > 0 ? chunk.threads : chunk.cpus;
     return chunk;
 }
 
 Chunk packed(const std::vector<Chunk>& chunks) {
-    Chunk all{.slots = 0};
+    Chunk all{.slots = 0, .threads = chunks.front().threads};
     for (const Chunk& chunk : chunks) {
         for (const auto amount :
              {&Chunk::slots, &Chunk::cpus, &Chunk::gpus, &Chunk::fpgas, &Chunk::bytes})
             all.*amount += std::min(times(chunk.*amount, chunk.count), UINT64_MAX - all.*amount);
         all.words.insert(all.words.end(), chunk.words.begin(), chunk.words.end());
+        for (const auto& [name, value] : chunk.own)
+            if (const auto count = parse_count(value))
+                all.own[name] = std::to_string(parse_count(all.own.get(name)).value_or(0) +
+                                               times(*count, chunk.count));
+            else if (all.own.emplace(name, value).first->second != value)
+                throw Failure(Code::bad_value,
+                              "chunks that differ in {} cannot be packed on a host",
+                              printable(name));
     }
     return all;
 }
@@ -125,6 +136,8 @@ void read_place(std::string_view text, bool is_select, Resources& resources) {
             resources.whole_nodes = true;
         else if (word == "free" || word == "pack" || word == "scatter")
             arrangement = word;
+        else if (word == "vscatter") // a host is one vnode
+            arrangement = "scatter";
         else if (word != "shared")
             throw Failure(Code::bad_value, "place={} is none of free, pack, scatter and excl",
                           printable(item));
@@ -151,7 +164,7 @@ void read_layout(const Attributes& list, Resources& resources, Warnings& warning
             chunks.push_back(read_node_spec(spec, warnings));
     if (const auto select = list.find("select"); select != list.end())
         for (const std::string_view spec : parts_of(select->second, "+"))
-            chunks.push_back(read_pro_chunk(spec, resources));
+            chunks.push_back(read_pro_chunk(spec));
     if (list.contains("procs")) {
         const std::uint64_t count = count_of("procs", list.get("procs"), 1, most_in_job);
         chunks.push_back({.count = count, .may_share_hosts = count > 1});
@@ -213,17 +226,22 @@ std::uint64_t Resources::chunk_count() const {
 }
 
 std::uint64_t Resources::slots() const {
-    return packed(chunks).slots;
+    std::uint64_t total = 0;
+    for (const Chunk& chunk : chunks)
+        total += std::min(times(chunk.slots, chunk.count), UINT64_MAX - total);
+    return total;
 }
 
 Resources read_resources(const Attributes& attributes, Warnings& warnings) {
     const Attributes list = attributes.under(attribute::wanted);
     check_clashes(list);
+    Attributes own;
     for (const auto& [name, value] : list) {
         if (name == "ppn")
             throw Failure(Code::unknown_resource, "ppn belongs to nodes: write nodes=1:ppn={}",
                           printable(value));
-        check_known(name, job_resources, "");
+        if (std::ranges::count(job_resources, name) == 0)
+            own[name] = value;
     }
     Resources resources{
         .whole_nodes = attributes.contains(attribute::whole_nodes) ||
@@ -231,7 +249,8 @@ Resources read_resources(const Attributes& attributes, Warnings& warnings) {
         .blocks = list.contains("blocks") ? count_of("blocks", list.get("blocks")) : 0,
         .walltime = parse_time(list.get("walltime", "0")),
         .file_bytes = parse_bytes(list.get("file", "0")),
-        .nice = static_cast<int>(parse_number("nice", list.get("nice", "0"), 0, 19))};
+        .nice = static_cast<int>(parse_number("nice", list.get("nice", "0"), 0, 19)),
+        .own = own};
     if (list.contains("walltime") && resources.walltime.count() == 0)
         throw Failure(Code::bad_value, "walltime is zero: give some time, or leave it out");
     for (const char* name : {"cput", "pcput"})
@@ -241,6 +260,12 @@ Resources read_resources(const Attributes& attributes, Warnings& warnings) {
     read_layout(list, resources, warnings);
     read_totals(list, resources);
     return resources;
+}
+
+Words builtin_resources() {
+    Words all = job_resources;
+    all.insert(all.end(), chunk_resources.begin(), chunk_resources.end());
+    return all;
 }
 
 bool is_layout(std::string_view resource) {

@@ -19,7 +19,13 @@ struct Chunk {
     std::uint64_t gpus = 0;
     std::uint64_t fpgas = 0;
     std::uint64_t bytes = 0;
-    Words words; ///< properties, and perhaps a host's name
+    Words words;               ///< properties, and perhaps a host's name
+    std::uint64_t threads = 0; ///< for OpenMP; zero unless the chunk is from select
+    Attributes own;            ///< the site's own resources, as they were written
+
+    // What `own` comes to, by the site's declarations
+    std::string gpu_type;
+    std::map<std::string, std::uint64_t> gres;
 
     bool operator==(const Chunk&) const = default;
 };
@@ -32,15 +38,19 @@ struct Resources {
     std::chrono::seconds walltime{};
     std::chrono::seconds cpu_time{}; ///< of one process
     std::uint64_t file_bytes = 0;
-    std::uint64_t openmp_threads = 0;
     int nice = 0;
+    Attributes own; ///< the site's own resources for the whole job
 
     [[nodiscard]] std::uint64_t chunk_count() const;
     [[nodiscard]] std::uint64_t slots() const;
 };
 
-/// Throws on a resource that is unknown, is badly written, or clashes with another.
+/// Throws on a resource that is badly written, or clashes with another. Any that it does not know
+/// is taken for one of the site's own.
 Resources read_resources(const Attributes& attributes, Warnings& warnings);
+
+/// Those that need no declaration, for a job or for a chunk.
+Words builtin_resources();
 
 /// Whether it is one of the resources that each say how a job is laid out.
 bool is_layout(std::string_view resource);

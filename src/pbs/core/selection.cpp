@@ -1,7 +1,7 @@
 #include "pbs/core/selection.hpp"
 
 #include "pbs/core/failure.hpp"
-#include "pbs/core/job_format.hpp"
+#include "pbs/core/pro_format.hpp"
 #include "pbs/core/values.hpp"
 #include "util/strings.hpp"
 
@@ -110,12 +110,16 @@ JobTest test_for(const Option& option, std::time_t now) {
                                 priority);
         };
     }
+    case 'P':
+        return [=](const Job& job) { return job.attributes().get(attribute::project) == value; };
     case 'r':
         check_letters(option, "yn");
         return [=](const Job& job) { return job.rerunnable == (value == "y"); };
     case 's':
-        check_letters(option, "CEHQRSTW");
-        return [=](const Job& job) { return job.is_in(value); };
+        check_letters(option, "BCEFHMQRSTUWX");
+        return [=](const Job& job) {
+            return job.is_in(value) || value.find(pro_state(job)) != std::string::npos;
+        };
     case 'u':
         return [=](const Job& job) { return is_among_users(job, value); };
     default:

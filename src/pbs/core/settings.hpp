@@ -27,6 +27,7 @@ struct Settings {
     std::optional<bool> rerunnable;
     std::optional<bool> fault_tolerant;
     std::optional<Hold> hold;
+    std::optional<std::string> licenses; ///< in Slurm's syntax
 };
 
 /// Those that the attributes give without any word from the server.

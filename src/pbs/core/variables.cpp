@@ -1,6 +1,7 @@
 #include "pbs/core/variables.hpp"
 
 #include "pbs/core/failure.hpp"
+#include "util/arithmetic.hpp"
 #include "util/strings.hpp"
 
 #include <algorithm>
@@ -31,6 +32,27 @@ std::string take_value(std::string_view& list) {
     }
     list.remove_prefix(list.empty() ? 0 : 1);
     return value;
+}
+
+Environment pro_variables(const Job& job, const Attributes& attributes, const Resources& resources,
+                          const Server& server) {
+    std::uint64_t cpus = 0;
+    std::uint64_t gpus = 0;
+    for (const Chunk& chunk : resources.chunks) {
+        cpus += chunk.count * (chunk.cpus > 0 ? chunk.cpus : chunk.slots);
+        gpus += chunk.count * chunk.gpus;
+    }
+    Environment variables{{"ENVIRONMENT", "BATCH"},
+                          {"PBS_JOBDIR", attributes.get(attribute::home)},
+                          {"PBS_O_SYSTEM", "Linux"},
+                          // These two are NCI's.
+                          {"PBS_NCPUS", std::to_string(cpus)},
+                          {"PBS_NGPUS", std::to_string(gpus)}};
+    if (!job.account.empty())
+        variables["PBS_ACCOUNT"] = job.account;
+    if (job.id.index)
+        variables["PBS_ARRAY_ID"] = server.full_id({job.id.number, true});
+    return variables;
 }
 
 } // namespace
@@ -69,6 +91,7 @@ Environment exported_variables(Environment own) {
     constexpr std::array of_a_job{"PBS_",
                                   "SLURM",
                                   "_MORTISE",
+
                                   "FPGA_VISIBLE_DEVICES",
                                   "FPGA_PCI_ADDRESSES",
                                   "FPGA_DEVICE_FILES",
@@ -76,6 +99,12 @@ Environment exported_variables(Environment own) {
                                   "ROCR_VISIBLE_DEVICES",
                                   "GPU_DEVICE_ORDINAL",
                                   "ZE_AFFINITY_MASK"};
+    // Those by which that job's MPI launchers go through pbs_tmrsh
+    constexpr std::array of_launchers{"OMPI_MCA_", "PRTE_MCA_", "HYDRA_", "I_MPI_HYDRA_"};
+    if (own.contains("HYDRA_LAUNCHER_EXEC") && own["HYDRA_LAUNCHER_EXEC"].ends_with("/pbs_tmrsh"))
+        for (const char* prefix : of_launchers)
+            std::erase_if(own,
+                          [&](const auto& variable) { return variable.first.starts_with(prefix); });
     std::erase_if(own, [&](const auto& variable) {
         return std::ranges::any_of(
             of_a_job, [&](const char* prefix) { return variable.first.starts_with(prefix); });
@@ -100,7 +129,7 @@ Environment job_variables(const Job& job, const Attributes& attributes, const Se
         {"LOGNAME", job.user},
         {"PBS_ENVIRONMENT", is_interactive ? "PBS_INTERACTIVE" : "PBS_BATCH"},
         {"PBS_JOBID", server.full_id(job.id)},
-        {"PBS_JOBNAME", job.full_name()},
+        {"PBS_JOBNAME", attributes.is_pro() ? job.name : job.full_name()},
         {"PBS_NODENUM", "0"},
         {"PBS_NP", std::to_string(resources.slots())},
         {"PBS_NUM_NODES", std::to_string(job.hosts.empty() ? job.nodes : job.hosts.size())},
@@ -119,10 +148,13 @@ Environment job_variables(const Job& job, const Attributes& attributes, const Se
         variables["PBS_WALLTIME"] = std::to_string(walltime.count());
     if (attributes.contains(attribute::start_folder))
         variables["PBS_O_INITDIR"] = attributes.get(attribute::start_folder);
-    if (resources.openmp_threads > 0)
-        variables["OMP_NUM_THREADS"] = std::to_string(resources.openmp_threads);
-    if (const std::uint64_t cpus = resources.chunks.front().cpus; cpus > 0)
-        variables["NCPUS"] = std::to_string(cpus);
+    const Chunk& first = resources.chunks.front();
+    if (first.cpus > 0)
+        variables["NCPUS"] = std::to_string(first.cpus);
+    if (first.threads > 0 || attributes.is_pro())
+        variables["NCPUS"] = variables["OMP_NUM_THREADS"] = std::to_string(or_one(first.threads));
+    if (attributes.is_pro())
+        variables.merge(pro_variables(job, attributes, resources, server));
     return variables;
 }
 

@@ -14,7 +14,10 @@ namespace {
 /// "gpu:k40:2(S:0,1),fpga:1".
 std::uint64_t gpus_in(std::string_view list) {
     std::uint64_t count = 0;
-    for (const std::string_view item : split(list, ",("))
+    std::string plain(list); // what is in use may have the type "(null)"
+    for (auto at = plain.find("(null)"); at != std::string::npos; at = plain.find("(null)"))
+        plain.erase(at, std::string_view("(null)").size());
+    for (const std::string_view item : split(plain, ",("))
         if (item.starts_with("gpu:"))
             count += parse_count(item.substr(item.rfind(':') + 1)).value_or(1);
     return count;
@@ -47,6 +50,7 @@ pbs::Node describe(const node_info_t& record, std::time_t now) {
     node.is_asleep = (record.node_state & NODE_STATE_POWERED_DOWN) != 0;
     node.memory = record.real_memory;
     node.gpus = gpus_in(text_of(record.gres));
+    node.held = {held, allocated_on(record).memory, gpus_in(text_of(record.gres_used))};
     node.load = static_cast<double>(given(record.cpu_load)) / 100;
     node.seen = record.slurmd_start_time != 0 && !node.is_in("down") ? now : 0;
     node.note = text_of(record.reason).empty() ? text_of(record.comment) : record.reason;
@@ -63,7 +67,7 @@ std::optional<std::chrono::seconds> limit_of(std::uint32_t minutes) {
 
 std::vector<pbs::Node> all_nodes() {
     node_info_msg_t* raw = nullptr;
-    call_as_pbs([&] { return slurm_load_node(0, &raw, SHOW_ALL); });
+    call_as_pbs([&] { return slurm_load_node(0, &raw, SHOW_ALL | SHOW_DETAIL); });
     const NodeList reply(raw);
     const std::time_t now = std::time(nullptr);
     std::vector<pbs::Node> nodes;

@@ -48,7 +48,8 @@ public:
               std::pair(&job.dependency, &settings.dependency),
               std::pair(&job.comment, &settings.comment),
               std::pair(&job.mail_user, &settings.mail_users),
-              std::pair(&job.array_inx, &settings.array)})
+              std::pair(&job.array_inx, &settings.array),
+              std::pair(&job.licenses, &settings.licenses)})
             if (*text)
                 *field = keep(**text);
         if (settings.mail_points)

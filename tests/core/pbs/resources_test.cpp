@@ -1,5 +1,6 @@
 // The -l grammar, and what it asks of Slurm.
 #include "pbs/core/placement.hpp"
+#include "pbs/core/site_resources.hpp"
 #include "pbs_support.hpp"
 #include "site/site_file.hpp"
 #include "util/strings.hpp"
@@ -18,7 +19,8 @@ Resources resources_from(const std::string& list) {
 
 std::vector<Request> requests_from(const std::string& list, const char* queue = "batch") {
     static const Site site = load_site(MORTISE_SOURCE_FOLDER "/tests/cluster/pbs_site.toml");
-    return requests_for(resources_from(list), site, *site.find_queue(queue));
+    return requests_for(with_declarations(resources_from(list), site.pbs), site,
+                        *site.find_queue(queue));
 }
 
 std::string refusal_of(const std::string& list, const char* queue = "batch") {
@@ -66,6 +68,7 @@ RC_GTEST_PROP(PbsResources, SelectIsReadAsWritten, ()) {
                  .gpus = number_from(0, 4),
                  .bytes = number_from(1, 99) * gibibyte};
         chunk.may_share_hosts = chunk.count > 1;
+        chunk.threads = chunk.cpus;
         specs.push_back(spell(chunk, {fmt::format("ncpus={}", chunk.cpus),
                                       fmt::format("mpiprocs={}", chunk.slots),
                                       fmt::format("ngpus={}", chunk.gpus),
@@ -114,12 +117,41 @@ TEST(PbsResources, WhatEachPartRepeatsHasALimit) {
     EXPECT_THAT(refusal_of(list), HasSubstr("repeated for each part"));
 }
 
+TEST(PbsResources, ASuggestionIsMadeOnlyIfItIsNear) {
+    for (const char* list : {"filesystems=home:scratch", "jobfs=1gb", "select=1:gpu_model=a", "wd"})
+        EXPECT_THAT(refusal_of(list),
+                    AllOf(HasSubstr("[pbs.resources]"), Not(HasSubstr("did you mean"))));
+}
+
+TEST(PbsResources, TheSitesOwnBecomeTypesFeaturesGresAndLicenses) {
+    const Site site = parse_site(R"([[nodes]]
+        names = "n"
+        sockets = 1
+        cores_per_socket = 8
+        memory = "1G"
+        properties = ["rome", "bigmem"]
+        [pbs]
+        dialect = "Pro"
+        resources = { Model = "feature", bigmem = "feature", card = "GPU_type", bb = "gres", x = "license" })",
+                                 "site.toml");
+    EXPECT_EQ(parse_site(format_site(site), "site.toml"), site);
+    const Resources resources =
+        resources_from("select=1:model=rome:bigmem=False:ngpus=1:bb=2kb:x=2,"
+                       "card=a100,x=1");
+    const Request request =
+        requests_for(with_declarations(resources, site.pbs), site, site.queues[0])[0];
+    EXPECT_EQ(request.constraint, "rome");
+    EXPECT_EQ(format_gres(request.gres_per_node, ""), "gpu:a100:1,bb:2048");
+    EXPECT_EQ(licenses_of(resources, site.pbs), "x:3");
+}
+
 TEST(PbsResources, ARefusalNamesTheRemedy) {
     for (const auto& [list, text] :
          std::map<std::string, std::string>{{"waltime=60", "did you mean walltime?"},
                                             {"nodes=1:pnn=2", "did you mean ppn?"},
                                             {"nodes=1:plane", "did you mean plain?"},
                                             {"nodes=1,ppn=2", "write nodes=1:ppn=2"},
+                                            {"select=1:a=x+1:a=y,place=pack", "differ in a"},
                                             {"nodes=1+", "nothing on one side"},
                                             {"nodes=1,ncpus=2", "clash"},
                                             {"nodes=2:gpu", "only 1 node with gpu"},
