@@ -33,4 +33,4 @@ install(FILES mortised.service DESTINATION lib/systemd/system COMPONENT commands
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME mortise
   COMPONENT commands)
 install(DIRECTORY ../docs/ ../examples DESTINATION share/doc/mortise COMPONENT commands)
-install(FILES alerts.yml mail.conf DESTINATION share/mortise COMPONENT commands)
+install(FILES alerts.yml dashboard.json mail.conf DESTINATION share/mortise COMPONENT commands)

@@ -53,8 +53,8 @@ add_subdirectory(slurm/compat)
 add_folder(slurm/common WITH_SLURM USES slurm/compat budget/protocol)
 add_folder(slurm/client WITH_SLURM USES slurm/common fpga/node slurmconf status
   LINKS OpenSSL::Crypto PkgConfig::elf
-  APART accounting.cpp card_jobs.cpp card_reports.cpp credential.cpp installation.cpp live_conf.cpp
-  plugin_release.cpp)
+  APART accounting.cpp card_jobs.cpp card_reports.cpp credential.cpp installation.cpp limits.cpp
+  live_conf.cpp plugin_release.cpp)
 target_compile_definitions(mortise_slurm_client PRIVATE
   MORTISE_SLURM_PLUGIN_FOLDER="${SLURM_PLUGIN_FOLDER}"
   MORTISE_SLURM_DAEMON_FOLDER="${SLURM_DAEMON_FOLDER}")
@@ -63,6 +63,7 @@ add_folder(slurm/allocations COLD WITH_SLURM USES slurm/client slurm/hooks)
 
 add_folder(pbs/core USES status LINKS ${json} pugixml::pugixml APART json_format.cpp)
 target_compile_definitions(mortise_pbs_core PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
+add_folder(pbs/import COLD USES pbs/core slurmconf)
 add_folder(pbs/slurm WITH_SLURM USES pbs/core slurm/client)
 add_folder(pbs/commands PROGRAM mortise-pbs COLD USES pbs/slurm LINKS Slurm::library)
 foreach(command ${PBS_COMMANDS})
@@ -76,10 +77,10 @@ add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
 add_folder(simulate/core COLD USES status LINKS ${json})
 add_folder(simulate/replay COLD USES sandbox simulate/core slurm/allocations LINKS ${json} WITHOUT jumping_clock.cpp)
 add_library(jumping_clock MODULE simulate/replay/jumping_clock.cpp)
-add_folder(web COLD USES why os/http LINKS ${json} OpenSSL::Crypto)
+add_folder(web COLD USES why os/http LINKS ${json} OpenSSL::Crypto PkgConfig::utf8proc)
 add_subdirectory(web/front)
 
-add_folder(cli PROGRAM mortise COLD USES simulate/replay web
+add_folder(cli PROGRAM mortise COLD USES pbs/import simulate/replay web
   LINKS CLI11::CLI11 PkgConfig::httplib PkgConfig::utf8proc Slurm::full_library)
 add_folder(daemon PROGRAM mortised COLD USES os/http slurm/client
   LINKS CLI11::CLI11 spdlog::spdlog Slurm::full_library)

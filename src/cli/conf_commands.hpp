@@ -12,6 +12,7 @@ struct ImportOptions {
     std::filesystem::path slurm_conf; ///< empty for the cluster's
     std::filesystem::path gres_conf;  ///< empty for the one beside it, if there is one
     std::filesystem::path torque;
+    std::vector<std::filesystem::path> pbs;
     bool live = false;
 };
 

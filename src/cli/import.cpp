@@ -2,6 +2,7 @@
 
 #include "cli/conf_commands.hpp"
 #include "cli/locate.hpp"
+#include "pbs/import/import.hpp"
 #include "site/device_blocks.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/controller.hpp"
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 slurmconf::Import imported(const ImportOptions& options) {
     if (!options.torque.empty())
         return slurmconf::import_torque(options.torque);
+    if (!options.pbs.empty())
+        return pbs::import_listing(pbs::read_listing(options.pbs));
     if (options.live)
         return slurmconf::import_slurm(slurm::live_nodes_and_queues(controller()), {});
     const fs::path conf = local_slurm_conf(options.slurm_conf);
@@ -43,8 +46,9 @@ void import_command(const ImportOptions& options) {
     fmt::print("{}", text);
     if (std::ranges::any_of(site.groups, has_socket_with_several_devices, &NodeGroup::hardware))
         fmt::print("\n# {}\n", device_blocks_advice);
-    print_list(options.torque.empty() ? "not in the site file, and still in force where it stands"
-                                      : "not in the site file",
+    print_list(options.torque.empty() && options.pbs.empty()
+                   ? "not in the site file, and still in force where it stands"
+                   : "not in the site file",
                notes.left_out());
     print_list("please check", notes.warnings());
 }

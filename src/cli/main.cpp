@@ -77,9 +77,14 @@ void add_import_command(CLI::App& app, cli::ImportOptions& options) {
                      ->type_name("FILE");
     auto* live = command->add_flag("--live", options.live, "Ask the controller instead")
                      ->excludes(conf, gres);
-    command->add_option("--torque", options.torque, "Read TORQUE's server_priv/nodes instead")
+    auto* torque =
+        command->add_option("--torque", options.torque, "Read TORQUE's server_priv/nodes instead")
+            ->type_name("FILE")
+            ->excludes(conf, gres, live);
+    command
+        ->add_option("--pbs", options.pbs, "Read what PBS Pro's qmgr and pbsnodes printed instead")
         ->type_name("FILE")
-        ->excludes(conf, gres, live);
+        ->excludes(conf, gres, live, torque);
     command->callback([&] { cli::import_command(options); });
 }
 

@@ -1,42 +1,99 @@
 #include "cli/commands.hpp"
 #include "cli/locate.hpp"
+#include "cli/page_budgets.hpp"
 #include "cli/reports.hpp"
+#include "os/file_watch.hpp"
 #include "os/posix.hpp"
 #include "os/process.hpp"
 #include "sandbox/configure.hpp"
 #include "site/site_file.hpp"
+#include "slurm/client/limits.hpp"
 #include "util/error.hpp"
 #include "util/json.hpp"
 #include "web/server.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include <mutex>
+#include <shared_mutex>
+
 namespace mortise::cli {
 namespace {
 
-constexpr std::chrono::days plotted_days{366};
 /// A hung daemon must not tie up the server's threads.
 constexpr std::chrono::seconds patience_of_page{10};
 
-web::BudgetReports budgets_of(const std::shared_ptr<const DaemonClient>& client) {
-    const auto daemon = [client]() -> const DaemonClient& {
-        if (!client)
-            throw Error("this cluster had no budgets when `mortise web` was started");
-        return *client;
-    };
-    return {[=] { return dump(balances_as_json(daemon().call(budget::BalanceCall{}))); },
-            [=](const std::string& project) {
-                const ledger::Day today = ledger::day_of(ledger::now());
-                const ledger::Report days = fetch_statement(
-                    daemon(),
-                    {.by = "day", .period = {today - plotted_days, today}, .project = project});
-                return dump(
-                    Json{{"today", ledger::format_day(today)}, {"days", statement_as_json(days)}});
+/// The way to Slurm and to the daemon, either of which may come back on other ports.
+class Connection {
+public:
+    Connection() : conf_(find_slurm_conf()) { conf_watch_.has_changed(conf_); }
+
+    std::shared_ptr<const status::ClusterState> look() try {
+        auto cluster = look_at_cluster();
+        if (!cluster->site().has_budgets() || !daemon_ ||
+            daemon_->site().daemon != cluster->site().daemon)
+            set_daemon(cluster->site().has_budgets());
+        return cluster;
+    } catch (const Error&) {
+        if (std::filesystem::exists(conf_) && conf_watch_.has_changed(conf_)) {
+            const std::unique_lock lock(mutex_);
+            controller().read_conf_again();
+        }
+        throw;
+    }
+
+    /// From any thread but the one that looks.
+    auto ask(auto question) {
+        const std::shared_lock lock(mutex_);
+        return question();
+    }
+
+    auto ask_daemon(auto question) {
+        return ask([&] {
+            if (!daemon_)
+                throw Error("this cluster has no budgets");
+            return question(*daemon_);
+        });
+    }
+
+    void set_daemon(bool has_budgets) {
+        if (!has_budgets && !daemon_)
+            return;
+        const std::unique_lock lock(mutex_);
+        daemon_ = has_budgets ? std::make_unique<const DaemonClient>(patience_of_page) : nullptr;
+    }
+
+private:
+    std::filesystem::path conf_;
+    FileWatch conf_watch_;
+    std::shared_mutex mutex_; ///< for the daemon and for libslurm's configuration
+    std::unique_ptr<const DaemonClient> daemon_;
+};
+
+web::Reports reports_of(Connection& connection) {
+    using Daemon = const DaemonClient&;
+    return {[&] {
+                return connection.ask_daemon([](Daemon daemon) {
+                    return dump(balances_as_json(daemon.call(budget::BalanceCall{})));
+                });
             },
-            [=](const std::string& project, const std::string& by) {
-                return statement_as_csv(fetch_statement(daemon(), {.by = by, .project = project}));
+            [&](const std::string& project) {
+                return connection.ask_daemon(
+                    [&](Daemon daemon) { return dump(overview_as_json(daemon, project)); });
             },
-            [=](const std::string& project) { return daemon().overdrafts(project); }};
+            [&](const std::string& project, const std::string& by) {
+                return connection.ask_daemon([&](Daemon daemon) {
+                    return statement_as_csv(
+                        fetch_statement(daemon, {.by = by, .project = project}));
+                });
+            },
+            {[&](const std::string& project) {
+                 return connection.ask_daemon(
+                     [&](Daemon daemon) { return daemon.overdrafts(project); });
+             },
+             [&](const std::string& user) {
+                 return connection.ask([&] { return slurm::limits_on(user); });
+             }}};
 }
 
 } // namespace
@@ -44,12 +101,11 @@ web::BudgetReports budgets_of(const std::shared_ptr<const DaemonClient>& client)
 void web_command(unsigned port, const std::vector<std::string>& hosts) {
     const Signals signals; // first, so that every thread inherits the mask
     controller();
-    const auto daemon = load_site(find_site_file()).has_budgets()
-                            ? std::make_shared<const DaemonClient>(patience_of_page)
-                            : nullptr;
+    Connection connection;
+    connection.set_daemon(load_site(find_site_file()).has_budgets());
     const web::Server server(
         {port, hosts, program_folder().parent_path() / "share/mortise/web", sandbox::owner_name()},
-        look_at_cluster, budgets_of(daemon));
+        [&] { return connection.look(); }, reports_of(connection));
     fmt::print("{}\n", server.url());
     std::fflush(stdout);
     fmt::print(stderr,

@@ -5,6 +5,7 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
+#include "slurm/client/limits.hpp"
 #include "util/strings.hpp"
 #include "why/wording.hpp"
 
@@ -17,9 +18,10 @@ namespace mortise::cli {
 void why_command(const std::string& job_id, bool json) {
     const auto cluster = look_at_cluster();
     const status::Job& job = cluster->find_job(job_id);
-    const why::Explanation why = why::explain(*cluster, job, [](const std::string& project) {
-        return DaemonClient().overdrafts(project);
-    });
+    const why::Explanation why =
+        why::explain(*cluster, job,
+                     {[](const std::string& project) { return DaemonClient().overdrafts(project); },
+                      slurm::limits_on});
     if (json) {
         print_json(as_json(why));
         return;
@@ -36,6 +38,8 @@ void why_command(const std::string& job_id, bool json) {
         print_paragraph(note);
     if (why.remedy)
         print_paragraph(why.remedy->text, Tone::free);
+    if (why.remedy && !why.remedy->warning.empty())
+        print_paragraph("Take care: " + why.remedy->warning, Tone::heading);
     if (why.remedy && !why.remedy->command.empty())
         fmt::print("    {}\n", printable(why.remedy->command));
     if (why.remedy && !why.remedy->options.empty()) {

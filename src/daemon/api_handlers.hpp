@@ -13,6 +13,7 @@ public:
     ApiHandlers(budget::LedgerWriter& writer, const budget::Balances& balances, Caller caller);
 
     budget::BalanceCall::Reply serve(const budget::BalanceCall& call);
+    budget::Overview serve(const budget::OverviewCall& call);
     budget::HoldsCall::Reply serve(budget::HoldsCall call);
     budget::MembersCall::Reply serve(const budget::MembersCall& call);
     budget::StatementCall::Reply serve(budget::StatementCall call);

@@ -82,6 +82,22 @@ BalanceCall::Reply ApiHandlers::serve(const BalanceCall& call) {
     return lines;
 }
 
+Overview ApiHandlers::serve(const OverviewCall& call) {
+    const std::string project = projects_.find(call.project);
+    const std::set<std::string> family = family_of(project).value_or(std::set<std::string>{});
+    const auto funds = balances_->funds();
+    Overview overview{funds->tree->above(project)};
+    for (const std::string& one : family)
+        if (const std::string* parent = funds->tree->parent(one);
+            parent != nullptr && one != project)
+            overview.below[one] = *parent;
+    ledger::Ledger ledger = writer_->open();
+    ledger.database().read([&] {
+        overview.timelines = timelines(ledger, project, prices_.index->site().pools, funds->today);
+    });
+    return overview;
+}
+
 HoldsCall::Reply ApiHandlers::serve(HoldsCall call) {
     const ledger::ProjectList projects = restrict(call.selection, true);
     call.selection.user = lower_case(call.selection.user);

@@ -30,9 +30,9 @@ std::map<std::string, decltype(&serve_backup)> routes_with() {
     return {{backup_path, serve_backup}, {Calls::path, serve_call<Calls>}...};
 }
 
-const auto routes = routes_with<BalanceCall, HoldsCall, CapCall, MembersCall, StatementCall,
-                                EstimateCall, GrantCall, TransferCall, RefundCall, CorrectCall,
-                                SurveyCall, SettleCall, AuditCall>();
+const auto routes = routes_with<BalanceCall, OverviewCall, HoldsCall, CapCall, MembersCall,
+                                StatementCall, EstimateCall, GrantCall, TransferCall, RefundCall,
+                                CorrectCall, SurveyCall, SettleCall, AuditCall>();
 
 } // namespace
 

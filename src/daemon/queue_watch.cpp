@@ -4,6 +4,7 @@
 #include "slurm/client/controller.hpp"
 #include "slurm/client/installation.hpp"
 #include "slurm/client/job_list.hpp"
+#include "slurm/client/limits.hpp"
 #include "status/queue_reading.hpp"
 
 namespace mortise::mortised {
@@ -28,7 +29,7 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     state_.jobs = std::vector<WaitingJob>(); // before the new ones take their room
     status::QueueReading reading(index, slurm::release().quirks, list.size(), queues_);
     if (index.site().has_keep() && std::abs(list.time() - qoses_read_) >= qoses_stay_true) {
-        qos_priorities_ = slurm::Controller().qos_priorities();
+        qos_priorities_ = slurm::qos_priorities();
         qoses_read_ = list.time();
     }
     reading.qos_priorities = qos_priorities_;

@@ -1,6 +1,7 @@
 #include "daemon/settler.hpp"
 
 #include "daemon/repeater.hpp"
+#include "slurm/client/limits.hpp"
 
 namespace mortise::mortised {
 namespace {
@@ -43,7 +44,7 @@ void Settler::follow_accounts(const slurm::Accounting& accounting) {
         writer_->set_parents(accounting.parents());
         read_tree_at_ = Clock::now() + 1min;
     }
-    balances_->set_qos_priorities(accounting.qos_priorities());
+    balances_->set_qos_priorities(slurm::qos_priorities());
 }
 
 /// They are kept in the ledger, since such a job may end while the daemon is down.

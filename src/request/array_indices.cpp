@@ -34,6 +34,13 @@ ArrayIndices::ArrayIndices(std::string_view text) {
     }
 }
 
+bool ArrayIndices::overlaps(const ArrayIndices& other) const {
+    for (std::size_t index = 0; index < members_.size(); ++index)
+        if (members_[index] && other.contains(index))
+            return true;
+    return false;
+}
+
 std::string ArrayIndices::ranges(std::uint64_t skipped, std::uint64_t count) const {
     std::set<unsigned> chosen;
     for (unsigned index = 0, seen = 0; index < members_.size() && chosen.size() < count; ++index)

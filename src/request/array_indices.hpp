@@ -16,6 +16,7 @@ public:
     [[nodiscard]] bool contains(std::uint64_t index) const {
         return index < members_.size() && members_[index];
     }
+    [[nodiscard]] bool overlaps(const ArrayIndices& other) const;
     [[nodiscard]] std::uint64_t count() const { return count_; }
     /// "4-7,9": so many members, after the `skipped` lowest.
     [[nodiscard]] std::string ranges(std::uint64_t skipped, std::uint64_t count) const;

@@ -1,6 +1,6 @@
 #include "status/cluster_state.hpp"
 
-#include "request/array_indices.hpp"
+#include "status/job_name.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -32,31 +32,25 @@ std::vector<CardUse> ClusterState::cards() const {
 }
 
 const Job& ClusterState::find_job(std::string_view text) const {
-    const std::string_view bare = trim(text.substr(0, text.find('.')));
-    const auto parts = split(bare, "_[]+");
-    const auto first = parts.empty() ? std::nullopt : parse_count(parts.front());
-    auto member = parts.size() == 2 ? parse_count(parts.back()) : std::nullopt;
-    // A range, as in the label of an array's waiting members, means the array.
-    if (!first || parts.size() > 2 ||
-        parts.back().find_first_not_of("0123456789-,:%*") != std::string_view::npos)
-        throw Error("{} is no job id: write it like 12, 12_3 or 12[3].head", quote(text));
-    std::uint64_t id = *first;
-    if (member && bare.find('+') != std::string_view::npos) // components are numbered in a row
-        id += *std::exchange(member, std::nullopt);
-
+    const auto name = JobName::parse(text);
+    if (!name)
+        throw Error("{} is no job id: write it like 12, 12_3, 12+1 or 12[3].head", quote(text));
+    // Of several members of an array, it is the one that needs most explaining.
+    const auto rank = [](const Job& job) {
+        return std::pair(job.waits()                ? 0
+                         : job.runs()               ? 1
+                         : job.state != "completed" ? 2
+                                                    : 3,
+                         job.index);
+    };
     const Job* found = nullptr;
-    for (const Job& job : snapshot_.jobs) {
-        const bool is_in_array = job.array != 0 && job.array == id;
-        const bool matches = member ? is_in_array && ArrayIndices(job.members).contains(*member)
-                                    : job.id == id || is_in_array;
-        // Of an array, it is the waiting members that matter.
-        if (matches && (found == nullptr || job.waits()))
+    for (const Job& job : snapshot_.jobs)
+        if (name->names(job) && (found == nullptr || rank(job) < rank(*found)))
             found = &job;
-    }
     if (found == nullptr)
         throw Error("slurmctld has no job {}{}. It forgets a job some minutes after its end: see "
                     "`sacct -j {}`",
-                    quote(bare), snapshot_.hides_jobs ? " that you may see" : "", id);
+                    quote(trim(text)), snapshot_.hides_jobs ? " that you may see" : "", name->id());
     return *found;
 }
 

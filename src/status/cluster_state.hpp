@@ -29,7 +29,7 @@ public:
     /// Those that their nodes have reported on.
     [[nodiscard]] std::vector<CardUse> cards() const;
 
-    /// By Slurm's id or PBS's: "12", "12_3", "12.head", "12[3].head". Throws if there is none.
+    /// By any JobName. Throws if there is none.
     [[nodiscard]] const Job& find_job(std::string_view text) const;
 
 private:

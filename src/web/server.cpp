@@ -6,7 +6,8 @@
 #include "util/error.hpp"
 #include "util/json.hpp"
 #include "util/strings.hpp"
-#include "web/page_data.hpp"
+#include "web/job_rows.hpp"
+#include "why/wording.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -47,8 +48,8 @@ HttpResponse guarded(HttpResponse response) {
 
 class Server::Routes {
 public:
-    Routes(const Settings& settings, Watch::Reader read, BudgetReports budgets)
-        : user_(settings.user), budgets_(std::move(budgets)), watch_(std::move(read)) {
+    Routes(const Settings& settings, Watch::Reader read, Reports reports)
+        : user_(settings.user), reports_(std::move(reports)), watch_(std::move(read)) {
         std::ranges::transform(settings.hosts, std::inserter(hosts_, hosts_.end()), lower_case);
         for (const auto& [path, name, type] :
              {std::tuple("", "index.html", "text/html; charset=utf-8"),
@@ -92,21 +93,21 @@ private:
         if (path == "api/map")
             return {news(parse_count(value("known")).value_or(0)), json_type};
         if (path == "api/jobs")
-            return {dump(jobs_of(*cluster(), {value("search"), value("state"), value("queue"),
-                                              value("mine").empty() ? "" : user_,
-                                              parse_count(value("offset")).value_or(0)})),
+            return {dump(jobs_of(*cluster(),
+                                 {value("search"), value("state"), value("queue"), value("user"),
+                                  parse_count(value("offset")).value_or(0)})),
                     json_type};
         if (path == "api/why") {
             const auto now = cluster();
-            return {dump(as_json(explain(*now, now->find_job(value("job")), budgets_.overdrafts))),
+            return {dump(as_json(explain(*now, now->find_job(value("job")), reports_.sources))),
                     json_type};
         }
         if (path == "api/balances")
-            return {budgets_.balances(), json_type};
-        if (path == "api/spending")
-            return {budgets_.spending(value("project")), json_type};
+            return {reports_.balances(), json_type};
+        if (path == "api/overview")
+            return {reports_.overview(value("project")), json_type};
         if (path == "statement.csv")
-            return {.body = budgets_.statement(value("project"), value("by")),
+            return {.body = reports_.statement(value("project"), value("by")),
                     .type = "text/csv; charset=utf-8",
                     .headers = {{"Content-Disposition", "attachment"}}};
         return {.status = HttpResponse::not_found};
@@ -126,9 +127,12 @@ private:
         const auto age =
             std::chrono::duration<double>(std::chrono::steady_clock::now() - sighting.seen).count();
         return fmt::format(
-            R"({{"user":{},"failure":{},"age":{},"interval":{},"version":{},"map":{}}})",
+            R"({{"user":{},"failure":{},"age":{},"seen":{},"interval":{},"version":{},"map":{}}})",
             dump(Json(user_)), dump(Json(sighting.failure)),
             sighting.map ? fmt::format("{:.1f}", age) : "null",
+            dump(Json(sighting.cluster
+                          ? why::clock_text(sighting.cluster->snapshot().now, std::time(nullptr))
+                          : "")),
             std::chrono::duration<double>(sighting.interval).count(), sighting.version,
             sighting.map && sighting.version != known ? *sighting.map : "null");
     }
@@ -137,13 +141,13 @@ private:
     std::set<std::string> hosts_{"127.0.0.1", "localhost", "[::1]"};
     std::map<std::string, std::pair<std::string, const char*>> files_;
     std::string user_;
-    BudgetReports budgets_;
+    Reports reports_;
     Watch watch_;
     std::optional<HttpServer> server_;
 };
 
-Server::Server(const Settings& settings, Watch::Reader read, BudgetReports budgets)
-    : routes_(std::make_unique<Routes>(settings, std::move(read), std::move(budgets))) {}
+Server::Server(const Settings& settings, Watch::Reader read, Reports reports)
+    : routes_(std::make_unique<Routes>(settings, std::move(read), std::move(reports))) {}
 
 Server::~Server() = default;
 

@@ -8,14 +8,13 @@
 
 namespace mortise::web {
 
-/// What the daemon tells this user. Each throws with a message for the page.
-struct BudgetReports {
+/// What is asked only for the page that wants it. Each throws with a message for that page.
+struct Reports {
     std::function<std::string()> balances;
-    /// As JSON, by day, of the last months.
-    std::function<std::string(const std::string& project)> spending;
+    std::function<std::string(const std::string& project)> overview;
     /// As CSV.
     std::function<std::string(const std::string& project, const std::string& by)> statement;
-    why::Overdrafts overdrafts;
+    why::Sources sources;
 };
 
 struct Settings {
@@ -27,7 +26,7 @@ struct Settings {
 
 class Server {
 public:
-    Server(const Settings& settings, Watch::Reader read, BudgetReports budgets);
+    Server(const Settings& settings, Watch::Reader read, Reports reports);
     ~Server();
 
     [[nodiscard]] std::string url() const;

@@ -1,7 +1,7 @@
 #include "web/watch.hpp"
 
 #include "util/json.hpp"
-#include "web/page_data.hpp"
+#include "web/map.hpp"
 
 #include <nlohmann/json.hpp>
 

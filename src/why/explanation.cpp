@@ -4,25 +4,21 @@
 #include "submit/record.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
+#include "why/knobs.hpp"
+#include "why/limit.hpp"
 #include "why/obstacles.hpp"
 #include "why/remedy.hpp"
 #include "why/wording.hpp"
-
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 namespace mortise::why {
 namespace {
 
-bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-}
-
 class Explainer {
 public:
-    Explainer(const ClusterState& cluster, const Job& job, const Overdrafts& overdrafts)
-        : cluster_(&cluster), job_(&job), overdrafts_(&overdrafts),
+    Explainer(const ClusterState& cluster, const Job& job, const Sources& sources)
+        : cluster_(&cluster), job_(&job), sources_(&sources),
           now_(cluster.snapshot().now), result_{.job = &job} {}
 
     Explanation take() {
@@ -42,8 +38,12 @@ private:
         return true;
     }
 
-    bool suggest(const char* text, const std::string& verb, const std::string& change = "") {
-        result_.remedy = {text, fmt::format("scontrol {}{}{}", verb, scontrol_name(*job_), change)};
+    bool suggest(const char* text, const std::string& verb, const std::string& change = "",
+                 std::string_view warning = "") {
+        result_.remedy = {.text = text,
+                          .command =
+                              fmt::format("scontrol {}{}{}", verb, scontrol_name(*job_), change),
+                          .warning = std::string(warning)};
         return true;
     }
 
@@ -87,7 +87,7 @@ private:
     /// Empty if none is.
     std::string overdrawn_pools() {
         try {
-            return listed((*overdrafts_)(job_->project));
+            return listed(sources_->overdrafts(job_->project));
         } catch (const Error& failure) {
             result_.notes.push_back(fmt::format("Its budgets cannot be read: {}.", failure.what()));
             return "";
@@ -137,47 +137,27 @@ private:
             }
             result_.obstacles.push_back(obstacle);
         }
-        return say("dependency", job_->reason == "Dependency"
-                                     ? "It waits for other jobs"
-                                     : "It waits for something that can no longer happen") &&
-               suggest("Drop the dependency.", "update job=", " Dependency=");
-    }
-
-    bool explain_limit() {
-        const std::string& reason = job_->reason;
-        const bool of_qos = !reason.starts_with("Assoc");
-        const std::string owner =
-            of_qos ? "its QOS " + quote(job_->qos) : "its project " + quote(job_->project);
-        if (contains(reason, "PerJob") || contains(reason, "PerNode") ||
-            contains(reason, "MinCpu") || reason.starts_with("QOSMin"))
-            return say(
-                "limit",
-                fmt::format("It can never start: its size or time is outside a limit of {} ({})",
-                            owner, reason));
-        Obstacle running{"limit"};
-        std::vector<std::string> phrases;
-        for (const Job& other : cluster_->snapshot().jobs)
-            if (other.is_active() && (!of_qos || other.qos == job_->qos) &&
-                ((of_qos && !contains(reason, "Account")) || other.project == job_->project) &&
-                (contains(reason, "Grp") || contains(reason, "Account") ||
-                 other.user == job_->user)) {
-                phrases.push_back(holder_text(other, now_));
-                running.jobs.push_back(other.label);
-            }
-        running.text = "these count against it: " + listed(phrases);
-        if (!phrases.empty())
-            result_.obstacles.push_back(running);
-        result_.notes.emplace_back(
-            "The limit's value is not known here: `sacctmgr show` lists it.");
-        return say("limit", fmt::format("It waits at a limit of {} ({})", owner, reason));
+        if (job_->reason == "Dependency")
+            return say("dependency", "It waits for other jobs");
+        return say("dependency", "It waits for something that can no longer happen") &&
+               suggest("Cancel it, or drop the dependency.", "update job=", " Dependency=",
+                       "It would then run without what it has waited for.");
     }
 
     bool explain_queue_limit() {
-        for (const QueueSettings& queue : cluster_->snapshot().queues)
-            if (job_->reason == "PartitionTimeLimit" && queue.name == job_->request.queues &&
-                queue.max_minutes > 0)
-                suggest("Give it the queue's limit.", "update job=",
-                        " TimeLimit=" + format_duration(std::chrono::minutes(queue.max_minutes)));
+        const std::uint64_t most =
+            settings_for(cluster_->snapshot().queues, job_->request.queues).max_minutes;
+        if (const std::string time = format_duration(std::chrono::minutes(most));
+            job_->reason == "PartitionTimeLimit" && most > 0) {
+            result_.obstacles.push_back({"limit", "", "the queue has MaxTime=" + time});
+            const auto wish = wish_of(*cluster_, *job_);
+            const auto moved =
+                wish ? best_move(StartCheck(*cluster_, *job_), *job_, *wish, *sources_)
+                     : std::nullopt;
+            if (result_.remedy = moved; !moved)
+                suggest("Give it the queue's limit.", "update job=", " TimeLimit=" + time,
+                        harm_of_less_time);
+        }
         return say("limit", fmt::format("It asks for more than {} allows ({})",
                                         job_->request.queues, job_->reason));
     }
@@ -194,8 +174,9 @@ private:
                    suggest("Let it start now.", "update job=", " StartTime=now");
         if (reason == "JobArrayTaskLimit") {
             result_.remedy = {
-                "Lift that limit.",
-                fmt::format("scontrol update job={} ArrayTaskThrottle=0", job_->array)};
+                .text = "Lift that limit.",
+                .command = fmt::format("scontrol update job={} ArrayTaskThrottle=0", job_->array),
+                .warning = "All its members may then run at once."};
             return say("limit", "As many members of its array run as the array allows");
         }
         if (reason == "PartitionDown" || reason == "PartitionInactive")
@@ -207,8 +188,10 @@ private:
             return say("limit", fmt::format("{} does not take its QOS or project ({})",
                                             job_->request.queues, reason));
         if ((reason.starts_with("QOS") && reason != "QOSUsageThreshold") ||
-            reason.starts_with("Assoc") || reason.starts_with("Max"))
-            return explain_limit();
+            reason.starts_with("Assoc") || reason.starts_with("Max")) {
+            explain_limit(*cluster_, *sources_, result_);
+            return true;
+        }
         for (const Reservation& reservation : cluster_->snapshot().reservations)
             if (reservation.name == job_->reservation && reservation.start > now_)
                 return say("reservation",
@@ -288,27 +271,30 @@ private:
                 "Of the {} that could run it, {} {} room.", counted(found.nodes, "node"),
                 found.ready == 0 ? "none" : std::to_string(found.ready),
                 found.ready > 1 ? "have" : "has"));
-        const auto anew = resubmission_of(*cluster_, *job_);
-        result_.remedy = smallest_change(start_check, *job_, trial, anew);
+        const auto wish = wish_of(*cluster_, *job_);
+        result_.remedy = wish ? best_change(start_check, *job_, *wish, *sources_) : std::nullopt;
         if (!result_.remedy)
-            result_.notes.emplace_back(anew ? "No smaller request would start now."
-                                            : "The job has no record of what its user asked for, "
-                                              "so no smaller request was tried.");
-        else if (const Job* rival = result_.remedy->command.empty() ? start_check.rival() : nullptr)
+            result_.notes.emplace_back(
+                wish ? "No change that it is likely to survive would start it now."
+                     : "The job has no record of what its user asked for, "
+                       "so no change was tried.");
+        else if (const Job* rival = start_check.rival();
+                 rival != nullptr &&
+                 (result_.remedy->command.empty() || rival->priority > job_->priority))
             result_.remedy->text += fmt::format(" Job {} may take that room first.", rival->label);
     }
 
     const ClusterState* cluster_;
     const Job* job_;
-    const Overdrafts* overdrafts_;
+    const Sources* sources_;
     Time now_;
     Explanation result_;
 };
 
 } // namespace
 
-Explanation explain(const ClusterState& cluster, const Job& job, const Overdrafts& overdrafts) {
-    return Explainer(cluster, job, overdrafts).take();
+Explanation explain(const ClusterState& cluster, const Job& job, const Sources& sources) {
+    return Explainer(cluster, job, sources).take();
 }
 
 } // namespace mortise::why

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "status/cluster_state.hpp"
+#include "status/limits.hpp"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -23,6 +24,7 @@ struct Remedy {
     std::string text;
     std::string command;
     std::vector<std::string> options;
+    std::string warning; ///< how it could harm the job; empty if it cannot
 };
 
 struct Explanation {
@@ -35,10 +37,14 @@ struct Explanation {
     std::vector<std::string> notes; ///< among them, what cannot be told
 };
 
-/// A phrase for each of a project's pools that is overdrawn. It throws if it cannot find out.
-using Overdrafts = std::function<std::vector<std::string>(const std::string& project)>;
+/// What is asked only when it matters. Each throws if it cannot find out.
+struct Sources {
+    /// A phrase for each of a project's pools that is overdrawn.
+    std::function<std::vector<std::string>(const std::string& project)> overdrafts;
+    std::function<Limits(const std::string& user)> limits;
+};
 
-Explanation explain(const ClusterState& cluster, const Job& job, const Overdrafts& overdrafts);
+Explanation explain(const ClusterState& cluster, const Job& job, const Sources& sources);
 
 nlohmann::ordered_json as_json(const Explanation& explanation);
 

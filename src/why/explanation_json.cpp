@@ -26,7 +26,8 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
             {"obstacles", obstacles},
             {"remedy", remedy ? Json{{"text", remedy->text},
                                      {"command", or_null(remedy->command)},
-                                     {"options", or_null(remedy->options)}}
+                                     {"options", or_null(remedy->options)},
+                                     {"warning", or_null(remedy->warning)}}
                               : Json()},
             {"notes", explanation.notes}};
 }

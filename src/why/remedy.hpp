@@ -1,3 +1,4 @@
+// A change with which a waiting job would start now.
 #pragma once
 
 #include "why/explanation.hpp"
@@ -5,10 +6,12 @@
 
 namespace mortise::why {
 
-/// The change that gives up least, and with which the job would start now. Empty if there is none.
-/// Without `anew`, it tries only a shorter time.
-std::optional<Remedy> smallest_change(const StartCheck& start_check, const Job& job,
-                                      const TrialRequest& trial,
-                                      const std::optional<Resubmission>& anew);
+/// To another queue, with nothing less.
+std::optional<Remedy> best_move(const StartCheck& start_check, const Job& job, const Wish& wish,
+                                const Sources& sources);
+
+/// The one that harms it least, and costs no more than is committed for it. Empty if there is none.
+std::optional<Remedy> best_change(const StartCheck& start_check, const Job& job, const Wish& wish,
+                                  const Sources& sources);
 
 } // namespace mortise::why

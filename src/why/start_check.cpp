@@ -237,12 +237,6 @@ bool StartCheck::has_room(const TrialRequest& trial,
     return able.size() >= request.min_nodes && has_all_named(able);
 }
 
-bool StartCheck::starts(const Resubmission& anew) const try {
-    return starts(trial_of(*cluster_, anew));
-} catch (const Error&) {
-    return false; // a policy would refuse it
-}
-
 bool StartCheck::starts(const TrialRequest& trial) const try {
     const Request& request = trial.request;
     std::vector<const NodeUse*> open = nodes_for(request);

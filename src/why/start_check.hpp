@@ -37,7 +37,6 @@ public:
     [[nodiscard]] std::uint64_t fenced_cores(const NodeUse& node) const;
 
     [[nodiscard]] bool starts(const TrialRequest& trial) const;
-    [[nodiscard]] bool starts(const Resubmission& anew) const;
     /// Another waiting job that has room now, and so may come first; null if there is none.
     [[nodiscard]] const Job* rival() const;
 

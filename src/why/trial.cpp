@@ -86,10 +86,10 @@ TrialRequest trial_of(const ClusterState& cluster, const Job& job) {
     return trial;
 }
 
-std::optional<Resubmission> resubmission_of(const ClusterState& cluster, const Job& job) {
+std::optional<Wish> wish_of(const ClusterState& cluster, const Job& job) {
     const std::uint64_t minutes = time_limit_of(cluster, job);
     if (policy_for(cluster.index(), job.request) == Policy::none)
-        return Resubmission{as_options(job.request), minutes};
+        return Wish{as_options(job.request), minutes};
     const Submitted submitted = read_record(job.admin_comment).submitted;
     if (!submitted.request)
         return std::nullopt;
@@ -97,24 +97,20 @@ std::optional<Resubmission> resubmission_of(const ClusterState& cluster, const J
     // No plan changes these two, and `scontrol update` may have.
     request.queues = job.request.queues;
     request.constraint = job.request.constraint;
-    if (const unsigned blocks = blocks_in(submitted.layout); blocks > 0) {
-        request.blocks = blocks;
-        request.min_nodes = request.max_nodes = std::get<BlockPlan>(submitted.layout).nodes;
-    }
-    return Resubmission{request, minutes, submitted.unfunded_nodes};
+    return Wish{request, minutes, submitted.unfunded_nodes};
 }
 
-TrialRequest trial_of(const ClusterState& cluster, const Resubmission& anew) {
-    const QueueSettings settings = settings_for(cluster.snapshot().queues, anew.request.queues);
-    const Plan plan = plan_job(cluster.index(), anew.request, settings, cluster.snapshot().quirks);
+TrialRequest trial_of(const ClusterState& cluster, const Wish& wish) {
+    const QueueSettings settings = settings_for(cluster.snapshot().queues, wish.request.queues);
+    const Plan plan = plan_job(cluster.index(), wish.request, settings, cluster.snapshot().quirks);
     TrialRequest trial{.request = std::holds_alternative<BlockPlan>(plan.layout)
                                       ? plan.completed
-                                      : completed(anew.request, settings),
-                       .minutes = anew.minutes,
+                                      : completed(wish.request, settings),
+                       .minutes = wish.minutes,
                        .is_near = plan.near.has_value(),
-                       .is_new = true};
+                       .is_new = wish.is_new};
     add_hosts(trial.request.excluded_nodes, plan.excluded_nodes);
-    add_hosts(trial.request.excluded_nodes, anew.unfunded_nodes);
+    add_hosts(trial.request.excluded_nodes, wish.unfunded_nodes);
     trial.request.blocks = 0; // so that on nodes with blocks it needs them all
     if (blocks_in(plan.layout) > 0)
         put_in_blocks(std::get<BlockPlan>(plan.layout), trial);

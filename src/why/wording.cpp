@@ -24,8 +24,8 @@ std::string formatted(std::time_t time, const char* pattern) {
 
 std::string clock_text(Time time, Time now) {
     const bool is_today = formatted(time, "%F") == formatted(now, "%F");
-    return formatted(time, is_today                                        ? "%H:%M"
-                           : formatted(time, "%Y") == formatted(now, "%Y") ? "%-d %b %H:%M"
+    return formatted(time, is_today                                        ? "%H:%M %Z"
+                           : formatted(time, "%Y") == formatted(now, "%Y") ? "%-d %b %H:%M %Z"
                                                                            : "%-d %b %Y");
 }
 

@@ -7,10 +7,10 @@ namespace mortise::why {
 
 using namespace status;
 
-/// "14:05", or "27 Dec 14:05" on another day than `now`.
+/// "14:05 CET", or "27 Dec 14:05 CET" on another day than `now`.
 std::string clock_text(Time time, Time now);
 
-/// job 12 (root, "train") until 14:05
+/// job 12 (root, "train") until 14:05 CET
 std::string holder_text(const Job& job, Time now);
 
 /// "a, b and c". Past `most`, the rest are counted.

@@ -1,4 +1,4 @@
-"""mortise web, and Chromium in front of it."""
+"""mortise web, and a browser in front of it."""
 
 import contextlib
 import http.client
@@ -11,8 +11,48 @@ from urllib.parse import urlsplit
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.firefox.service import Service as FirefoxService
 
-from harness import MORTISE, wait_until
+from harness import BUILD, MORTISE, wait_until
+
+FIREFOX = BUILD / "clients" / "bin"
+SITE = """
+name = "lab"
+
+[[nodes]]
+names = "block[1-2],kept1"
+sockets = 2
+cores_per_socket = 4
+memory = "16GiB"
+gpus = [{ type = "k40", socket = 0 }, { type = "k40", socket = 1 }]
+
+[[nodes]]
+names = "pac1"
+sockets = 1
+cores_per_socket = 4
+memory = "16GiB"
+fpgas = [{ type = "arria10", count = 2 }]
+
+[[queues]]
+name = "blocks"
+nodes = "block[1-2]"
+share = "blocks"
+default_walltime = "1h"
+
+[[queues]]
+name = "kept"
+nodes = "kept1"
+keep = { cores = 1 }
+default_walltime = "1h"
+
+[[queues]]
+name = "cards"
+nodes = "pac1"
+default_walltime = "1h"
+
+[fpga]
+user_images = true
+"""
 
 
 @contextlib.contextmanager
@@ -39,22 +79,40 @@ def api(url, path):
     return json.loads(fetch(f"{url}api/{path}")[1])
 
 
+def chromium(folder):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("headless=new", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
+                 "no-proxy-server", "disable-background-networking", "disable-component-update",
+                 "disable-dev-shm-usage",
+                 "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                 "window-size=1200,800", f"user-data-dir={folder}/profile",
+                 *["no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(f"--{flag}")
+    options.add_experimental_option("prefs", {
+        "download.default_directory": str(folder),
+        "profile.default_content_setting_values.automatic_downloads": 1})
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+def firefox(folder):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = str(FIREFOX / "FirefoxApp" / "firefox")
+    options.add_argument("-headless")
+    for name, value in {"network.dns.disabled": True, "network.proxy.type": 0,
+                        "browser.download.folderList": 2,
+                        "browser.download.dir": str(folder)}.items():
+        options.set_preference(name, value)
+    libraries = {**os.environ, "LD_LIBRARY_PATH": str(FIREFOX.parent / "lib"), "HOME": str(folder)}
+    return webdriver.Firefox(options=options, service=FirefoxService(
+        str(FIREFOX / "geckodriver"), log_path=os.devnull, env=libraries))
+
+
 class Browser:
-    def __init__(self, folder):
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        for flag in ("headless=new", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
-                     "no-proxy-server", "disable-background-networking", "disable-component-update",
-                     "disable-dev-shm-usage",
-                     "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                     "window-size=1200,800", f"user-data-dir={folder}/profile",
-                     *["no-sandbox"] * (os.geteuid() == 0)):
-            options.add_argument(f"--{flag}")
-        options.add_experimental_option("prefs", {"download.default_directory": str(folder)})
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    def __init__(self, folder, start=chromium):
         self.folder = folder
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
-                                       options=options)
+        self.driver = start(folder)
 
     def open(self, url):
         self.driver.get("about:blank")
@@ -78,7 +136,17 @@ class Browser:
         wait_until(lambda: text in self.text(selector),
                    lambda: f"no {text!r} in {self.text(selector)!r}")
 
+    def texts(self, selector):
+        return self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(one => one.innerText)",
+            selector)
+
+    def expect_all(self, selector, *texts):
+        wait_until(lambda: self.texts(selector) == list(texts), lambda: self.texts(selector))
+
     def errors(self):
+        if self.driver.name == "firefox":  # whose driver keeps no log
+            return []
         return [
             entry["message"] for entry in self.driver.get_log("browser")
             if entry["level"] == "SEVERE"

@@ -27,3 +27,24 @@ def folder():
 def user(cluster):
     """Somebody at the PBS commands of that cluster."""
     return User(cluster)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from browsing import Browser  # only these tests need Selenium
+    with scratch_folder() as path:
+        browser = Browser(path)
+        yield browser
+        browser.driver.quit()
+
+
+@pytest.fixture
+def url(cluster, browser):
+    """Of the cluster's page, which is open, and must log no error."""
+    from browsing import served
+    with served(cluster) as address:
+        browser.open(address)
+        browser.errors()
+        yield address
+        assert browser.errors() == []
+        browser.open("about:blank")

@@ -94,6 +94,70 @@ def test_a_torque_nodes_file_becomes_a_cluster_that_takes_its_scripts(folder):
         assert cluster.wait_for(int(job), "RUNNING").holdings["g1"].gpus == {0, 1}
 
 
+QMGR = """$ qmgr -c "print server"
+#
+# Create resources and set their properties.
+#
+""" + "".join(f"create resource {name}\nset resource {name} type = {kind}\n" for name, kind in (
+    ("Qlist", "string_array"), ("gpu_model", "string"), ("bigmem", "boolean"), ("matlab", "long"),
+    ("storage", "string"), ("ngpus", "long"))) + """create queue submit
+set queue submit queue_type = Route
+set queue submit route_destinations = cpu
+set queue submit route_destinations += gpu
+create queue gpu
+set queue gpu queue_type = Execution
+set queue gpu resources_max.walltime = 00:30:00
+set queue gpu default_chunk.Qlist = cuda
+create queue cpu
+set queue cpu queue_type = Execution
+set queue cpu max_run = [u:PBS_GENERIC=4]
+create queue own
+set queue own queue_type = Execution
+set server default_queue = submit
+set server resources_default.walltime = 01:00:00
+set server resources_available.matlab = 5
+"""
+
+
+def vnode(name, queue="", **offered):
+    lines = [f"resources_available.{key} = {value}" for key, value in offered.items()]
+    return "\n     ".join([name, "state = free", *lines, *[f"queue = {queue}"] * bool(queue)]) + "\n\n"
+
+
+PBSNODES = (vnode("c1", ncpus=4, mem="8388608kb", bigmem="True")
+            + vnode("c2.example.org", "own", ncpus=4, mem="8gb", bigmem="False")
+            + vnode("g1", host="g1", ncpus=0, mem="0kb", Qlist="cuda,vis", gpu_model="A100")
+            + "".join(vnode(f"g1[{at}]", host="g1", ncpus=2, mem="4gb", ngpus=1) for at in (0, 1)))
+
+
+def test_a_pbs_pro_server_becomes_a_cluster_that_takes_its_scripts(folder):
+    (folder / "server").write_text(QMGR)
+    (folder / "nodes").write_text(PBSNODES)
+    result = mortise("import", "--pbs", "server", "nodes", cwd=folder)
+    site = tomllib.loads(result.stdout)
+    assert columns(site["nodes"], "names", "sockets", "cores_per_socket", "memory") == [
+        ("c1", 1, 4, "8GiB"), ("c2", 1, 4, "8GiB"), ("g1", 2, 2, "8GiB")]
+    assert columns(site["queues"], "name", "nodes", "default_walltime") == [
+        ("cpu", "c1,g1", "1:00:00"), ("gpu", "g1", "0:30:00"), ("own", "c2", "1:00:00")]
+    assert site["pbs"] == {"dialect": "pro", "resources": {
+        "qlist": "feature", "gpu_model": "gpu_type", "bigmem": "feature", "matlab": "license",
+        "storage": "ignore"}}
+    for note in ("the routing queue submit", "max_run", "Licenses=matlab:5"):
+        assert note in result.stderr
+
+    (folder / "both").write_text("\ufeff" + (PBSNODES + QMGR).replace("\n", "\r\n"))
+    assert imported("--pbs", "both", cwd=folder) == site
+    assert "pbsnodes -av" in mortise("import", "--pbs", "server", cwd=folder, check=False).stderr
+    (folder / "nodes").write_text(vnode("c1", ncpus=4, mem="lots"))
+    assert "nodes:4: " in mortise("import", "--pbs", "nodes", cwd=folder, check=False).stderr
+
+    with running_cluster(result.stdout) as cluster:
+        (cluster.folder / "job.sh").write_text("sleep 1000\n")
+        for chunk, node in (("ngpus=2:gpu_model=a100", "g1"), ("bigmem=true", "c1")):
+            job = cluster.run(f"qsub -l select=1:{chunk} -l storage=x job.sh").stdout.split(".")[0]
+            assert list(cluster.wait_for(int(job), "RUNNING").holdings) == [node]
+
+
 def test_the_live_controller_and_its_files_give_the_site_that_runs():
     with running_cluster(EXAMPLES / "budgets.toml") as cluster:
         def shape(site):

@@ -64,6 +64,7 @@ def test_fpgas():
     with running_cluster(EXAMPLES / "fpga.toml") as cluster:
         (cluster.folder / "fft.gbs").write_bytes(images.gbs())
         write_scripts(cluster.folder, "host", body="mortise fpga")
+        write_scripts(cluster.folder, "build.sh", "run.sh")
         script = "".join(blocks("fpga.md")).split("\n", 1)[1]  # after mortise run
         assert " fft " in cluster.run(["bash", "-ec", script]).stdout
 

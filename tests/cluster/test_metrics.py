@@ -126,7 +126,7 @@ def test_promtool_accepts_the_metrics_and_the_rules(cluster):
         re.findall(r"mortise_\w+", scrape(cluster)))
 
 
-def test_prometheus_scrapes_them_and_raises_an_alert(cluster, folder):
+def test_prometheus_scrapes_them_raises_an_alert_and_fills_the_dashboard(cluster, folder):
     project = Project(cluster, gpu=10)
     cluster.run(f"mortise correct {project.name} gpu --used=+9.5 --note old")
     scrapes = [{"job_name": "mortise", "static_configs": [{"targets": [cluster.metrics]}]}]
@@ -148,6 +148,11 @@ def test_prometheus_scrapes_them_and_raises_an_alert(cluster, folder):
             (alert, ) = wait_until(lambda: query('ALERTS{alertname="MortiseBudgetNearlySpent"}'),
                                    "no alert")
             assert alert["metric"]["project"] == project.name
+            panels = json.loads(RULES.with_name("dashboard.json").read_text())["panels"]
+            for target in (target for panel in panels for target in panel["targets"]):
+                (series, *_) = wait_until(lambda: query(target["expr"].replace("$project", ".*")),
+                                          f"no data for {target}")
+                assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= set(series["metric"])
         finally:
             server.terminate()
 

@@ -1,5 +1,6 @@
 """Unmodified workflow tools. Each sums four squares in jobs, and cancels a job that would go on."""
 
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -96,3 +97,21 @@ def test_under_pbs_pro(program, printed, statuses):
                          extra_env={"PATH": path}) == printed + "\n"
         wait_until(lambda: not user.says("qselect"), lambda: user.says("qstat"))
         assert [job["Exit_status"] for job in user.records()] == statuses
+
+
+@pytest.mark.parametrize("queue", ["", "batch"])
+def test_the_commands_of_nextflows_torque_executor(user, queue):
+    script = user.write(".command.run", f"""#!/bin/bash
+#PBS -N nf-ALIGN_1
+#PBS -o {user.work}/.command.log
+#PBS -j oe
+#PBS -l nodes=1:ppn=2
+#PBS -l walltime=01:00:00
+#PBS -l mem=1gb
+sleep 1000""")
+    (job,) = user.says(f"qsub -N nf-ALIGN_1 {script}").splitlines()
+    for state in "RC":
+        user.wait_for(job, state)
+        kept = re.findall("Job Id: .*|job_state = .*", user.says(f"qstat -f -1 {queue}"))
+        assert kept[kept.index(f"Job Id: {job}") + 1] == f"job_state = {state}"
+        user.run(f"qdel {job}", check=state == "R")

@@ -1,78 +1,21 @@
 """mortise web, in Chromium."""
 
-import csv
 import http.server
 import re
 import shutil
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
 import images
-from browsing import Browser, api, fetch, served
+from browsing import SITE, api, fetch, served
 from budgeting import Project, needs_root
 from cards import put, store
-from harness import BUILD, as_user, running_cluster, scratch_folder, wait_until
-
-SITE = """
-name = "lab"
-
-[[nodes]]
-names = "block[1-2],kept1"
-sockets = 2
-cores_per_socket = 4
-memory = "16GiB"
-gpus = [{ type = "k40", socket = 0 }, { type = "k40", socket = 1 }]
-
-[[nodes]]
-names = "pac1"
-sockets = 1
-cores_per_socket = 4
-memory = "16GiB"
-fpgas = [{ type = "arria10", count = 2 }]
-
-[[queues]]
-name = "blocks"
-nodes = "block[1-2]"
-share = "blocks"
-default_walltime = "1h"
-
-[[queues]]
-name = "kept"
-nodes = "kept1"
-keep = { cores = 1 }
-default_walltime = "1h"
-
-[[queues]]
-name = "cards"
-nodes = "pac1"
-default_walltime = "1h"
-
-[fpga]
-user_images = true
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with scratch_folder() as folder:
-        browser = Browser(folder)
-        yield browser
-        browser.driver.quit()
-
-
-@pytest.fixture
-def url(cluster, browser):
-    with served(cluster) as address:
-        browser.open(address)
-        browser.errors()
-        yield address
-        assert browser.errors() == []
-        browser.open("about:blank")
+from harness import BUILD, as_user, running_cluster, wait_until
 
 
 def test_a_job_appears_without_a_reload_and_has_its_why_one_click_away(cluster, browser, url):
@@ -81,11 +24,12 @@ def test_a_job_appears_without_a_reload_and_has_its_why_one_click_away(cluster, 
     holder = cluster.start("-N2 --gpus=2 -J train").id
     assert "GPU" in browser.find(f'[aria-label=block2] .device[data-job="{holder}"]').get_attribute(
         "title")
-    waiting = cluster.submit("--blocks=2")
+    waiting = cluster.submit("--blocks=2 --gpus=1 -t 90")
     browser.find('nav [href="#queue"]').click()
     browser.find(f'tr [data-job="{waiting}"]').click()
     browser.expect(f'is held by job {holder} (', "dialog")
     browser.expect("Submitted again with --blocks=1", "dialog")
+    browser.expect("Take care", "dialog")
     cluster.cancel(holder)
     browser.expect("It does not wait", "dialog")
     assert browser.driver.execute_script("return window.notReloaded")
@@ -105,6 +49,15 @@ def test_states_differ_by_more_than_colour(cluster, browser, url):
     assert browser.find(".node .stranded").text.endswith("!")
     assert browser.find(".node .unused").text.endswith("\u2013")
     assert browser.find("[aria-label=kept1] .kept").text == "K"
+
+
+def test_cards_on_a_drained_node_are_out_of_service(cluster, browser, url):
+    browser.open(url + "#cards")
+    cluster.run("scontrol update node=pac1 state=drain reason=fan")
+    try:
+        browser.expect_all("#cards-view td:nth-child(3)", "out of service", "out of service")
+    finally:
+        cluster.run("scontrol update node=pac1 state=resume")
 
 
 def test_a_cards_image_and_shell(cluster, browser, url):
@@ -159,6 +112,11 @@ def test_themes_and_a_narrow_screen(cluster, browser, url):
         browser.find(f'nav [href="#{view}"]').click()
         browser.find(content)
         assert browser.driver.execute_script("return document.documentElement.scrollWidth") <= 340
+        if view != "map":
+            assert browser.driver.execute_script(
+                "const box = arguments[0].closest('.scroll');"
+                "return box.scrollWidth <= box.clientWidth && arguments[0].offsetHeight < 110",
+                browser.find(content))
     browser.resize(1200, 800)
 
 
@@ -199,6 +157,23 @@ def test_under_a_proxys_prefix(cluster, browser, strips_prefix):
             proxy.shutdown()
 
 
+def test_it_follows_a_cluster_that_comes_back_on_other_ports(browser):
+    with running_cluster(SITE + "[pools.gpu]\n") as cluster, served(cluster) as url:
+        browser.open(url + "#queue")
+        browser.expect("The queue is empty.")
+        cluster.run("mortise down")
+        browser.expect("Stale", "#stale")
+        port = int((cluster.state / "run" / "port").read_text())
+        with socket.create_server(("127.0.0.1", port)):
+            cluster.run("mortise up")
+        assert int((cluster.state / "run" / "port").read_text()) != port
+        project = Project(cluster, gpu=7)
+        project.submit("--hold -J afterwards")
+        browser.expect("afterwards")
+        browser.open(f"{url}#budgets?project={project.name}")
+        browser.expect("7 with no end")
+
+
 def test_it_says_when_its_data_is_stale(browser):
     with running_cluster(SITE) as cluster:
         with served(cluster) as url:
@@ -212,32 +187,6 @@ def test_it_says_when_its_data_is_stale(browser):
             cluster.run("mortise up")
             wait_until(lambda: browser.count("#stale[hidden]"), "it stays stale")
         browser.expect("mortise web does not answer", "#stale")
-
-
-def test_a_budgets_plot_and_its_statement(browser):
-    with running_cluster(SITE + "[pools.gpu]\n") as cluster, served(cluster) as url:
-        browser.open(url + "#budgets")
-        browser.expect("No project of yours has a budget.")
-        project = Project(cluster, gpu=100)
-        for days, used in ((10, 5), (3, 20)):
-            cluster.run(f"mortise correct {project.name} gpu --used=+{used} --note old "
-                        f"--period {date.today() - timedelta(days)}")
-        browser.open(url + "#budgets")
-        assert browser.find("canvas").get_attribute("aria-label") == (
-            f"From {date.today() - timedelta(11)} to today, "
-            "use rose from 0 to 25 of the 100 GPU-hours granted")
-        # The height of the shaded area at the plot's left, middle and today.
-        heights = browser.driver.execute_script("""
-            const canvas = document.querySelector("canvas");
-            return [0.16, 0.4, 0.72].map(part => canvas.getContext("2d")
-                .getImageData(canvas.width * part, 0, 1, canvas.height).data
-                .filter((alpha, at) => at % 4 == 3 && alpha > 25 && alpha < 45).length);""")
-        assert heights[2] == pytest.approx(5 * heights[1], rel=0.4) and heights[1] > 0
-        browser.find("a[download]").click()
-        file = browser.folder / f"{project.name}-by-month.csv"
-        wait_until(file.exists, "nothing is downloaded")
-        assert sum(float(row["used"])
-                   for row in csv.DictReader(file.read_text().splitlines())) == 25
 
 
 @needs_root

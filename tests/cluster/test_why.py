@@ -1,8 +1,5 @@
 """mortise why: each cause is built on a real cluster."""
 
-import json
-import os
-import random
 import re
 
 import pytest
@@ -10,6 +7,7 @@ import pytest
 import images
 from budgeting import BUDGETS, GPU, Project
 from cards import put
+from explaining import follow, texts, why
 from harness import EXAMPLES, running_cluster, slurm_release, wait_until
 
 SITE = """
@@ -25,7 +23,7 @@ gpus = [{ type = "k40", socket = 0 }, { type = "p100", socket = 1 }]
 [[queues]]
 name = "plain"
 nodes = "plain[1-2]"
-default_walltime = "2h"
+default_walltime = "90m"
 
 [[queues]]
 name = "blocks"
@@ -41,27 +39,12 @@ default_walltime = "2h"
 """
 
 
-def why(cluster, job, cause=None):
-    """With a cause, it waits for Slurm to have looked at the job."""
-    def answer():
-        return json.loads(cluster.run(f"mortise why {job} --json").stdout)
-
-    def if_due():
-        return (found := answer())["cause"] == cause and found
-
-    return wait_until(if_due, lambda: f"not {cause}: {answer()}") if cause else answer()
-
-
-def texts(answer):
-    return "\n".join(f"{one['node']}: {one['text']}" for one in answer["obstacles"])
-
-
-def follow(cluster, job, remedy):
-    if remedy["command"]:
-        cluster.run(remedy["command"])
-        return cluster.wait_for(job, "RUNNING").id
-    cluster.cancel(job)
-    return cluster.start(" ".join(remedy["options"])).id
+@pytest.fixture(scope="module")
+def module_cluster():
+    """Hidden queues are never suggested, so each test has its own queue's remedies."""
+    with running_cluster(SITE) as cluster:
+        cluster.reconfigure((r"^(PartitionName=\w+)", r"\1 Hidden=YES"))
+        yield cluster
 
 
 @pytest.mark.by_release
@@ -77,7 +60,7 @@ def test_a_block(cluster):
     sooner = holders[1]
     assert re.match(rf'block1: block 0 is held by job {sooner.id} \(\w+, "train"\) until .*'
                     + sooner.fields["EndTime"][11:16], texts(answer))
-    assert "with 1 GPU and --blocks=1, it would start" in answer["remedy"]["text"]
+    assert answer["remedy"]["text"] == "With 1 GPU, it would start now."
     follow(cluster, job, answer["remedy"])
 
 
@@ -92,14 +75,16 @@ def test_what_is_short(cluster, holder, options, cause, text, change):
     cluster.start(f"-N2 {holder}")
     job = cluster.submit(options)
     answer = why(cluster, job, cause)
-    assert text in texts(answer) and f"with {change}, it would start" in answer["remedy"]["text"]
+    assert text in texts(answer) and f"ith {change}, it would start" in answer["remedy"]["text"]
+    assert (answer["remedy"]["warning"] is None) == (change == "any type of GPU")
+    assert (answer["remedy"]["command"] is None) == (change == "no --exclusive")
     follow(cluster, job, answer["remedy"])
 
 
 def test_no_change_is_suggested_where_none_would_help(cluster):
     cluster.start("-N2 --exclusive")
     answer = why(cluster, cluster.submit(), "cores")
-    assert answer["remedy"] is None and "No smaller request would start now." in answer["notes"]
+    assert answer["remedy"] is None and "would start it now" in answer["notes"][-1]
 
 
 @pytest.mark.by_release
@@ -128,6 +113,7 @@ def test_dependencies(cluster):
     job = cluster.submit(f"-d afterok:{first}")
     assert f'afterok job {first} ("first"), which is running until' in texts(
         why(cluster, job, "dependency"))
+    assert why(cluster, job)["remedy"] is None
     cluster.cancel(first)
     wait_until(lambda: "can no longer happen" in why(cluster, job)["summary"], "it still hopes")
     follow(cluster, job, why(cluster, job)["remedy"])
@@ -174,6 +160,25 @@ def test_a_reservation(cluster):
     finally:
         cluster.clear()
         cluster.run("scontrol delete reservation=repair")
+
+
+def test_a_long_job_is_not_told_to_end_in_minutes(cluster):
+    cluster.run("scontrol create reservation reservation=soon start=now+30minutes duration=60 "
+                "nodes=plain[1-2] users=daemon")
+    try:
+        assert why(cluster, cluster.submit("-t 4:00:00"), "reservation")["remedy"] is None
+    finally:
+        cluster.run("scontrol delete reservation=soon")
+
+
+@pytest.mark.by_release
+@pytest.mark.parametrize("queue", ["plain", "blocks", "kept"])
+def test_memory_for_each_gpu_is_not_all_memory(cluster, queue):
+    cluster.start(f"-p {queue} -N2 --gres=gpu:2")
+    job = cluster.submit(f"-p {queue} --gpus=1 --mem-per-gpu=5G")
+    wait_until(lambda: "plans to start it" in str(why(cluster, job)["notes"]), "no plan")
+    answer = why(cluster, job)
+    assert answer["cause"] in ("device", "block") and "alone" not in answer["needs"]
 
 
 def test_a_drained_node_and_a_stopped_queue(cluster):
@@ -266,41 +271,7 @@ def test_budgets_and_limits():
         answer = why(cluster, project.submit(), "limit")
         assert "AssocGrpJobsLimit" in answer["summary"]
         assert answer["obstacles"][0]["jobs"] == [str(running)]
-
-
-def random_options(rng, queue):
-    gpus = rng.choice(["", "", "--gres=gpu:1", "--gres=gpu:2", "--gres=gpu:k40:1", "--gpus=1"])
-    size = rng.choice([
-        f"-c{rng.randint(1, 6)}", f"-N1 -n{rng.randint(1, 6)}", f"-n{rng.randint(2, 9)}",
-        f"-N2 -c{rng.randint(1, 4)}"
-    ])
-    memory = rng.choice(
-        ["", "", f"--mem={rng.randint(1, 12)}G", f"--mem-per-cpu={rng.randint(1, 3)}G"])
-    return f"-p {queue} {gpus} {size} {memory} -t {rng.choice([30, 60, 120, 240])}"
-
-
-@pytest.mark.parametrize("queue", ["plain", "blocks", "kept"])
-@pytest.mark.by_release
-def test_in_a_seeded_stream_each_suggestion_starts_its_job(cluster, queue):
-    rng = random.Random(int(os.environ.get("MORTISE_SEED", 1)))
-    running, followed = [], 0
-    while followed < 20:
-        job = cluster.submit(random_options(rng, queue), check=False)
-        if job is None:
-            continue
-        answer = wait_until(
-            lambda: (found := why(cluster, job))["cause"] not in ("turn", "unknown") and found,
-            lambda: (why(cluster, job), cluster.job(job)))
-        if answer["cause"] == "running":
-            running.append(job)
-        elif answer["remedy"]:
-            print(answer)
-            running.append(follow(cluster, job, answer["remedy"]))
-            followed += 1
-        else:
-            cluster.cancel(job)
-        if answer["cause"] != "running":
-            cluster.cancel(running.pop(rng.randrange(len(running))))
+        assert f"account {project.name} has GrpJobs=1 (1 in use)" in texts(answer)
 
 
 def test_on_a_terminal_it_fits_and_a_jobs_name_stays_text(cluster):

@@ -58,6 +58,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grant, budget, allowance, note, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, by, period, project, pool, user, job, as_invoice)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, from, to, amount, period)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, columns, lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DayFunds, day, granted, used, passed_up)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ending, day, lost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, pool, today, grants, days, ending)
 
 } // namespace mortise::ledger
 
@@ -67,6 +70,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Balance, granted, used, held, available)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BalanceLine, budget, unit, balance, shared, wanted, burn_rate,
                                    runs_out, expires, with_below, caps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BalanceCall, project, period)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Overview, above, below, timelines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OverviewCall, project)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HoldsCall, selection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MembersCall, project)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StatementCall, selection)
@@ -105,6 +110,7 @@ typename Call::Reply Codec<Call>::decode_reply(std::string_view text) {
 }
 
 template struct Codec<BalanceCall>;
+template struct Codec<OverviewCall>;
 template struct Codec<HoldsCall>;
 template struct Codec<MembersCall>;
 template struct Codec<StatementCall>;

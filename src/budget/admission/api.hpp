@@ -4,6 +4,7 @@
 
 #include "budget/admission/balance_lines.hpp"
 #include "budget/ledger/entries.hpp"
+#include "budget/ledger/timeline.hpp"
 #include "budget/pricing/cost_account.hpp"
 
 namespace mortise::budget {
@@ -15,6 +16,19 @@ struct BalanceCall {
     using Reply = std::vector<BalanceLine>;
     std::string project;   ///< empty for all that the caller may see
     ledger::Period period; ///< on its day that is nearest to today
+};
+
+/// One project, in the tree of accounts and over time.
+struct Overview {
+    std::vector<std::string> above; ///< the nearest first
+    ledger::Parents below;          ///< as far as the caller may see them
+    std::vector<ledger::Timeline> timelines;
+};
+
+struct OverviewCall {
+    static constexpr const char* path = "/v1/overview";
+    using Reply = Overview;
+    std::string project;
 };
 
 struct HoldsCall {

@@ -124,20 +124,65 @@ std::optional<Day> day_it_runs_out(Purse purse, Day today, Amount burn_rate) {
     return std::nullopt;
 }
 
+/// Notes each day of a period, as a purse passes it.
+class Tracer {
+public:
+    Tracer(const std::optional<Period>& period, Course& course)
+        : next_(period ? period->first : Period::never_last),
+          last_(period ? period->last : Period::always_first), course_(course) {}
+
+    void pass_days_before(Day day, Purse& purse) {
+        for (; next_ < day && next_ <= last_; next_ += days(1)) {
+            purse.move_to(next_);
+            const Funds funds = purse.funds();
+            course_.days.push_back({next_, funds.granted, funds.used, passed_up_});
+        }
+    }
+
+    void pass_up(const DailyUse& use) { passed_up_ += use.day >= next_ ? use.amount : 0; }
+
+    /// Nothing runs on an empty budget, so the forecast never overdraws it.
+    void look_ahead(Day today, Purse purse, Amount burn_rate) {
+        pass_days_before(today + days(1), purse);
+        while (next_ <= last_) {
+            const Amount before = purse.funds().remaining();
+            purse.move_to(next_);
+            const Amount left = std::max<Amount>(purse.funds().remaining(), 0);
+            purse.spend({next_, next_, std::min(left, burn_rate)});
+            if (!course_.ending && left == 0 && before > 0)
+                course_.ending = {next_ - days(1), before};
+            else if (!course_.ending && left > 0 && left <= burn_rate)
+                course_.ending = {next_};
+            pass_days_before(next_ + days(1), purse);
+        }
+    }
+
+private:
+    Day next_;
+    Day last_;
+    Course& course_;
+    Amount passed_up_ = 0;
+};
+
 } // namespace
 
 Course course_until(Day today, const std::vector<Allowance>& allowances,
                     const std::vector<DailyUse>& use,
-                    const std::function<bool(const DailyUse&)>& is_covered) {
+                    const std::function<bool(const DailyUse&)>& is_covered,
+                    const std::optional<Period>& traced) {
     Purse purse(allowances);
     Course course;
+    Tracer tracer(traced, course);
     for (DailyUse one : use) {
         one.day = std::min(one.day, today); // the clock may have been set back
+        tracer.pass_days_before(one.day, purse);
         purse.move_to(one.day);
         purse.spend(one);
         if (purse.is_overdrawn() && one.amount > 0 && is_covered(one))
-            course.passed_up.push_back({one.day, one.since, purse.pass_on(one.amount), true});
+            tracer.pass_up(course.passed_up.emplace_back(
+                DailyUse{one.day, one.since, purse.pass_on(one.amount), true}));
     }
+    tracer.pass_days_before(today, purse);
     purse.move_to(today);
     course.lapsed = purse.lapsed();
     course.written_off = purse.written_off;
@@ -146,6 +191,8 @@ Course course_until(Day today, const std::vector<Allowance>& allowances,
     funds.runs_out = funds.remaining() <= 0 && funds.used > 0
                          ? today
                          : day_it_runs_out(purse, today, funds.burn_rate);
+    if (traced)
+        tracer.look_ahead(today, purse, funds.burn_rate);
     return course;
 }
 

@@ -66,17 +66,34 @@ struct Funds {
     [[nodiscard]] Amount remaining() const { return granted - used; }
 };
 
+/// A budget at the end of one day.
+struct DayFunds {
+    Day day;
+    Amount granted = 0;   ///< by the grants then in force
+    Amount used = 0;      ///< of those; after today, at the burn rate
+    Amount passed_up = 0; ///< since the first day that is traced
+};
+
+/// The last day on which a budget pays.
+struct Ending {
+    Day day;
+    Amount lost = 0; ///< as its grant expires; zero if it is used up
+};
+
 /// A budget's way from its first day.
 struct Course {
     Funds funds;
     std::vector<DailyUse> passed_up;
     std::map<Day, Amount> lapsed;      ///< by the last day of its grant
     std::map<Day, Amount> written_off; ///< by the first day of the period that starts without it
+    std::vector<DayFunds> days;        ///< those that are traced
+    std::optional<Ending> ending;      ///< from today on, if it is among those
 };
 
 /// `use` is in order of days. What the grants lack of a use is passed up if `is_covered` above.
 Course course_until(Day today, const std::vector<Allowance>& allowances,
                     const std::vector<DailyUse>& use,
-                    const std::function<bool(const DailyUse&)>& is_covered);
+                    const std::function<bool(const DailyUse&)>& is_covered,
+                    const std::optional<Period>& traced = {});
 
 } // namespace mortise::ledger

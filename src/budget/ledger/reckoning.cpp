@@ -99,16 +99,17 @@ Day Reckoning::start_of_grants(const Budget& budget, bool only_shared) const {
     return start;
 }
 
-Course Reckoning::course_of(const Budget& budget, std::vector<DailyUse>& use) const {
+Course Reckoning::course_of(const Budget& budget, std::vector<DailyUse>& use,
+                            const std::optional<Period>& traced) const {
     use = ledger_->use(budget, last_counted_);
     if (const auto below = from_below_.find(budget); below != from_below_.end())
         for (const auto& [days, amount] : below->second)
             use.push_back({days.first, days.second, amount, true});
     std::ranges::stable_sort(use, {}, &DailyUse::day);
     const auto own = allowances_.find(budget);
-    return course_until(funds_.today,
-                        own == allowances_.end() ? std::vector<Allowance>{} : own->second, use,
-                        [&](const DailyUse& one) { return !payer_above(budget, one).empty(); });
+    return course_until(
+        funds_.today, own == allowances_.end() ? std::vector<Allowance>{} : own->second, use,
+        [&](const DailyUse& one) { return !payer_above(budget, one).empty(); }, traced);
 }
 
 void Reckoning::add_members(const Budget& budget, const Pool& pool, Funds& funds) const {

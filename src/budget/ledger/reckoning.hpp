@@ -33,7 +33,8 @@ public:
 
     [[nodiscard]] const AllFunds& funds() const { return funds_; }
     /// Of a budget that has been worked out. `use` gets its own, and what came from below.
-    [[nodiscard]] Course course_of(const Budget& budget, std::vector<DailyUse>& use) const;
+    [[nodiscard]] Course course_of(const Budget& budget, std::vector<DailyUse>& use,
+                                   const std::optional<Period>& traced = {}) const;
 
 private:
     /// By payer, day, and day of the runs' start.

@@ -1,6 +1,9 @@
 #include "pbs/slurm/errors.hpp"
 
 #include "os/posix.hpp"
+#include "os/user.hpp"
+#include "slurm/client/controller.hpp"
+#include "slurm/client/limits.hpp"
 #include "slurm/compat/private_api.hpp"
 #include "util/strings.hpp"
 
@@ -93,7 +96,58 @@ bool was_unanswered(int error) {
            error == ENOTCONN || error == EPIPE;
 }
 
+/// Empty if the error is about no limit, or about one that the caller may not see.
+std::string limit_met(int error, std::string_view reason, const pbs::Settings& job) {
+    const Controller controller;
+    const std::string queue = job.queue.value_or("");
+    if (error == ESLURM_INVALID_TIME_LIMIT || error == ESLURM_INVALID_TASK_MEMORY) {
+        const QueueSettings settings = settings_for(controller.queues(), queue);
+        const auto [size, per_cpu] = settings.max_memory;
+        if (error == ESLURM_INVALID_TIME_LIMIT && settings.max_minutes > 0)
+            return fmt::format("queue {} has MaxTime={}", queue,
+                               format_duration(std::chrono::minutes(settings.max_minutes)));
+        return error == ESLURM_INVALID_TASK_MEMORY && size > 0
+                   ? fmt::format("queue {} has MaxMemPer{}={}", queue, per_cpu ? "CPU" : "Node",
+                                 format_size(size))
+                   : "";
+    }
+    if (error != ESLURM_INVALID_NODE_COUNT && error != ESLURM_ACCOUNTING_POLICY)
+        return "";
+    const auto all = controller.queue_rules();
+    const status::QueueRules* const rules = rules_for(all, queue);
+    if (rules == nullptr)
+        return "";
+    if (error == ESLURM_INVALID_NODE_COUNT)
+        return fmt::format("queue {} has MinNodes={} and MaxNodes={}", queue, rules->min_nodes,
+                           rules->max_nodes == INFINITE ? "UNLIMITED"
+                                                        : std::to_string(rules->max_nodes));
+    const std::string_view word = reason.substr(0, reason.find(';'));
+    const auto met =
+        word.find(' ') != std::string_view::npos // a budget's refusal is a sentence
+            ? std::nullopt
+            : limit_behind(word, limits_on(user_name(getuid())),
+                           {job.account.value_or(""), queue, job.qos.value_or(""), rules->qos});
+    return met ? met->text : "";
+}
+
 } // namespace
+
+void call_within_limits(const std::function<int()>& call, const pbs::Settings& job) {
+    int error = 0;
+    try {
+        call_as_pbs(
+            [&] {
+                const int status = call();
+                error = status > 0 ? status : errno;
+                return status;
+            },
+            Code::over_limit);
+    } catch (const pbs::Failure& failure) {
+        if (const std::string limit = limit_met(error, failure.what(), job); !limit.empty())
+            throw pbs::Failure(failure.code(), "{}: {}", failure.what(), limit);
+        throw;
+    }
+}
 
 void call_as_pbs(const std::function<int()>& call, Code otherwise) {
     const CaughtLog log;

@@ -152,7 +152,7 @@ Receipt submit(const Submission& submission) {
     for (const Request& request : submission.requests)
         describe_new(submission, request, parts.emplace_back());
     submit_response_msg_t* raw = nullptr;
-    call_as_pbs(
+    call_within_limits(
         [&] {
             if (parts.size() == 1)
                 return slurm_submit_batch_job(&parts.front().job, &raw);
@@ -162,7 +162,7 @@ Receipt submit(const Submission& submission) {
                 slurm_list_append(list, &part.job);
             return slurm_submit_batch_het_job(list, &raw);
         },
-        pbs::Code::over_limit);
+        submission.settings);
     const Owned<submit_response_msg_t, slurm_free_submit_response_response_msg> reply(raw);
     return {job_id_of(*reply), text_of(reply->job_submit_user_msg)};
 }

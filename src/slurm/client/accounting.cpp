@@ -2,7 +2,7 @@
 
 #include "budget/pricing/tres.hpp"
 #include "os/user.hpp"
-#include "slurm/client/replies.hpp"
+#include "slurm/client/lists.hpp"
 #include "slurm/common/job_fields.hpp"
 #include "submit/record.hpp"
 #include "util/strings.hpp"
@@ -14,33 +14,12 @@
 namespace mortise::slurm {
 namespace {
 
-using ListType = std::remove_pointer_t<decltype(slurm_list_create(nullptr))>;
-using OwnedList = Owned<ListType, slurm_list_destroy>;
 using Names = std::map<std::uint64_t, std::string>;
 
 /// Asking by state makes slurmdbd choose by the end alone, and leave out all that wait or run.
 constexpr std::array<std::uint32_t, 12> final_states{
     JOB_COMPLETE,  JOB_CANCELLED, JOB_FAILED, JOB_TIMEOUT, JOB_NODE_FAIL, JOB_PREEMPTED,
     JOB_BOOT_FAIL, JOB_DEADLINE,  JOB_OOM,    JOB_REQUEUE, JOB_RESIZING,  JOB_REVOKED};
-
-OwnedList list_of(const std::vector<std::string>& texts) {
-    OwnedList list(slurm_list_create(compat_free));
-    for (const std::string& text : texts)
-        slurm_list_append(list.get(), compat_copy_text(text.c_str()));
-    return list;
-}
-
-template <typename Record>
-std::vector<const Record*> items(ListType* list) {
-    std::vector<const Record*> found;
-    if (list == nullptr)
-        return found;
-    auto* iterator = slurm_list_iterator_create(list);
-    while (const void* item = slurm_list_next(iterator))
-        found.push_back(static_cast<const Record*>(item));
-    slurm_list_iterator_destroy(iterator);
-    return found;
-}
 
 OwnedList answer(ListType* list, std::string_view action) {
     if (list == nullptr)
@@ -227,15 +206,6 @@ std::set<std::string> Accounting::coordinators(const std::string& project) const
         for (const auto* coordinator : items<slurmdb_coord_rec_t>(account->coordinators))
             (coordinator->direct == 1 ? own : above).insert(text_of(coordinator->name));
     return own.empty() ? above : own;
-}
-
-std::map<std::string, std::uint32_t> Accounting::qos_priorities() const {
-    look_anew(connection_);
-    const OwnedList list = qoses_of(connection_);
-    std::map<std::string, std::uint32_t> found;
-    for (const auto* qos : items<slurmdb_qos_rec_t>(list.get()))
-        found[text_of(qos->name)] = static_cast<std::uint32_t>(given(qos->priority));
-    return found;
 }
 
 std::map<std::string, std::set<std::string>> Accounting::members() const {

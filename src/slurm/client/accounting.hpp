@@ -34,7 +34,6 @@ public:
     [[nodiscard]] std::map<std::string, std::set<std::string>> members() const;
     /// The project's own, or else those of the accounts above.
     [[nodiscard]] std::set<std::string> coordinators(const std::string& project) const;
-    [[nodiscard]] std::map<std::string, std::uint32_t> qos_priorities() const;
 
 private:
     void* connection_;

@@ -8,7 +8,6 @@
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
-#include <slurm/slurmdb.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -85,6 +84,8 @@ std::vector<status::Job> list_jobs(const std::vector<NodeStatus>& nodes) {
     jobs.reserve(list.size());
     for (std::size_t position = 0; position < list.size(); ++position) {
         status::Job& job = jobs.emplace_back(list.read(position));
+        if (job.het_job != 0)
+            job.label = fmt::format("{}+{}", job.het_job, job.het_offset);
         // Slurm frees a job's cores as soon as it starts to end.
         if (!job.runs() || job.ending || nodes.empty())
             job.holdings.clear();
@@ -95,15 +96,34 @@ std::vector<status::Job> list_jobs(const std::vector<NodeStatus>& nodes) {
     return jobs;
 }
 
-std::vector<QueueSettings> list_queues() {
-    std::vector<QueueSettings> queues;
+status::QueueRules rules_of(const partition_info_t& queue) {
+    const auto names = [](const char* list) {
+        return lower_case(text_of(list)) == "all" ? "" : lower_case(text_of(list));
+    };
+    const auto mode =
+        queue.preempt_mode == NO_VAL16 ? compat_conf()->preempt_mode : queue.preempt_mode;
+    return {.name = text_of(queue.name),
+            .is_for_all =
+                queue.state_up == PARTITION_UP && names(queue.allow_groups).empty() &&
+                (queue.flags & (PART_FLAG_HIDDEN | PART_FLAG_ROOT_ONLY | PART_FLAG_REQ_RESV)) == 0,
+            .accounts = {names(queue.allow_accounts), names(queue.deny_accounts)},
+            .qoses = {names(queue.allow_qos), names(queue.deny_qos)},
+            .qos = lower_case(text_of(queue.qos_char)),
+            .min_nodes = queue.min_nodes,
+            .max_nodes = queue.max_nodes,
+            .tier = queue.priority_tier,
+            .is_preemptible = mode != PREEMPT_MODE_OFF};
+}
+
+void read_queues(status::Snapshot& snapshot) {
     if (partition_info_msg_t* raw = nullptr;
         is_granted(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues")) {
         const QueueList reply(raw);
-        for (const partition_info_t& queue : records(reply))
-            queues.push_back(settings_of(queue));
+        for (const partition_info_t& queue : records(reply)) {
+            snapshot.queues.push_back(settings_of(queue));
+            snapshot.rules.push_back(rules_of(queue));
+        }
     }
-    return queues;
 }
 
 std::vector<status::Reservation> list_reservations() {
@@ -169,24 +189,19 @@ bool Controller::is_here() const {
 }
 
 std::vector<QueueSettings> Controller::queues() const {
-    return list_queues();
+    status::Snapshot snapshot;
+    read_queues(snapshot);
+    return std::move(snapshot.queues);
 }
 
-std::map<std::string, std::uint32_t> Controller::qos_priorities() const {
-    std::map<std::string, std::uint32_t> priorities;
-    if (!text_of(compat_conf()->accounting_storage_type).ends_with("slurmdbd"))
-        return priorities;
-    assoc_mgr_info_request_msg_t wanted{};
-    wanted.flags = ASSOC_MGR_INFO_FLAG_QOS;
-    assoc_mgr_info_msg_t* raw = nullptr;
-    check(slurm_load_assoc_mgr_info(&wanted, &raw), "list its QOSes");
-    const Owned<assoc_mgr_info_msg_t, slurm_free_assoc_mgr_info_msg> reply(raw);
-    while (auto* qos = static_cast<slurmdb_qos_rec_t*>(
-               reply->qos_list != nullptr ? slurm_list_pop(reply->qos_list) : nullptr)) {
-        priorities[text_of(qos->name)] = static_cast<std::uint32_t>(given(qos->priority));
-        slurmdb_destroy_qos_rec(qos);
-    }
-    return priorities;
+std::vector<status::QueueRules> Controller::queue_rules() const {
+    status::Snapshot snapshot;
+    read_queues(snapshot);
+    return std::move(snapshot.rules);
+}
+
+void Controller::read_conf_again() const {
+    compat_read_conf_again();
 }
 
 std::vector<NodeStatus> Controller::nodes() const {
@@ -239,14 +254,15 @@ std::vector<status::Job> Controller::active_jobs() const {
 }
 
 status::Snapshot Controller::snapshot() const {
-    status::Snapshot snapshot{.now = std::time(nullptr), .quirks = quirks};
+    status::Snapshot snapshot{
+        .now = std::time(nullptr), .quirks = quirks, .gres_prefix = gres_prefix};
     node_info_msg_t* raw = nullptr;
     snapshot.hides_nodes =
         !is_granted(slurm_load_node(0, &raw, SHOW_ALL | SHOW_DETAIL), "list its nodes");
     if (!snapshot.hides_nodes)
         snapshot.nodes = statuses_in(raw);
     snapshot.jobs = list_jobs(snapshot.nodes);
-    snapshot.queues = list_queues();
+    read_queues(snapshot);
     snapshot.reservations = list_reservations();
     const bool is_admin = getuid() == 0 || getuid() == compat_conf()->slurm_user_id;
     snapshot.hides_jobs = !is_admin && (compat_conf()->private_data & PRIVATE_DATA_JOBS) != 0;

@@ -40,14 +40,15 @@ public:
     Controller& operator=(const Controller&) = delete;
 
     [[nodiscard]] Configuration configuration() const;
+    /// No other thread may use libslurm meanwhile.
+    void read_conf_again() const;
     [[nodiscard]] bool answers() const;
     /// Whether the one in charge, which is the first that answers, is on this host.
     [[nodiscard]] bool is_here() const;
 
     [[nodiscard]] std::vector<NodeStatus> nodes() const;
     [[nodiscard]] std::vector<QueueSettings> queues() const;
-    /// By name. Empty on a cluster without slurmdbd.
-    [[nodiscard]] std::map<std::string, std::uint32_t> qos_priorities() const;
+    [[nodiscard]] std::vector<status::QueueRules> queue_rules() const;
     /// Empty if none has changed since `last_read`, which it moves on.
     std::optional<std::vector<NodeStatus>> changed_nodes(std::time_t& last_read) const;
     /// Without their holdings.

@@ -21,6 +21,7 @@ char* compat_bitmap_ranges(const bitstr_t* bitmap);
 
 /// The slurm.conf that this process has read.
 const slurm_conf_t* compat_conf(void);
+void compat_read_conf_again(void);
 /// Where Slurm would look for a file of its configuration, for compat_free.
 char* compat_conf_path(const char* name);
 

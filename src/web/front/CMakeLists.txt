@@ -2,6 +2,7 @@
 find_program(ESBUILD esbuild REQUIRED)
 find_path(NODE_MODULES chart.js/package.json PATHS /usr/share/nodejs REQUIRED)
 
+file(GLOB scripts CONFIGURE_DEPENDS *.ts)
 set(folder ${PROJECT_BINARY_DIR}/share/mortise/web)
 set(page ${folder}/index.html ${folder}/main.js ${folder}/style.css)
 add_custom_command(OUTPUT ${page}
@@ -9,6 +10,6 @@ add_custom_command(OUTPUT ${page}
     ${ESBUILD} main.ts style.css --bundle --minify --target=es2020 --log-level=warning --outdir=${folder}
   COMMAND ${CMAKE_COMMAND} -E copy index.html ${folder}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-  DEPENDS api.ts budgets.ts cards.ts dom.ts index.html main.ts map.ts plot.ts queue.ts style.css why.ts)
+  DEPENDS ${scripts} index.html style.css)
 add_custom_target(page ALL DEPENDS ${page})
 install(FILES ${page} DESTINATION share/mortise/web COMPONENT commands)

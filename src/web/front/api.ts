@@ -1,4 +1,4 @@
-// What the server sends. page_data.cpp writes it.
+// What the server sends. map.cpp, job_rows.cpp and cli/page_budgets.cpp write it.
 
 export type DeviceState = "held" | "free" | "unused" | "stranded" | "unavailable" | "sick";
 
@@ -23,6 +23,8 @@ export interface ClusterNode {
   reason: string;
   available: boolean;
   share: string;
+  shards: number;
+  shards_held: number;
   memory: number;
   memory_held: number;
   sockets: Socket[];
@@ -34,7 +36,8 @@ export interface Holder {
   label: string;
   user: string;
   name: string;
-  end: number;
+  project: string;
+  end: string;
 }
 
 export interface Card {
@@ -46,6 +49,7 @@ export interface Card {
   image: string;
   temperature: number | null;
   fault: string;
+  available: boolean;
   job: number | null;
 }
 
@@ -66,6 +70,7 @@ export interface News {
   user: string;
   failure: string;
   age: number | null;
+  seen: string;
   interval: number;
   version: number;
   map: ClusterMap | null;
@@ -82,7 +87,7 @@ export interface Job {
   stage: "waiting" | "running" | "ended";
   state: string;
   where: string;
-  time: number;
+  time: string;
 }
 
 export interface JobPage {
@@ -98,34 +103,59 @@ export interface Why {
   summary: string;
   needs: string | null;
   obstacles: { node: string | null; text: string; jobs: string[] }[];
-  remedy: { text: string; command: string | null; options: string[] | null } | null;
+  remedy: {
+    text: string;
+    command: string | null;
+    options: string[] | null;
+    warning: string | null;
+  } | null;
   notes: string[];
 }
 
-export interface Balance {
-  project: string;
-  pool: string;
-  unit: string;
+export interface Figures {
   granted: number;
   used: number;
   held: number;
   available: number;
+}
+
+export interface Balance extends Figures {
+  project: string;
+  pool: string;
+  unit: string;
   burn_rate: number;
-  runs_out: string | null;
+  shared: number;
+  caps: Record<string, Figures>;
+  with_below: Figures | null;
 }
 
-export interface Spending {
+export interface Grant {
+  amount: number;
+  first: string | null;
+  last: string | null;
+  shared: boolean;
+}
+
+export interface Timeline {
+  pool: string;
   today: string;
-  days: { date: string; pool: string; used: number }[];
+  grants: Grant[];
+  days: { date: string; granted: number; used: number; passed_up: number }[];
+  ending: { date: string; lost: number } | null;
 }
 
-export function link(path: string, query: Record<string, string>): string {
-  return `${path}?${new URLSearchParams(query).toString()}`;
+export interface Overview {
+  balances: Balance[];
+  above: string[];
+  /** Each account's parent. */
+  below: Record<string, string>;
+  timelines: Timeline[];
+  unfunded: { job: string; project: string; user: string; pool: string; amount: number }[];
 }
 
 /** Throws an Error whose message is for the user. */
-export async function get<Reply>(path: string, query: Record<string, string> = {}): Promise<Reply> {
-  const response = await fetch(link(`api/${path}`, query), {
+export async function request(path: string, query: Record<string, string>): Promise<Response> {
+  const response = await fetch(`${path}?${new URLSearchParams(query).toString()}`, {
     signal: AbortSignal.timeout(15_000),
   }).catch(() => {
     throw new Error(
@@ -138,7 +168,11 @@ export async function get<Reply>(path: string, query: Record<string, string> = {
   if (!response.ok) {
     throw new Error("this address is no longer served: open the one that mortise web printed last");
   }
-  return (await response.json()) as Reply;
+  return response;
+}
+
+export async function get<Reply>(path: string, query: Record<string, string> = {}): Promise<Reply> {
+  return (await (await request(`api/${path}`, query)).json()) as Reply;
 }
 
 export function messageOf(failure: unknown): string {

@@ -1,49 +1,18 @@
-// One project's pools, each with its plot.
-import { type Balance, type Spending, get, link, messageOf } from "./api";
-import { addOptions, byId, element, option } from "./dom";
-import { type Course, courseOf, plot } from "./plot";
+// One project's budgets, and its statement.
+import { choose, chosen } from "./address";
+import { Answer } from "./answer";
+import { type Balance, type Overview, messageOf, request } from "./api";
+import { addOptions, byId, element, option, setText } from "./dom";
+import { drawTree, drawUnfunded } from "./family";
+import { plot } from "./plot";
+import { drawPool } from "./pool";
 
 const millisecondsBetweenReadings = 10_000;
 
-function amount(value: number): string {
-  return value.toLocaleString(
-    "en",
-    Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
-  );
-}
-
-function outlook(balance: Balance): string {
-  if (balance.granted === 0 && balance.used === 0) {
-    return "Nothing has been granted.";
-  }
-  if (balance.used >= balance.granted) {
-    return "It is spent.";
-  }
-  return balance.runs_out === null
-    ? ""
-    : `At ${amount(balance.burn_rate)} a day, it runs out on ${balance.runs_out}.`;
-}
-
-function drawPool(balance: Balance, course: Course): [HTMLElement, HTMLCanvasElement] {
-  const label = `From ${course.dates[0] ?? ""} to today, use rose from ${amount(course.used[0] ?? 0)} to ${amount(balance.used)} of the ${amount(balance.granted)} ${balance.unit} granted`;
-  const canvas = element("canvas", { role: "img", "aria-label": label });
-  const figures = (["granted", "used", "held", "available"] as const).map((name) =>
-    element(
-      "div",
-      balance[name] < 0 ? { class: "fault" } : {},
-      element("dt", {}, name),
-      element("dd", {}, amount(balance[name])),
-    ),
-  );
-  const pool = element(
-    "article",
-    { class: "pool", "aria-label": balance.pool },
-    element("h3", {}, balance.pool, element("small", {}, balance.unit)),
-    element("dl", { class: "figures" }, ...figures),
-    element("div", { class: "plot" }, canvas),
-    element("p", { class: "note" }, outlook(balance)),
-  );
-  return [pool, canvas];
+async function download(project: string, by: string): Promise<void> {
+  const href = URL.createObjectURL(await (await request("statement.csv", { project, by })).blob());
+  element("a", { href, download: `${project}-by-${by}.csv` }).click();
+  URL.revokeObjectURL(href);
 }
 
 export class BudgetsView {
@@ -53,7 +22,11 @@ export class BudgetsView {
     { "aria-label": "Lines of the statement" },
     ...["month", "day", "user", "job", "entry"].map((by) => option(by, `by ${by}`)),
   );
-  private readonly download = element("a", { class: "button" }, "Download the statement");
+  private readonly download = element(
+    "button",
+    { type: "button", id: "download" },
+    "Download the statement",
+  );
   private readonly controls = element(
     "div",
     { class: "controls", hidden: "" },
@@ -62,70 +35,113 @@ export class BudgetsView {
     this.grouping,
   );
   private readonly note = element("p", { class: "note", role: "status" });
-  private readonly pools = element("div", { class: "pools" });
-  private plots: { destroy(): void }[] = [];
-  private shown = "";
-  private readAt = 0;
+  private readonly content = element("div");
+  private readonly plots: { destroy(): void }[] = [];
+  private balances: Balance[] = [];
+  private overview?: Overview;
+
+  private readonly projects = new Answer<Balance[]>(
+    "balances",
+    {
+      clear: () => undefined,
+      show: (balances) => {
+        this.balances = balances;
+        addOptions(
+          this.project,
+          balances.map((line) => line.project),
+        );
+        this.sayIfNoProject("No project of yours has a budget.");
+        this.draw(this.overview);
+        this.refresh();
+      },
+      fail: (message) => {
+        this.sayIfNoProject(message);
+      },
+    },
+    millisecondsBetweenReadings,
+  );
+
+  private readonly ofProject = new Answer<Overview>(
+    "overview",
+    {
+      clear: () => {
+        setText(this.note, "Looking\u2026");
+        this.draw(undefined);
+      },
+      show: (overview) => {
+        setText(this.note, "");
+        this.draw(overview);
+      },
+      fail: (message, isStale) => {
+        setText(this.note, message + (isStale ? " These figures are stale." : ""));
+      },
+    },
+    millisecondsBetweenReadings,
+  );
 
   constructor() {
-    byId("budgets-view").append(this.controls, this.note, this.pools);
-    this.controls.addEventListener("input", () => void this.load());
+    byId("budgets-view").append(this.controls, this.note, this.content);
+    this.project.addEventListener("input", () => {
+      choose({ project: this.project.value });
+    });
+    this.download.addEventListener("click", () => {
+      const project = this.selected();
+      download(project, this.grouping.value).catch((failure: unknown) => {
+        setText(this.note, `There is no statement of ${project}: ${messageOf(failure)}`);
+      });
+    });
   }
 
-  async refresh(): Promise<void> {
-    if (Date.now() - this.readAt > millisecondsBetweenReadings) {
-      await this.load();
+  refresh(): void {
+    this.projects.ask({});
+    const project = this.selected();
+    this.controls.hidden = project === "";
+    if (project !== "") {
+      addOptions(this.project, [project]);
+      if (this.project.value !== project) {
+        this.project.value = project;
+      }
+      this.ofProject.ask({ project });
     }
   }
 
   /** A canvas does not follow the theme by itself. */
-  forget(): void {
-    this.shown = "";
-    this.readAt = 0;
+  redraw(): void {
+    this.draw(this.overview);
   }
 
-  private async load(): Promise<void> {
-    this.readAt = Date.now();
-    try {
-      const balances = await get<Balance[]>("balances");
-      addOptions(
-        this.project,
-        balances.map((line) => line.project),
-      );
-      const project = this.project.value;
-      this.controls.hidden = project === "";
-      this.download.href = link("statement.csv", { project, by: this.grouping.value });
-      this.download.download = `${project}-by-${this.grouping.value}.csv`;
-      if (project !== "") {
-        const spending = await get<Spending>("spending", { project });
-        if (project === this.project.value) {
-          this.show(
-            balances.filter((line) => line.project === project),
-            spending,
-          );
-        }
-      }
-      this.note.textContent = project === "" ? "No project of yours has a budget." : "";
-    } catch (failure) {
-      this.note.textContent = messageOf(failure) + (this.shown ? " These figures are stale." : "");
+  private selected(): string {
+    return chosen("project").toLowerCase() || (this.project.options[0]?.value ?? "");
+  }
+
+  private sayIfNoProject(text: string): void {
+    if (this.selected() === "") {
+      setText(this.note, text);
     }
   }
 
-  private show(balances: Balance[], spending: Spending): void {
-    const content = JSON.stringify([balances, spending]);
-    if (content === this.shown) {
-      return;
-    }
-    this.shown = content;
-    for (const old of this.plots) {
+  private draw(overview: Overview | undefined): void {
+    this.overview = overview;
+    for (const old of this.plots.splice(0)) {
       old.destroy();
     }
-    this.pools.replaceChildren();
-    this.plots = balances.map((balance) => {
-      const course = courseOf(balance, spending);
-      const [pool, canvas] = drawPool(balance, course);
-      this.pools.append(pool);
-      return plot(canvas, balance, course);
-    });
+    this.content.replaceChildren();
+    if (!overview) {
+      return;
+    }
+    const pools = element("div", { class: "pools" });
+    const project = overview.balances[0]?.project ?? "";
+    const known = [...overview.balances, ...this.balances];
+    this.content.append(
+      element("div", {}, pools, drawUnfunded(overview), drawTree(project, overview, known)),
+    );
+    for (const timeline of overview.timelines) {
+      const balance = overview.balances.find(({ pool }) => pool === timeline.pool);
+      const [pool, canvas] = balance ? drawPool(balance, timeline) : [];
+      pools.append(pool ?? "");
+      if (balance && canvas) {
+        this.plots.push(plot(canvas, balance.unit, timeline));
+      }
+    }
   }
 }

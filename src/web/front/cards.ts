@@ -1,26 +1,44 @@
 // The FPGA cards, as their nodes report them.
+import { linkTo } from "./address";
 import type { Card, ClusterMap, Holder } from "./api";
-import { KeyedList, byId, element, jobButton, table } from "./dom";
+import { byId, element, jobButton, table } from "./dom";
+import { KeyedList } from "./keyed_list";
+
+function nameOf(card: Card): string {
+  return `${card.node} F${String(card.index)}`;
+}
 
 function drawRow([card, holder]: [Card, Holder | undefined]): HTMLElement {
   const held = holder?.id
-    ? jobButton(holder.id, { class: "state running" }, `job ${holder.label}`)
+    ? jobButton(holder.label, { class: "state running" }, `job ${holder.label}`)
     : "another user";
   return element(
     "tr",
     {},
-    element("th", { scope: "row" }, `${card.node} F${String(card.index)}`),
+    element(
+      "th",
+      { scope: "row" },
+      element("a", { href: linkTo("map", { search: card.node }) }, nameOf(card)),
+    ),
     element(
       "td",
       { class: card.fault ? "fault" : "" },
       card.fault ? `\u00d7 ${card.fault}` : "well",
     ),
-    element("td", {}, card.job === null ? "idle" : held),
-    element("td", { class: "text" }, card.image || "none known"),
-    element("td", {}, card.temperature === null ? "" : `${String(card.temperature)} \u00b0C`),
-    element("td", {}, card.type),
-    element("td", {}, element("code", {}, card.shell)),
-    element("td", {}, element("code", {}, card.pci)),
+    element(
+      "td",
+      {},
+      card.job !== null ? held : card.available && !card.fault ? "idle" : "out of service",
+    ),
+    element("td", { class: "text name" }, card.image || "none known"),
+    element(
+      "td",
+      { class: "minor" },
+      card.temperature === null ? "" : `${String(card.temperature)} \u00b0C`,
+    ),
+    element("td", { class: "minor" }, card.type),
+    element("td", { class: "minor" }, element("code", {}, card.shell)),
+    element("td", { class: "minor" }, element("code", {}, card.pci)),
   );
 }
 
@@ -29,9 +47,9 @@ export class CardsView {
 
   constructor() {
     const body = element("tbody");
-    this.rows = new KeyedList(body, drawRow);
+    this.rows = new KeyedList(body, ([card]) => nameOf(card), drawRow);
     byId("cards-view").append(
-      table(["Card", "Health", "Held by", "Image", "Temperature", "Type", "Shell", "PCI"], body),
+      table(["Card", "Health", "Use", "Image", "Temperature", "Type", "Shell", "PCI"], body),
     );
   }
 

@@ -23,13 +23,13 @@ export function byId(id: string): HTMLElement {
   return found;
 }
 
-/** Opens the job's explanation: why.ts listens for it. */
+/** Opens the job's explanation: why.ts listens for it. An array's last member shares its number, so it is by label. */
 export function jobButton(
-  job: number | string,
+  job: string,
   attributes: Record<string, string>,
   ...children: Child[]
 ): HTMLElement {
-  return element("button", { type: "button", "data-job": String(job), ...attributes }, ...children);
+  return element("button", { type: "button", "data-job": job, ...attributes }, ...children);
 }
 
 export function table(headings: string[], body: HTMLElement): HTMLElement {
@@ -52,52 +52,25 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function clock(seconds: number): string {
-  const time = new Date(seconds * 1000);
-  const isToday = time.toDateString() === new Date().toDateString();
-  return time.toLocaleString("en-GB", {
-    ...(isToday ? {} : { day: "numeric", month: "short" }),
-    hour: "2-digit",
-    minute: "2-digit",
-  });
+export function setText(target: HTMLElement, text: string): void {
+  if (target.textContent !== text) {
+    target.textContent = text; // which a screen reader would read again
+  }
 }
 
-/** Children that are made anew only when what they show has changed, so that focus and scroll stay. */
-export class KeyedList<Item> {
-  private shown = new Map<string, HTMLElement>();
-
-  constructor(
-    private readonly parent: HTMLElement,
-    private readonly draw: (item: Item) => HTMLElement,
-  ) {}
-
-  show(items: Item[]): void {
-    const focused = this.parent.contains(document.activeElement)
-      ? document.activeElement?.getAttribute("data-job")
-      : null;
-    const next = new Map<string, HTMLElement>();
-    for (const item of items) {
-      const key = JSON.stringify(item);
-      next.set(key, this.shown.get(key) ?? this.draw(item));
-    }
-    for (const [key, child] of this.shown) {
-      if (!next.has(key)) {
-        child.remove();
-      }
-    }
-    let place = this.parent.firstChild;
-    for (const child of next.values()) {
-      if (child === place) {
-        place = child.nextSibling;
-      } else {
-        this.parent.insertBefore(child, place);
-      }
-    }
-    this.shown = next;
-    if (focused && !this.parent.contains(document.activeElement)) {
-      this.parent
-        .querySelector<HTMLElement>(`[data-job="${CSS.escape(focused)}"]`)
-        ?.focus({ preventScroll: true });
-    }
-  }
+export function figureList(
+  figures: [name: string, value: string, isFault?: boolean][],
+): HTMLElement {
+  return element(
+    "dl",
+    { class: "figures" },
+    ...figures.map(([name, value, isFault]) =>
+      element(
+        "div",
+        isFault ? { class: "fault" } : {},
+        element("dt", {}, name),
+        element("dd", {}, value),
+      ),
+    ),
+  );
 }

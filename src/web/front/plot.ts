@@ -1,55 +1,14 @@
-// A pool's spending against its grant.
+// A pool's spending against its grants, which step up as they begin and down as they expire.
 import { Chart, registerables } from "chart.js";
 
-import type { Balance, Spending } from "./api";
+import type { Timeline } from "./api";
 
 Chart.register(...registerables);
 
-const leastDays = 7;
-const mostDays = 366;
-
-export interface Course {
-  dates: string[];
-  /** By the end of each day, up to today. */
-  used: number[];
-  /** From today on, at the rate of the last days. */
-  expected: (number | null)[];
-}
-
-function shifted(date: string, days: number): string {
-  return new Date(Date.parse(date) + days * 86_400_000).toISOString().slice(0, 10);
-}
-
-/** It counts back from today's figure, and so begins where the grants in force began to pay. */
-export function courseOf(balance: Balance, { today, days }: Spending): Course {
-  const byDate = new Map(
-    days.filter((day) => day.pool === balance.pool).map((day) => [day.date, day.used]),
-  );
-  const used = [balance.used];
-  for (
-    let total = balance.used;
-    used.length < leastDays || (total > 1e-6 && used.length < mostDays);
-  ) {
-    total = Math.max(0, total - (byDate.get(shifted(today, 1 - used.length)) ?? 0));
-    used.unshift(total);
-  }
-  const past = used.length - 1;
-  const ahead = balance.burn_rate > 0 ? Math.ceil(used.length / 3) : 0;
-  const offsets = Array.from({ length: used.length + ahead }, (_, position) => position - past);
-  return {
-    dates: offsets.map((offset) => shifted(today, offset)),
-    used,
-    expected:
-      ahead > 0
-        ? offsets.map((offset) => (offset < 0 ? null : balance.used + offset * balance.burn_rate))
-        : [],
-  };
-}
-
 export function plot(
   canvas: HTMLCanvasElement,
-  balance: Balance,
-  course: Course,
+  unit: string,
+  { days, today }: Timeline,
 ): { destroy(): void } {
   const colour = (name: string): string =>
     getComputedStyle(document.documentElement).getPropertyValue(name);
@@ -58,27 +17,37 @@ export function plot(
   const datasets = [
     {
       label: "Used",
-      data: course.used,
+      data: days.map((day) => (day.date <= today ? day.used : null)),
       borderColor: colour("--accent"),
       backgroundColor: colour("--wash"),
+      stepped: true,
       fill: true,
     },
     {
       label: "At this rate",
-      data: course.expected,
+      data: days.map((day) => (day.date >= today ? day.used : null)),
       borderColor: colour("--accent"),
       borderDash: [2, 4],
     },
     {
+      label: "Paid from above",
+      data: days.map((day) => (day.date <= today ? day.passed_up : null)),
+      borderColor: colour("--warning"),
+      stepped: true,
+    },
+    {
       label: "Granted",
-      data: course.dates.map(() => balance.granted),
+      data: days.map((day) => day.granted),
       borderColor: colour("--ink"),
-      borderDash: [8, 4],
+      stepped: true,
     },
   ];
   return new Chart(canvas, {
     type: "line",
-    data: { labels: course.dates, datasets: datasets.filter((set) => set.data.length > 0) },
+    data: {
+      labels: days.map((day) => day.date),
+      datasets: datasets.filter((set) => set.data.some(Boolean)),
+    },
     options: {
       animation: false,
       maintainAspectRatio: false,
@@ -87,7 +56,7 @@ export function plot(
       plugins: { legend: { position: "bottom", labels: { boxHeight: 0 } } },
       scales: {
         x: { grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 24 } },
-        y: { grid, beginAtZero: true, grace: "5%", title: { display: true, text: balance.unit } },
+        y: { grid, beginAtZero: true, grace: "5%", title: { display: true, text: unit } },
       },
     },
   });

@@ -1,122 +1,111 @@
 // The jobs, a page at a time. The server searches them, so a long queue costs the page nothing.
-import { type ClusterMap, type Job, type JobPage, get, messageOf } from "./api";
-import {
-  KeyedList,
-  addOptions,
-  byId,
-  clock,
-  counted,
-  element,
-  jobButton,
-  option,
-  table,
-} from "./dom";
-
-function timeOf(job: Job): string {
-  const words = { waiting: "starts", running: "until", ended: "ended" };
-  return job.time > 0 ? `${words[job.stage]} ${clock(job.time)}` : "";
-}
+import { SearchBox, choose, chosen } from "./address";
+import { Answer } from "./answer";
+import type { ClusterMap, Job, JobPage } from "./api";
+import { addOptions, byId, counted, element, jobButton, option, setText, table } from "./dom";
+import { KeyedList } from "./keyed_list";
 
 function drawRow(job: Job): HTMLElement {
   return element(
     "tr",
-    {},
-    element("th", { scope: "row" }, job.label),
+    { class: "job" },
     element(
-      "td",
-      {},
-      jobButton(
-        job.id,
-        { class: `state ${job.stage}` },
-        job.stage === "waiting" ? `${job.state}: why?` : job.state,
-      ),
+      "th",
+      { scope: "row" },
+      jobButton(job.label, { class: "link", title: "Why?" }, job.label),
     ),
+    element("td", {}, element("span", { class: `state ${job.stage} ${job.state}` }, job.state)),
     element(
       "td",
-      { class: "text" },
+      { class: "text name" },
       job.name,
       job.comment !== "" && element("small", {}, job.comment),
     ),
-    element("td", {}, job.user),
-    element("td", {}, job.project),
-    element("td", {}, job.queue),
-    element("td", { class: "text" }, job.where),
-    element("td", {}, timeOf(job)),
+    ...[job.user, job.project, job.queue].map((text) => element("td", { class: "minor" }, text)),
+    element("td", { class: "text minor" }, job.where),
+    element("td", { class: "minor" }, job.time),
   );
 }
 
 export class QueueView {
-  private readonly search = element("input", {
-    type: "search",
-    placeholder: "Job, name, user, project or node",
-    "aria-label": "Search jobs",
-  });
+  private readonly search = new SearchBox("Search jobs", "Job, name, user, state or node");
   private readonly state = element(
     "select",
     { "aria-label": "State" },
     option("", "Any state"),
-    option("waiting"),
-    option("running"),
-    option("ended"),
+    ...["waiting", "running", "ended"].map((stage) => option(stage)),
   );
   private readonly queue = element("select", { "aria-label": "Queue" }, option("", "Any queue"));
-  private readonly mine = element("input", { type: "checkbox" });
+  private readonly ofUser = element("input", { type: "checkbox" });
+  private readonly ofUserText = element("span");
   private readonly note = element("span", { class: "note", role: "status" });
-  private readonly previous = element("button", { type: "button" }, "Previous");
-  private readonly next = element("button", { type: "button" }, "Next");
-  private readonly rows: KeyedList<Job>;
+  private readonly previous = element("button", { type: "button", hidden: "" }, "Previous");
+  private readonly next = element("button", { type: "button", hidden: "" }, "Next");
+  private readonly body = element("tbody");
+  private readonly rows = new KeyedList<Job>(this.body, (job) => String(job.id), drawRow);
+  private readonly answer = new Answer<JobPage>("jobs", {
+    clear: () => {
+      this.rows.show([]);
+      setText(this.note, "Looking\u2026");
+    },
+    show: (page) => {
+      this.show(page);
+    },
+    fail: (message, isStale) => {
+      setText(this.note, message + (isStale ? " These jobs are stale." : ""));
+    },
+  });
   private page = { offset: 0, page: 0 };
-  private asked = 0;
+  private user = "";
 
   constructor() {
-    const body = element("tbody");
-    this.rows = new KeyedList(body, drawRow);
-    const controls = element(
-      "div",
-      { class: "controls" },
-      this.search,
-      this.state,
-      this.queue,
-      element("label", {}, this.mine, "Only mine"),
-    );
+    const ofUser = element("label", {}, this.ofUser, this.ofUserText);
     byId("queue-view").append(
-      controls,
+      element("div", { class: "controls" }, this.search.input, this.state, this.queue, ofUser),
       element("div", { class: "controls" }, this.note, this.previous, this.next),
-      table(["Job", "State", "Name", "User", "Project", "Queue", "Needs, or nodes", "Time"], body),
+      table(
+        ["Job", "State", "Name", "User", "Project", "Queue", "Needs, or nodes", "Time"],
+        this.body,
+      ),
     );
-    controls.addEventListener("input", () => void this.load(0));
-    this.previous.addEventListener(
-      "click",
-      () => void this.load(this.page.offset - this.page.page),
-    );
-    this.next.addEventListener("click", () => void this.load(this.page.offset + this.page.page));
-  }
-
-  async refresh(map: ClusterMap): Promise<void> {
-    addOptions(this.queue, map.queues);
-    await this.load(this.page.offset);
-  }
-
-  private async load(offset: number): Promise<void> {
-    const filter = {
-      search: this.search.value,
-      state: this.state.value,
-      queue: this.queue.value,
-      mine: this.mine.checked ? "1" : "",
-    };
-    const turn = ++this.asked;
-    this.page.offset = offset;
-    try {
-      const page = await get<JobPage>("jobs", { ...filter, offset: String(offset) });
-      if (turn === this.asked) {
-        this.show(page, Object.values(filter).some(Boolean));
-      }
-    } catch (failure) {
-      this.note.textContent = messageOf(failure);
+    for (const control of [this.state, this.queue, this.ofUser]) {
+      control.addEventListener("input", () => {
+        const user = this.ofUser.checked ? chosen("user") || this.user : "";
+        choose({ state: this.state.value, queue: this.queue.value, user, offset: "" });
+      });
+    }
+    for (const [button, pages] of [
+      [this.previous, -1],
+      [this.next, 1],
+    ] as const) {
+      button.addEventListener("click", () => {
+        const offset = this.page.offset + pages * this.page.page;
+        choose({ offset: offset > 0 ? String(offset) : "" });
+      });
     }
   }
 
-  private show(page: JobPage, isFiltered: boolean): void {
+  refresh(map: ClusterMap, ownUser: string): void {
+    this.user = ownUser;
+    const [state, queue, user] = [chosen("state"), chosen("queue"), chosen("user")];
+    addOptions(this.queue, [...map.queues, queue]);
+    for (const [select, value] of [
+      [this.state, state],
+      [this.queue, queue],
+    ] as const) {
+      if (select.value !== value) {
+        select.value = value;
+      }
+    }
+    this.ofUser.checked = user !== "";
+    setText(
+      this.ofUserText,
+      user === "" || user === ownUser ? "Only mine" : `Only those of ${user}`,
+    );
+    this.answer.ask({ search: this.search.follow(), state, queue, user, offset: chosen("offset") });
+  }
+
+  private show(page: JobPage): void {
     this.page = page;
     this.rows.show(page.jobs);
     const last = page.offset + page.jobs.length;
@@ -124,11 +113,10 @@ export class QueueView {
     this.previous.hidden = this.next.hidden = !isPaged;
     this.previous.disabled = page.offset === 0;
     this.next.disabled = last === page.total;
-    const empty = isFiltered ? "No job matches." : "The queue is empty.";
+    const empty = ["search", "state", "queue", "user"].some(chosen)
+      ? "No job matches."
+      : "The queue is empty.";
     const range = isPaged ? `${String(page.offset + 1)} to ${String(last)} of ` : "";
-    const note = page.total === 0 ? empty : range + counted(page.total, "job");
-    if (note !== this.note.textContent) {
-      this.note.textContent = note;
-    }
+    setText(this.note, page.total === 0 ? empty : range + counted(page.total, "job"));
   }
 }

@@ -1,20 +1,13 @@
-// What the page draws. front/api.ts has the same types. It is no public interface.
+// The rows of the page's queue.
 #pragma once
 
-#include "status/cluster_state.hpp"
-
-#include <nlohmann/json_fwd.hpp>
+#include "web/map.hpp"
 
 namespace mortise::web {
 
-using Json = nlohmann::ordered_json;
-
-/// The nodes, the jobs on them, and the cards.
-Json map_of(const status::ClusterState& cluster);
-
 /// What is empty selects all.
 struct JobFilter {
-    std::string search; ///< words, each of which a job must have somewhere
+    std::string search; ///< a job's id, or words that its row must show
     std::string state;  ///< "waiting", "running" or "ended"
     std::string queue;
     std::string user;

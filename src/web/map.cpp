@@ -1,7 +1,5 @@
-#include "web/page_data.hpp"
+#include "web/map.hpp"
 
-#include "util/strings.hpp"
-#include "why/trial.hpp"
 #include "why/wording.hpp"
 
 #include <nlohmann/json.hpp>
@@ -15,12 +13,13 @@ namespace {
 
 using namespace why;
 
-constexpr std::size_t jobs_on_page = 100;
-constexpr std::size_t longest_text = 200;
-
 class MapWriter {
 public:
-    explicit MapWriter(const ClusterState& cluster) {
+    explicit MapWriter(const ClusterState& cluster) : now_(cluster.snapshot().now) {
+        std::set<std::string> out_of_service;
+        for (const NodeUse& node : cluster.nodes())
+            if (!node.takes_jobs())
+                out_of_service.insert(node.status.name);
         for (const CardUse& card : cluster.cards()) {
             const fpga::CardReport& report = card.report;
             if (!report.fault.empty())
@@ -35,6 +34,7 @@ public:
                  {"image", report.shown_image()},
                  {"temperature", report.temperature ? Json(*report.temperature) : Json()},
                  {"fault", report.fault},
+                 {"available", !out_of_service.contains(card.node)},
                  {"job", holder(card.holder)}});
         }
         for (const NodeUse& node : cluster.nodes()) {
@@ -46,6 +46,8 @@ public:
                               {"reason", node.status.reason},
                               {"available", node.takes_jobs()},
                               {"share", name_of(node.share)},
+                              {"shards", node.hardware->shards * node.hardware->gpus.size()},
+                              {"shards_held", node.shards_held},
                               {"memory", node.hardware->memory},
                               {"memory_held", node.status.memory_held},
                               {"sockets", std::move(sockets)}});
@@ -61,7 +63,8 @@ public:
                                {"label", job->label},
                                {"user", job->user},
                                {"name", job->name.substr(0, longest_text)},
-                               {"end", job->end}});
+                               {"project", job->project},
+                               {"end", job->end > 0 ? clock_text(job->end, now_) : ""}});
     }
 
 private:
@@ -93,30 +96,12 @@ private:
                 {"devices", std::move(devices)}};
     }
 
+    Time now_;
     Json nodes_ = Json::array();
     Json cards_ = Json::array();
     std::map<std::uint32_t, const Job*> holders_;
     std::set<std::pair<std::string, unsigned>> sick_;
 };
-
-const char* stage_of(const Job& job) {
-    return job.waits() ? "waiting" : job.is_active() ? "running" : "ended";
-}
-
-bool matches(const Job& job, const JobFilter& filter, const std::vector<std::string_view>& words) {
-    if ((!filter.state.empty() && filter.state != stage_of(job)) ||
-        (!filter.user.empty() && filter.user != job.user) ||
-        (!filter.queue.empty() &&
-         std::ranges::count(split(job.request.queues, ","), filter.queue) == 0))
-        return false;
-    const std::string text =
-        words.empty() ? ""
-                      : lower_case(fmt::format("{} {} {} {} {} {} {} {}", job.label, job.name,
-                                               job.user, job.project, job.request.queues,
-                                               job.reason, job.nodes, job.comment));
-    return std::ranges::all_of(
-        words, [&](std::string_view word) { return text.find(word) != std::string::npos; });
-}
 
 } // namespace
 
@@ -134,40 +119,6 @@ Json map_of(const ClusterState& cluster) {
              {"running", std::ranges::count_if(snapshot.jobs, &Job::is_active)}};
     MapWriter(cluster).move_into(map);
     return map;
-}
-
-Json jobs_of(const ClusterState& cluster, const JobFilter& filter) {
-    const std::string search = lower_case(filter.search);
-    const auto words = split(search, " ");
-    std::vector<const Job*> found;
-    for (const Job& job : cluster.snapshot().jobs)
-        if (matches(job, filter, words))
-            found.push_back(&job);
-    // Those that wait in their order, then those that run, then the latest to have ended.
-    std::ranges::sort(found, {}, [](const Job* job) {
-        return job->waits()       ? std::tuple(0, -Time{job->priority}, job->id)
-               : job->is_active() ? std::tuple(1, Time{0}, job->id)
-                                  : std::tuple(2, -job->end, job->id);
-    });
-    const std::size_t first = filter.offset < found.size() ? filter.offset : 0;
-    Json jobs = Json::array();
-    for (std::size_t position = first; position < std::min(found.size(), first + jobs_on_page);
-         ++position) {
-        const Job& job = *found[position];
-        jobs.push_back(
-            {{"id", job.id},
-             {"label", job.label},
-             {"name", job.name.substr(0, longest_text)},
-             {"comment", job.comment.substr(0, longest_text)},
-             {"user", job.user},
-             {"project", job.project},
-             {"queue", job.request.queues},
-             {"stage", stage_of(job)},
-             {"state", job.waits() ? job.reason : job.state},
-             {"where", job.waits() ? request_text(trial_of(cluster, job).request) : job.nodes},
-             {"time", job.waits() ? job.start : job.end}});
-    }
-    return {{"total", found.size()}, {"offset", first}, {"page", jobs_on_page}, {"jobs", jobs}};
 }
 
 } // namespace mortise::web
