@@ -16,7 +16,10 @@ find_package_handle_standard_args(
   SLURM_LIBRARY SLURM_FULL_LIBRARY SLURM_INCLUDE_FOLDER SLURM_CONTROLLER SLURM_PLUGIN_FOLDER)
 
 add_library(Slurm::headers INTERFACE IMPORTED)
-target_include_directories(Slurm::headers INTERFACE ${SLURM_INCLUDE_FOLDER})
+# Through a link, so that a compiler with its own C library sees nothing else of /usr/include.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/public_slurm)
+file(CREATE_LINK ${SLURM_INCLUDE_FOLDER}/slurm ${PROJECT_BINARY_DIR}/include/public_slurm/slurm SYMBOLIC)
+target_include_directories(Slurm::headers INTERFACE ${PROJECT_BINARY_DIR}/include/public_slurm)
 add_library(Slurm::library INTERFACE IMPORTED)
 target_link_libraries(Slurm::library INTERFACE Slurm::headers ${SLURM_LIBRARY})
 # The one that Slurm's own commands use. With libslurm, the plugin that talks to slurmdbd ends the

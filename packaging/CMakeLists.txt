@@ -1,5 +1,5 @@
 # What is installed beside the programs. The manual pages are made from the manual.
-find_program(LOWDOWN lowdown REQUIRED)
+find_program(MD2MAN go-md2man REQUIRED)
 
 # add_man_page(NAME SECTION COMPONENT DOC SUMMARY [OTHER NAMES...])
 function(add_man_page name section component doc summary)
@@ -33,4 +33,5 @@ install(FILES mortised.service DESTINATION lib/systemd/system COMPONENT commands
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME mortise
   COMPONENT commands)
 install(DIRECTORY ../docs/ ../examples DESTINATION share/doc/mortise COMPONENT commands)
+install(DIRECTORY ansible DESTINATION share/mortise COMPONENT commands)
 install(FILES alerts.yml dashboard.json mail.conf DESTINATION share/mortise COMPONENT commands)

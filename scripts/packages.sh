@@ -1,17 +1,19 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: the Debian packages of each job, and how to install them.
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build ccache dpkg-dev lowdown pkgconf libcli11-dev libfmt-dev libhwloc-dev
+build_packages=(g++ cmake ninja-build ccache dpkg-dev go-md2man pkgconf libcli11-dev libfmt-dev libhwloc-dev
     libtomlplusplus-dev nlohmann-json3-dev libfdt-dev libpugixml-dev libspdlog-dev libssl-dev zlib1g-dev
-    libcpp-httplib-dev libcsv-dev libmicrohttpd-dev libsoci-dev libboost-dev
+    libcpp-httplib-dev libmariadb-dev libmicrohttpd-dev libsqlite3-dev
     libelf-dev libutf8proc-dev esbuild node-chart.js)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3-pytest
     python3-pytest-xdist bsdutils hwloc-nox hostname iproute2 patch procps python3-ipyparallel
-    slurmrestd snakemake strace tcsh chromium chromium-driver fonts-dejavu-core python3-selenium prometheus)
-lint_packages=(clang-format clang-tidy-22 flake8 git mypy shellcheck)
+    ansible-core slurmrestd snakemake strace tcsh chromium chromium-driver fonts-dejavu-core python3-selenium prometheus)
+lint_packages=(ansible-lint clang-format clang-tidy-22 flake8 git mypy shellcheck)
 
 # shellcheck source=scripts/slurm-source.sh
 source "$(dirname "${BASH_SOURCE[0]}")/slurm-source.sh"
+# shellcheck source=scripts/conda.sh
+source "$(dirname "${BASH_SOURCE[0]}")/conda.sh"
 
 has_package() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
@@ -77,7 +79,7 @@ install_missing() {
     ((${#missing[@]} > 0)) || return 0
     echo "Installing missing Debian packages: ${missing[*]}" >&2
     if ! command -v apt-get >/dev/null; then
-        echo "This is not Debian: install their equivalents, then build with cmake --preset release -DSLURM_SOURCE=FOLDER." >&2
+        echo "This is not Debian: install their equivalents. scripts/build needs none of them." >&2
         return 1
     fi
     ((EUID == 0)) || become=(sudo)
@@ -88,6 +90,11 @@ install_missing() {
 # Installs what a build needs, and any further packages given.
 install_for_build() {
     local package of_slurm=() others=()
+    if is_portable; then
+        get_slurm_headers
+        use_conda_environment
+        return
+    fi
     for package; do
         if [[ $package == slurm* ]]; then of_slurm+=("$package"); else others+=("$package"); fi
     done
@@ -98,8 +105,10 @@ install_for_build() {
 
 # Configures a preset for the Slurm that is here.
 configure() {
+    local portable=OFF
+    ! is_portable || portable=ON
     CMAKE_PREFIX_PATH=$(own_slurm_prefix):${CMAKE_PREFIX_PATH-} \
-        cmake --log-level=WARNING --preset "$@" -DSLURM_SOURCE="$slurm_headers" \
+        cmake --log-level=WARNING --preset "$@" -DSLURM_SOURCE="$slurm_headers" -DMORTISE_PORTABLE=$portable \
         -DMORTISE_UNKNOWN_SLURM="${MORTISE_UNKNOWN_SLURM:-OFF}" >/dev/null
 }
 

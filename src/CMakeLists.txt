@@ -1,30 +1,11 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED)
-find_package(pugixml REQUIRED)
 find_package(Slurm REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
-pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-foreach(part core mysql sqlite3)
-  find_library(SOCI_${part} soci_${part} REQUIRED)
-  list(APPEND soci ${SOCI_${part}})
-endforeach()
-set(json nlohmann_json::nlohmann_json)
-
+include(Libraries)
 include(Folders)
 
 add_folder(util)
 add_folder(os USES util)
 add_folder(os/http USES os LINKS PkgConfig::microhttpd)
-add_folder(site USES os LINKS tomlplusplus::tomlplusplus)
+add_folder(site USES os LINKS ${toml})
 add_folder(hardware COLD USES site LINKS PkgConfig::hwloc APART affinity.cpp machine.cpp)
 add_folder(request USES site)
 
@@ -38,8 +19,8 @@ add_folder(fpga/placement USES request LINKS ${json})
 add_folder(fpga/node COLD USES fpga/image fpga/placement hardware LINKS ${json})
 
 add_folder(budget/pricing USES keep)
-add_folder(budget/ledger COLD USES budget/pricing LINKS csv ${json} ${soci}
-  APART calendar.cpp database.cpp grant_sheet.cpp)
+add_folder(budget/ledger COLD USES budget/pricing LINKS ${json} PkgConfig::mariadb PkgConfig::sqlite
+  APART calendar.cpp database.cpp grant_sheet.cpp mariadb.cpp sqlite.cpp)
 add_folder(budget/protocol USES budget/pricing priority LINKS ${json})
 add_folder(budget/admission USES budget/ledger budget/protocol LINKS ${json} APART api.cpp)
 
@@ -81,16 +62,15 @@ add_folder(web COLD USES why os/http LINKS ${json} OpenSSL::Crypto PkgConfig::ut
 add_subdirectory(web/front)
 
 add_folder(cli PROGRAM mortise COLD USES pbs/import simulate/replay web
-  LINKS CLI11::CLI11 PkgConfig::httplib PkgConfig::utf8proc Slurm::full_library)
+  LINKS CLI11::CLI11 ${httplib} PkgConfig::utf8proc Slurm::full_library)
 add_folder(daemon PROGRAM mortised COLD USES os/http slurm/client
-  LINKS CLI11::CLI11 spdlog::spdlog Slurm::full_library)
+  LINKS CLI11::CLI11 ${spdlog} Slurm::full_library)
 add_subdirectory(plugins)
 add_subdirectory(helpers)
 
 # Each program finds the rest from its own place, so a prefix has the layout of the build folder.
 foreach(program mortise mortised mortise-pbs)
   target_compile_definitions(${program} PRIVATE MORTISE_VERSION="${PROJECT_VERSION}")
-  set_target_properties(${program} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endforeach()
 install(TARGETS mortise mortised DESTINATION bin COMPONENT commands)
 install(TARGETS mortise-pbs DESTINATION bin COMPONENT pbs)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hardware/machine.hpp"
-#include "slurmconf/findings.hpp"
+#include "slurmconf/render.hpp"
 
 #include <cstdio>
 
@@ -20,7 +20,9 @@ struct RenderOptions {
     std::filesystem::path site;
     std::filesystem::path slurm_conf; ///< empty for the cluster's
     std::filesystem::path out = ".";
+    std::filesystem::path destination; ///< of the files, if `slurm_conf` is a draft
     bool remove = false;
+    bool json = false;
 };
 
 struct CheckOptions {
@@ -35,8 +37,10 @@ void import_command(const ImportOptions& options);
 void dry_run_command(const std::vector<std::string>& logs, bool json);
 /// These return the exit status.
 int render_command(const RenderOptions& options);
+int render_data_command(const RenderOptions& options);
 int check_command(const CheckOptions& options);
 
+slurmconf::Places places_for(const RenderOptions& options);
 void print_findings(std::FILE* stream, const slurmconf::Findings& findings);
 
 } // namespace mortise::cli

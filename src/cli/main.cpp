@@ -97,6 +97,15 @@ void add_render_command(CLI::App& app, cli::RenderOptions& options, int& status)
         render->add_option("--out", options.out, "Where to write; default: here")->type_name("DIR");
     render->add_flag("--remove", options.remove, "Print the diff that takes Mortise out")
         ->excludes(site, out);
+    auto* json = render
+                     ->add_flag("--json", options.json,
+                                "Print the settings as data, with no diff and no marks")
+                     ->excludes(out);
+    render
+        ->add_option("--for", options.destination,
+                     "With --json: where the files go, if --conf is a draft")
+        ->type_name("DIR")
+        ->needs(json);
     render->callback([&] { status = cli::render_command(options); });
 }
 

@@ -54,11 +54,8 @@ slurmconf::Rendering write_files(const RenderOptions& options, const fs::path& c
         throw Error("what is written in {} is in force at once: name another folder with --out, "
                     "and copy it with the diff",
                     conf.parent_path().string());
-    const slurmconf::Places places{
-        conf, plain_path((program_folder().parent_path() / "lib/mortise").string()),
-        conf == slurm::default_conf()};
-    slurmconf::Rendering rendering =
-        slurmconf::render(read_written_site(options.site, conf), slurm::release(), places);
+    slurmconf::Rendering rendering = slurmconf::render(read_written_site(options.site, conf),
+                                                       slurm::release(), places_for(options));
     if (rendering.findings.has_fault())
         return rendering;
     fs::create_directories(options.out);
@@ -80,7 +77,9 @@ slurmconf::Rendering write_files(const RenderOptions& options, const fs::path& c
 int render_command(const RenderOptions& options) {
     if (options.site.empty() && !options.remove)
         throw Error("name a site file, as `mortise import` writes one, or give --remove");
-    const fs::path conf = fs::absolute(local_slurm_conf(options.slurm_conf)).lexically_normal();
+    if (options.json)
+        return render_data_command(options);
+    const fs::path conf = places_for(options).slurm_conf;
     const slurmconf::Rendering rendering = options.remove
                                                ? slurmconf::render_removal(slurm::release(), conf)
                                                : write_files(options, conf);

@@ -5,8 +5,7 @@ function(add_helper name file)
   target_include_directories(${name} PRIVATE ${without_slurm})
   target_link_libraries(${name} PRIVATE Slurm::library)
   use_precompiled_headers(${name})
-  set_target_properties(${name} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
   install(TARGETS ${name} DESTINATION lib/mortise COMPONENT plugins)
 endfunction()
 

@@ -188,6 +188,15 @@ std::string disabled_line(const std::string& text) {
     return fmt::format("{}{}", disabled_mark, text);
 }
 
+Texts without_marks(const Texts& texts) {
+    Texts plain;
+    for (const std::string& text : texts)
+        if (!text.starts_with(disabled_mark))
+            plain.push_back(
+                text.substr(0, std::min(text.find(changed_mark), text.find(added_mark))));
+    return plain;
+}
+
 std::vector<std::optional<std::string>> without_annotations(const Texts& texts,
                                                             const std::string& file) {
     std::vector<std::optional<std::string>> lines;

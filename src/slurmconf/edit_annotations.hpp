@@ -14,6 +14,9 @@ std::optional<Texts> with_changes(const Texts& statement, const Changes& changes
 std::string added_line(const std::string& text);
 std::string disabled_line(const std::string& text);
 
+/// The lines as they are to be, with nothing that says how they came about.
+Texts without_marks(const Texts& texts);
+
 /// The lines as they were. One that was added is empty, so that the others keep their numbers.
 std::vector<std::optional<std::string>> without_annotations(const Texts& texts,
                                                             const std::string& file);

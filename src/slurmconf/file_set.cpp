@@ -70,6 +70,10 @@ std::vector<Revision> FileSet::revisions() const {
         Texts lines;
         for (const Texts& texts : file.output)
             lines.insert(lines.end(), texts.begin(), texts.end());
+        if (!has_marks_)
+            lines = without_marks(lines);
+        if (!has_marks_ && !lines.empty() && !fs::exists(path))
+            lines.insert(lines.begin(), fmt::format("{}.", render_signature));
         if (lines == (file.content.empty() ? Texts{} : read_lines(path)))
             continue;
         const char* line_end = file.content.find("\r\n") != std::string::npos ? "\r\n" : "\n";

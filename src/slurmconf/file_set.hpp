@@ -13,6 +13,9 @@ struct Revision {
 
 class FileSet {
 public:
+    /// Without marks, its changes cannot be taken back, and a file that it makes is signed.
+    explicit FileSet(bool has_marks = true) : has_marks_(has_marks) {}
+
     /// None if the file is missing.
     Texts texts_of(const std::filesystem::path& file);
     /// It leaves out mortise.conf.
@@ -38,6 +41,7 @@ private:
 
     File& open(const std::filesystem::path& file);
 
+    bool has_marks_;
     std::map<std::filesystem::path, File> files_;
     bool includes_mortise_conf_ = false;
 };

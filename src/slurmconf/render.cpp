@@ -26,13 +26,13 @@ bool mentions(const ConfLine& settings, const char* key, const char* word) {
     return lower_case(value_in(settings, key)).find(word) != std::string::npos;
 }
 
-std::string restart_note(const ConfLine& before, const ConfLine& after, const Release& release) {
-    const Selector from = selector_of(before, release.shares_nodes_by_default);
-    const Selector to = selector_of(after, release.shares_nodes_by_default);
-    return from == to || (from == Selector::cons_res && to == Selector::cons_tres)
-               ? "Restart slurmctld and every slurmd. Running and waiting jobs are kept."
-               : "Empty the queue first, as SelectType changes and Slurm would lose the jobs. Then "
-                 "restart slurmctld and every slurmd.";
+Wanted whole_values(const ConfLine& line, const Changes& changes) {
+    const ConfLine after = changed(line, changes);
+    Wanted wanted;
+    for (const Change& change : changes)
+        if (std::ranges::count(wanted, change.key, &Wanted::value_type::first) == 0)
+            wanted.emplace_back(change.key, value_in(after, lower_case(change.key)));
+    return wanted;
 }
 
 /// The lines of a mortise.conf that Slurm itself reads.
@@ -80,9 +80,10 @@ class Renderer {
 public:
     Renderer(const Site& site, const Release& release, Places places)
         : required_(site, release), places_(std::move(places)),
-          folder_(places_.slurm_conf.parent_path()), lines_(file_set_.read(places_.slurm_conf)),
-          settings_(cluster_settings(lines_)),
-          in_force_(cluster_settings(read_conf(places_.slurm_conf))) {
+          folder_(places_.slurm_conf.parent_path()), file_set_(!places_.is_plain),
+          lines_(file_set_.read(places_.slurm_conf)), settings_(cluster_settings(lines_)),
+          in_force_(read_conf(fs::exists(places_.deployed_conf) ? places_.deployed_conf
+                                                                : places_.slurm_conf)) {
         for (const ConfLine& line : lines_)
             statements_[line.front().place] = &line;
     }
@@ -100,19 +101,23 @@ public:
         for (const ConfLine& line : with_defaults(lines_, "nodename"))
             change_nodes(line);
         for (const ConfLine& line : with_defaults(lines_, "partitionname"))
-            file_set_.change(statement_of(line), required_.of_queue(line, settings_));
+            change_queue(line);
         const Changes changes = cluster_changes();
+        result_.of_cluster = whole_values(settings_, changes);
+        after_.push_back(changed(settings_, changes));
+        result_.disruption = disruption_between(in_force_, after_, required_.release());
         const Site site =
             with_gpu_indices(required_.site(), with_absent_nodes(found, required_.site()),
                              file_set_.read(folder_ / "gres.conf"));
-        result_.mortise_conf = make_mortise_conf(change_settings(changes),
-                                                 format_site(deployed(site, places_.slurm_conf)));
+        result_.mortise_conf = make_mortise_conf(
+            change_settings(changes), format_site(deployed(site, places_.deployed_conf)));
         if (!file_set_.includes_mortise_conf())
             file_set_.append(places_.slurm_conf, fmt::format("Include {}", mortise_conf_name));
         add_spank_plugins();
         result_.revisions = file_set_.revisions();
         add_notes();
-        result_.notes.push_back(how_to_apply(changes));
+        if (!places_.is_plain)
+            result_.notes.push_back(how_to_apply());
         return result_;
     }
 
@@ -124,6 +129,13 @@ private:
         return mentions(settings_, "slurmctldparameters", "enable_configless");
     }
 
+    void change_queue(const ConfLine& line) {
+        const Changes changes = required_.of_queue(line, settings_);
+        if (!changes.empty())
+            result_.of_queues.emplace_back(line.front().value, whole_values(line, changes));
+        file_set_.change(statement_of(line), changes);
+    }
+
     void change_nodes(const ConfLine& line) {
         std::vector<std::pair<Changes, std::vector<std::size_t>>> parts;
         const std::vector<std::string> nodes = hosts_in(line.front(), line.front().value);
@@ -133,6 +145,12 @@ private:
             if (parts.empty() || parts.back().first != changes)
                 parts.emplace_back(std::move(changes), std::vector<std::size_t>{});
             parts.back().second.push_back(position);
+        }
+        for (const auto& [changes, positions] : parts) {
+            const ConfLine part = narrowed(line, positions);
+            after_.push_back(changed(part, changes));
+            if (!changes.empty())
+                result_.of_nodes.emplace_back(part.front().value, whole_values(part, changes));
         }
         if (parts.size() == 1) {
             file_set_.change(statement_of(line), parts.front().first);
@@ -150,16 +168,17 @@ private:
         const bool finds_conf = places_.is_default_conf || is_configless();
         if (const std::string own = value_in(settings_, "healthcheckprogram");
             !own.empty() && own != helper) {
-            result_.notes.push_back(
-                fmt::format("So that sick cards drain their node, have {} run: {}{}", own,
-                            helper.string(), finds_conf ? "" : " " + places_.slurm_conf.string()));
+            result_.notes.push_back(fmt::format(
+                "So that sick cards drain their node, have {} run: {}{}", own, helper.string(),
+                finds_conf ? "" : " " + places_.deployed_conf.string()));
             return;
         }
         if (!finds_conf)
             result_.health_script =
                 fmt::format("#!/bin/sh\n{}.\nexec {} {}\n", render_signature, helper.string(),
-                            plain_path(places_.slurm_conf.string()));
-        edits.set("HealthCheckProgram", finds_conf ? helper : folder_ / health_script_name,
+                            plain_path(places_.deployed_conf.string()));
+        edits.set("HealthCheckProgram",
+                  finds_conf ? helper : places_.deployed_conf.parent_path() / health_script_name,
                   "FPGA cards");
         if (parse_count(value_in(settings_, "healthcheckinterval")).value_or(0) == 0)
             edits.set("HealthCheckInterval", "30", "FPGA cards");
@@ -174,7 +193,7 @@ private:
             want_health_check(edits);
         const bool shares = required_.release().shares_nodes_by_default;
         if (required_.site().dry_run &&
-            selector_of(in_force_, shares) != selector_of(settings_, shares))
+            selector_of(cluster_settings(in_force_), shares) != selector_of(settings_, shares))
             required_.want_selection(edits, settings_); // going back now would cost the jobs
         Changes changes = edits.changes();
         std::ranges::move(required_.of_cluster(settings_), std::back_inserter(changes));
@@ -189,6 +208,9 @@ private:
         for (const Change& change : changes)
             if (const Setting* own = find_setting(settings_, lower_case(change.key)))
                 in_place[own->place].push_back(change);
+            else if (places_.is_plain)
+                file_set_.append(places_.slurm_conf,
+                                 fmt::format("{}={}", change.key, change.whole_value("")));
             else
                 others += fmt::format("{}={} # for {}\n", change.key, change.whole_value(""),
                                       change.reason);
@@ -207,13 +229,13 @@ private:
                                  "required " + (places_.plugin_folder / plugin).string());
     }
 
-    [[nodiscard]] std::string how_to_apply(const Changes& changes) const {
+    [[nodiscard]] std::string how_to_apply() const {
         const fs::path file = folder_ / mortise_conf_name;
         const std::string mortise_conf =
             fs::exists(file) ? read_file(file, fs::file_size(file)) : "";
         if (!result_.revisions.empty() ||
             settings_in(mortise_conf) != settings_in(result_.mortise_conf))
-            return restart_note(in_force_, changed(settings_, changes), required_.release());
+            return result_.disruption.note();
         return mortise_conf == result_.mortise_conf
                    ? "The cluster's files have all of this already."
                    : "Only mortise.conf changes, and no daemon needs a restart. Configless hosts "
@@ -255,7 +277,8 @@ private:
     FileSet file_set_;
     std::vector<ConfLine> lines_;
     ConfLine settings_;
-    ConfLine in_force_; ///< with what an earlier render has added
+    std::vector<ConfLine> in_force_; ///< with what an earlier render has added
+    std::vector<ConfLine> after_;    ///< the nodes and the cluster's settings
     std::map<Place, const ConfLine*> statements_;
     Rendering result_;
 };
@@ -293,7 +316,8 @@ Rendering render(const Site& site, const Release& release, const Places& places)
 Rendering render_removal(const Release& release, const fs::path& slurm_conf) {
     require_file(slurm_conf);
     FileSet file_set;
-    const ConfLine settings = cluster_settings(file_set.read(slurm_conf));
+    const std::vector<ConfLine> lines = file_set.read(slurm_conf);
+    const ConfLine settings = cluster_settings(lines);
     file_set.read(slurm_conf.parent_path() / "gres.conf");
     const auto listed =
         spank_plugins_in(plugstack_of(slurm_conf, settings),
@@ -307,7 +331,7 @@ Rendering render_removal(const Release& release, const fs::path& slurm_conf) {
     rendering.notes.push_back(
         rendering.revisions.empty()
             ? "There is nothing of render's in the cluster's files."
-            : restart_note(cluster_settings(read_conf(slurm_conf)), settings, release));
+            : disruption_between(read_conf(slurm_conf), lines, release).note());
     return rendering;
 }
 

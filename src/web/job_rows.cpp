@@ -111,7 +111,9 @@ Json jobs_of(const ClusterState& cluster, const JobFilter& filter) {
     const auto name = JobName::parse(search);
     // The job with that id, those that wait in their order, those that run, the latest to have
     // ended.
-    std::vector<std::tuple<bool, int, Time, std::uint32_t, const Job*>> found;
+    std::vector<
+        std::tuple<bool, int, Time, std::uint32_t, std::optional<std::uint32_t>, const Job*>>
+        found;
     for (const Job& job : cluster.snapshot().jobs)
         if (const bool is_named = name && name->names(job);
             passes(job, filter) && (is_named || shows(cluster, job, words)))
@@ -122,7 +124,7 @@ Json jobs_of(const ClusterState& cluster, const JobFilter& filter) {
                                job.waits()       ? -Time{job.priority}
                                : job.is_active() ? 0
                                                  : -job.end,
-                               job.id, &job);
+                               job.array != 0 ? job.array : job.id, job.index, &job);
     std::ranges::sort(found);
     const std::size_t first = filter.offset < found.size() ? filter.offset : 0;
     Json jobs = Json::array();

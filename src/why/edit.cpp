@@ -9,6 +9,10 @@ namespace mortise::why {
 
 std::string edit_between(const ClusterState& cluster, const Wish& before, const Wish& after) {
     const Request& wanted = after.request;
+    const bool is_planned = policy_for(cluster.index(), wanted) != Policy::none;
+    for (const auto list : {&Request::gres_per_node, &Request::gres_per_job})
+        if (!is_planned && !std::ranges::equal(before.request.*list, wanted.*list, &Gres::is_like))
+            return ""; // Slurm would add the new type to the old, and refuse the two
     Request edited = before.request;
     std::vector<std::string> words;
     const auto set = [&](const char* key, auto Request::*field, const auto& text) {
@@ -24,7 +28,7 @@ std::string edit_between(const ClusterState& cluster, const Wish& before, const 
     set("NumNodes", &Request::max_nodes, fmt::format("{}-{}", wanted.min_nodes, wanted.max_nodes));
     edited.min_nodes = wanted.min_nodes;
     // Slurm keeps what sbatch has derived from those, unless Mortise plans the job again.
-    if (!words.empty() && policy_for(cluster.index(), wanted) == Policy::none) {
+    if (!words.empty() && !is_planned) {
         edited.min_cpus_per_node = wanted.min_cpus_per_node;
         words.push_back(
             fmt::format("MinCPUsNode={} NumCPUs={}",

@@ -43,7 +43,7 @@ std::vector<OtherQueue> other_queues(const ClusterState& cluster, const Job& job
             other.harm = "Other jobs can preempt it there.";
         else if (home->share != Share::cores &&
                  (queue->share != home->share || queue->block != home->block))
-            other.harm = "There it may get fewer cores, and less memory, beyond what it asks for.";
+            other.harm = "Unless it asks for them, it may get fewer cores and less memory there.";
         else if (!names_memory(wish.request) && settings.default_memory != usual.default_memory)
             other.harm = "It asks for no memory, and the default there is another.";
     }

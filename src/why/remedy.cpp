@@ -119,8 +119,6 @@ private:
     [[nodiscard]] Remedy remedy_of(const Values& values, const OtherQueue& queue = {}) const {
         std::vector<std::string> changes;
         std::set<std::string_view> harms{queue.harm};
-        if (!queue.name.empty())
-            changes.push_back("queue " + queue.name);
         for (std::size_t knob = 0; knob < knobs_.size(); ++knob)
             if (values[knob] != asked_[knob]) {
                 changes.push_back(knobs_[knob].describe(values[knob]));
@@ -128,10 +126,10 @@ private:
             }
         harms.erase("");
         const Wish wish = with(values, queue);
-        Remedy remedy{.text = fmt::format("{} {}, it would start now.",
-                                          wish.is_new ? "Submitted again with" : "With",
-                                          listed(changes, changes.size())),
-                      .warning = joined(harms, " ")};
+        std::string how = queue.name.empty() ? "" : " in queue " + queue.name;
+        how += changes.empty() ? "" : " with " + listed(changes, changes.size());
+        how = wish.is_new ? "Submitted again" + how : upper_case(how.substr(1, 1)) + how.substr(2);
+        Remedy remedy{.text = how + ", it would start now.", .warning = joined(harms, " ")};
         if (!wish.is_new) {
             remedy.command = fmt::format("scontrol update job={} {}", scontrol_name(job_),
                                          edit_between(cluster_, wish_, wish));

@@ -29,6 +29,14 @@ NodeLoad load_of(const NodeUse& node) {
     return load;
 }
 
+/// Slurm wants that many cores on a socket even if it spreads the job over more nodes.
+bool lacks_near_socket(const NodeUse& node, const TrialRequest& trial) {
+    std::uint64_t free = 0;
+    for (const BlockUse& block : node.blocks)
+        free += beyond(block.cores, block.cores_held);
+    return trial.is_near && free - far_cores(node, trial) < trial.request.cores_per_socket;
+}
+
 } // namespace
 
 bool is_in_line(const Job& job) {
@@ -244,6 +252,7 @@ bool StartCheck::starts(const TrialRequest& trial) const try {
     std::erase_if(open, [&](const NodeUse* node) {
         return !node->takes_jobs() || claim_on(*node, trial) != nullptr ||
                affordable_tasks(*node, trial) == 0 || free_shards(*node) < shards ||
+               lacks_near_socket(*node, trial) ||
                (needs_whole_node(request, *node) && !node->is_empty());
     });
     return has_room(trial, open);

@@ -62,6 +62,15 @@ void put_beside_kept(const KeepPlan& plan, TrialRequest& trial) {
         request.memory_per_cpu = plan.memory_per_cpu;
 }
 
+void put_near(const NearPlan& plan, TrialRequest& trial) {
+    Request& request = trial.request;
+    request.cores_per_socket = std::max(request.cores_per_socket, plan.cores_on_socket);
+    if (plan.nodes > 0) {
+        request.min_nodes = request.max_nodes = plan.nodes;
+        request.tasks_per_node = plan.tasks_per_node;
+    }
+}
+
 bool is_planned_near(const ClusterState& cluster, const Request& request) try {
     const QueueSettings settings = settings_for(cluster.snapshot().queues, request.queues);
     return plan_job(cluster.index(), request, settings, cluster.snapshot().quirks).near.has_value();
@@ -116,6 +125,8 @@ TrialRequest trial_of(const ClusterState& cluster, const Wish& wish) {
         put_in_blocks(std::get<BlockPlan>(plan.layout), trial);
     if (const auto* keep = std::get_if<KeepPlan>(&plan.layout))
         put_beside_kept(*keep, trial);
+    if (plan.near)
+        put_near(*plan.near, trial);
     return trial;
 }
 

@@ -47,10 +47,13 @@ def executable(inner: bytes) -> bytes:
 
 def xclbin(image_id: str = "ab" * 16, platform: str = U280, mode: int = 1, kind: int = 0,
            bits: bytes = b"bits") -> bytes:
+    xml = (b"<project><platform><device><core><kernel name='k'/></core></device></platform>"
+           b"</project>")  # xrt-smi loads no file without a kernel
     header = bytearray(456)
     struct.pack_into("<8si", header, 0, b"xclbin2", -1)
-    struct.pack_into("<Q", header, 304, 496 + len(bits))
+    struct.pack_into("<Q", header, 304, 536 + len(xml) + len(bits))
     struct.pack_into("<H", header, 332, mode)
     struct.pack_into("<64s16s", header, 352, platform.encode(), bytes.fromhex(image_id))
-    struct.pack_into("<I", header, 448, 1)
-    return bytes(header) + struct.pack("<I20sQQ", kind, b"", 496, len(bits)) + bits
+    struct.pack_into("<I", header, 448, 2)
+    return (bytes(header) + struct.pack("<I20sQQ", kind, b"", 536 + len(xml), len(bits))
+            + struct.pack("<I20sQQ", 2, b"", 536, len(xml)) + xml + bits)

@@ -139,7 +139,7 @@ def test_a_pbs_pro_server_becomes_a_cluster_that_takes_its_scripts(folder):
         ("c1", 1, 4, "8GiB"), ("c2", 1, 4, "8GiB"), ("g1", 2, 2, "8GiB")]
     assert columns(site["queues"], "name", "nodes", "default_walltime") == [
         ("cpu", "c1,g1", "1:00:00"), ("gpu", "g1", "0:30:00"), ("own", "c2", "1:00:00")]
-    assert site["pbs"] == {"dialect": "pro", "resources": {
+    assert site["pbs"] == {"dialect": "pro", "spread_ncpus": False, "resources": {
         "qlist": "feature", "gpu_model": "gpu_type", "bigmem": "feature", "matlab": "license",
         "storage": "ignore"}}
     for note in ("the routing queue submit", "max_run", "Licenses=matlab:5"):

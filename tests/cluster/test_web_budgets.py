@@ -60,6 +60,9 @@ def test_grants_that_end_have_lapsed_or_are_to_come(cluster, browser, url):
     spend(ending, 2)
     show(browser, url, ending)
     browser.expect(f"It ends by date, on {day(2)}. At 2 a day, 94 will lapse then.")
+    ending.grant(f"--period {day(3)}..{day(9)}", gpu=100)
+    show(browser, url, ending)
+    browser.expect(f"94 will lapse then. The next grant begins on {day(3)}.")
 
     lapsed.grant(f"--period {day(-60)}..{day(-30)}", gpu=50)
     spend(lapsed, 20, 40)

@@ -77,7 +77,8 @@ def test_what_is_short(cluster, holder, options, cause, text, change):
     answer = why(cluster, job, cause)
     assert text in texts(answer) and f"ith {change}, it would start" in answer["remedy"]["text"]
     assert (answer["remedy"]["warning"] is None) == (change == "any type of GPU")
-    assert (answer["remedy"]["command"] is None) == (change == "no --exclusive")
+    assert (answer["remedy"]["command"] is None) == (
+        change in ("no --exclusive", "any type of GPU"))
     follow(cluster, job, answer["remedy"])
 
 
@@ -213,9 +214,9 @@ def test_a_sick_card_and_an_image_that_did_not_load():
         failed = cluster.wait_for(cluster.submit(f"--no-requeue --gres=fpga:2 --fpga-image={bad}"),
                                   "FAILED")
         assert "partial reconfiguration failed" in why(cluster, failed.id, "image")["summary"]
-        forged = 'SLURM_MORTISE_FPGA_IMAGE=a"mortise:hold=1"'
-        failed = cluster.wait_for(cluster.submit(f"--gres=fpga:1 '--export=ALL,{forged}'"), "FAILED")
-        assert "no such name" in why(cluster, failed.id, "image")["summary"]
+        forged = '''--dependency=singleton '--fpga-image=./a"mortise:hold=1".gbs' '''
+        failed = cluster.wait_for(cluster.submit(f"--gres=fpga:1 {forged}"), "FAILED")
+        assert "did not load" in why(cluster, failed.id, "image")["summary"]
         assert "mortise:hold=" not in cluster.run(f"scontrol show job {failed.id}").stdout.split(
             "AdminComment")[1].split("\n")[0]
         own_fault = why(cluster, cluster.wait_for(cluster.submit("", "exit 3"), "FAILED").id)

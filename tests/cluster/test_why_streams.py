@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -53,8 +54,9 @@ def follow_a_stream(cluster, queues, count):
             running.append(follow(cluster, job, remedy))
             followed.append(remedy)
             assert remedy["warning"] or cluster.job(running[-1]).fields["TimeLimit"] == limit
-            assert remedy["warning"] or not any(
-                word in remedy["command"] for word in ("CPU", "Tasks", "Nodes", "Memory"))
+            assert remedy["warning"] or re.fullmatch(
+                r"(Submitted again )?(in queue \w+ ?)?(with any type of GPU)?",
+                remedy["text"].split(",")[0], re.IGNORECASE)
         else:
             cluster.cancel(job)
         if running:

@@ -2,55 +2,81 @@
 
 #include "util/strings.hpp"
 
-#include <csv.h>
-
 #include <algorithm>
-#include <memory>
+#include <utility>
 
 namespace mortise::ledger {
 namespace {
 
-struct Reading {
-    std::vector<CsvRow> rows;
-    CsvRow row{.line = 1};
+/// RFC 4180, as spreadsheets bend it: any line end, blanks around a cell, and a stray quote as
+/// text.
+class CsvReader {
+public:
+    CsvReader(std::string_view text, char separator) : rest_(text), ends_{separator, '\r', '\n'} {}
+
+    [[nodiscard]] bool is_done() const { return rest_.empty(); }
+
+    CsvRow next_row() {
+        CsvRow row;
+        do {
+            std::string cell;
+            while (take(" "))
+                ;
+            if (take("\"") && !take_quoted(cell))
+                return {.is_unclosed = true};
+            const std::string_view plain = rest_.substr(0, rest_.find_first_of(ends_));
+            rest_.remove_prefix(plain.size());
+            row.cells.emplace_back(trim(cell.append(plain)));
+        } while (take(ends_.substr(0, 1)));
+        row.line = line_;
+        take_line_end();
+        return row;
+    }
+
+private:
+    bool take(std::string_view start) {
+        const bool is_there = rest_.starts_with(start);
+        rest_.remove_prefix(is_there ? start.size() : 0);
+        return is_there;
+    }
+
+    bool take_line_end() {
+        const bool is_there = take("\r\n") || take("\r") || take("\n");
+        line_ += is_there ? 1 : 0;
+        return is_there;
+    }
+
+    /// False if the text ends first.
+    bool take_quoted(std::string& cell) {
+        while (!rest_.empty())
+            if (take("\"\""))
+                cell += '"';
+            else if (take("\""))
+                return true;
+            else if (take_line_end())
+                cell += '\n';
+            else
+                cell += std::exchange(rest_, rest_.substr(1)).front();
+        return false;
+    }
+
+    std::string_view rest_;
+    std::string ends_; ///< of a cell, the separator first
+    unsigned line_ = 1;
 };
-
-void end_cell(void* text, std::size_t size, void* reading) {
-    static_cast<Reading*>(reading)->row.cells.emplace_back(
-        size == 0 ? "" : trim({static_cast<const char*>(text), size}));
-}
-
-void end_row(int /*terminator*/, void* state) {
-    auto& [rows, row] = *static_cast<Reading*>(state);
-    if (!std::ranges::all_of(row.cells, &std::string::empty))
-        rows.push_back(row);
-    row.cells.clear();
-}
 
 } // namespace
 
 std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
-    csv_parser parser{};
-    csv_init(&parser, 0);
-    const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
-    csv_set_delim(&parser, static_cast<unsigned char>(separator));
-    csv_set_space_func(&parser, [](unsigned char letter) { return letter == ' ' ? 1 : 0; });
-    csv_set_blk_size(&parser, text.size() + 1); // or it would grow its buffer in small steps
-
-    Reading reading;
-    for (; !text.empty(); ++reading.row.line) {
-        const auto end = std::min(text.find_first_of("\r\n"), text.size());
-        const std::string_view line =
-            text.substr(0, end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
-        csv_parse(&parser, line.data(), line.size(), end_cell, end_row, &reading);
-        text.remove_prefix(line.size());
+    std::vector<CsvRow> rows;
+    for (CsvReader reader(text, separator); !reader.is_done();) {
+        CsvRow row = reader.next_row();
+        if (row.is_unclosed)
+            row.line = rows.empty() ? 1 : rows.back().line + 1;
+        if (row.is_unclosed || !std::ranges::all_of(row.cells, &std::string::empty))
+            rows.push_back(std::move(row));
     }
-    --reading.row.line;
-    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
-    if (csv_fini(&parser, end_cell, end_row, &reading) != 0)
-        reading.rows.push_back(
-            {.line = reading.rows.empty() ? 1 : reading.rows.back().line + 1, .is_unclosed = true});
-    return std::move(reading.rows);
+    return rows;
 }
 
 std::string csv_text(std::string_view text) {
@@ -59,9 +85,10 @@ std::string csv_text(std::string_view text) {
         safe.insert(safe.begin(), '\'');
     if (safe.find_first_of(",;\"") == std::string::npos)
         return safe;
-    std::string quoted(csv_write(nullptr, 0, safe.data(), safe.size()), '\0');
-    csv_write(quoted.data(), quoted.size(), safe.data(), safe.size());
-    return quoted;
+    std::string quoted = "\"";
+    for (const char letter : safe)
+        quoted.append(letter == '"' ? 2 : 1, letter);
+    return quoted + '"';
 }
 
 } // namespace mortise::ledger

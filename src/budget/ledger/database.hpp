@@ -10,11 +10,9 @@
 #include <variant>
 #include <vector>
 
-namespace soci {
-class session;
-} // namespace soci
-
 namespace mortise::ledger {
+
+class Connection;
 
 class DatabaseFailure : public Error {
 public:
@@ -45,7 +43,6 @@ public:
     [[nodiscard]] const Location& location() const { return location_; }
     [[nodiscard]] bool is_file() const { return !location_.server; }
 
-    /// The query must name its columns: it cannot have a * for them.
     [[nodiscard]] std::vector<Row> rows(const std::string& sql, const Values& values = {}) const;
     /// The first column of the first row; zero if there is none.
     [[nodiscard]] std::int64_t number(const std::string& sql, const Values& values = {}) const;
@@ -57,12 +54,10 @@ public:
     void read(const std::function<void()>& work);
 
 private:
-    [[nodiscard]] std::vector<Row> execute(const std::string& sql, const Values& values,
-                                           std::size_t columns) const;
     void enclose(const char* begin, const std::function<bool()>& work);
 
     Location location_;
-    std::unique_ptr<soci::session> session_;
+    std::unique_ptr<Connection> connection_;
 };
 
 /// "?, ?, ?".

@@ -147,10 +147,11 @@ public:
         while (next_ <= last_) {
             const Amount before = purse.funds().remaining();
             purse.move_to(next_);
+            const Amount lost = purse.lapsed()[next_ - days(1)];
             const Amount left = std::max<Amount>(purse.funds().remaining(), 0);
             purse.spend({next_, next_, std::min(left, burn_rate)});
-            if (!course_.ending && left == 0 && before > 0)
-                course_.ending = {next_ - days(1), before};
+            if (!course_.ending && before > 0 && lost >= before)
+                course_.ending = {next_ - days(1), lost};
             else if (!course_.ending && left > 0 && left <= burn_rate)
                 course_.ending = {next_};
             pass_days_before(next_ + days(1), purse);

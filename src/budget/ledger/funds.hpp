@@ -74,7 +74,7 @@ struct DayFunds {
     Amount passed_up = 0; ///< since the first day that is traced
 };
 
-/// The last day on which a budget pays.
+/// The last day on which the grants in force pay.
 struct Ending {
     Day day;
     Amount lost = 0; ///< as its grant expires; zero if it is used up

@@ -1,6 +1,6 @@
 # The page, as three files where `mortise web` looks for them.
 find_program(ESBUILD esbuild REQUIRED)
-find_path(NODE_MODULES chart.js/package.json PATHS /usr/share/nodejs REQUIRED)
+find_path(NODE_MODULES chart.js/package.json PATHS /usr/share/nodejs PATH_SUFFIXES share/node_modules REQUIRED)
 
 file(GLOB scripts CONFIGURE_DEPENDS *.ts)
 set(folder ${PROJECT_BINARY_DIR}/share/mortise/web)

@@ -30,7 +30,7 @@ function drawRow([card, holder]: [Card, Holder | undefined]): HTMLElement {
       {},
       card.job !== null ? held : card.available && !card.fault ? "idle" : "out of service",
     ),
-    element("td", { class: "text name" }, card.image || "none known"),
+    element("td", { class: "text name" }, card.image || "no known image"),
     element(
       "td",
       { class: "minor" },

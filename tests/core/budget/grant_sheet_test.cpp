@@ -134,6 +134,14 @@ TEST(GrantSheet, AColumnThatMightBeATermIsReadOrRefusedByName) {
         EXPECT_EQ(parse_grant_sheet(sheet("Remark", cell)).size(), 1U) << cell;
 }
 
+TEST(Csv, QuotesHoldSeparatorsQuotesAndLines) {
+    const auto rows = parse_csv("a; \"b;\"\"c\"\"\r\nd\" ;5\" disk\r;;\n\ne;", ';');
+    ASSERT_EQ(rows.size(), 2U);
+    EXPECT_THAT(rows[0],
+                testing::FieldsAre(2, testing::ElementsAre("a", "b;\"c\"\nd", "5\" disk"), false));
+    EXPECT_THAT(rows[1], testing::FieldsAre(5, testing::ElementsAre("e", ""), false));
+}
+
 TEST(Csv, NamesNeverBecomeFormulas) {
     for (const auto& [text, cell] : Cases{{"astro", "astro"},
                                           {"=1+1", "'=1+1"},
