@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from controller import KINDS, POLICIES, fund, occupy
 from harness import Cluster, running_cluster, wait_until
-from rig import USUAL_SCHEDULING, Row, cpu_seconds, memory, shapes_site
+from rig import USUAL_SCHEDULING, Row, cpu_seconds, memory, shapes_site, timed
 
 # These admit jobs while the daemon is paused, so that the controller has the same work.
 POOLS = '[pools.cpu]\nwhen_spent = "deprioritize"\n[pools.gpu]\nwhen_spent = "deprioritize"\n'
@@ -80,11 +80,7 @@ def measure(scale: float) -> Iterator[Row]:
 
     work = f"The daemon with {sizes[1]:,} waiting jobs"
     ours, beside = mean(many, "mortised"), mean(few, "mortised")
-    yield Row(f"{work}: CPU time", f"{ours:.2f} s in {WINDOW}", f"{sizes[0]:,}, {beside:.2f} s",
-              ours / beside, at_most=12)
-    yield Row(f"{work}: peak memory", f"{most:.0f} MB", f"{sizes[0]:,}, {least:.0f} MB",
-              most / least, at_most=12)
-    yield Row(f"{work}: peak memory in MB", f"{most:.0f} MB", "", most, at_most=200)
+    yield timed(f"{work}: CPU time in {WINDOW} s", ours, f"{sizes[0]:,} jobs", beside, 12)
+    yield Row(f"{work}: peak", most, f"{sizes[0]:,} jobs", least, 12, 200, "MB")
     ours, beside = mean(many, "slurmctld"), mean(alone, "slurmctld")
-    yield Row(f"{work}: slurmctld's CPU time", f"{ours:.2f} s in {WINDOW}",
-              f"daemon paused, {beside:.2f} s", ours / beside, at_most=1.1)
+    yield timed(f"{work}: slurmctld's CPU time in {WINDOW} s", ours, "daemon paused", beside, 1.1)

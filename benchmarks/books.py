@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
 from harness import EXAMPLES, Cluster, running_cluster
-from rig import Row, faster, in_ms, medians, timer
+from rig import Row, faster, medians, timed, timer
 
 SITE = EXAMPLES / "budgets.toml"
 PROJECTS = 100
@@ -39,8 +39,7 @@ def balance(scale: float) -> Iterator[Row]:
         fill_ledger(small, 10_000)
         fill_ledger(large, runs)
         few, many = medians(51, timer(small, "mortise balance"), timer(large, "mortise balance"))
-    yield Row(f"`mortise balance` after {runs:,} runs: time", in_ms(many),
-              f"10,000 runs, {in_ms(few)}", many / few, at_most=1.5)
+    yield timed(f"`mortise balance` after {runs:,} runs", many, "10,000 runs", few, 1.5)
 
 
 def fill_tree(cluster: Cluster, accounts: int) -> None:
@@ -63,8 +62,7 @@ def tree(scale: float) -> Iterator[Row]:
         fill_tree(small, 50)
         fill_tree(large, accounts)
         few, many = medians(51, *(timer(one, "mortise balance faculty") for one in (small, large)))
-    yield Row(f"`mortise balance` of a tree of {accounts:,} accounts: time", in_ms(many),
-              f"50 accounts, {in_ms(few)}", many / few, at_most=2)
+    yield timed(f"`mortise balance` of a tree of {accounts:,} accounts", many, "50 accounts", few, 2)
 
 
 def fill_accounting(cluster: Cluster, runs: int, month: date) -> None:

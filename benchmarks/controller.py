@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from harness import BUILD, Cluster, running_cluster, wait_until
-from rig import (USUAL_SCHEDULING, Row, declare_nodes, from_clients, in_ms, make_stock, medians,
-                 memory, shapes_site, timer)
+from rig import (USUAL_SCHEDULING, Row, declare_nodes, faster, from_clients, make_stock, medians,
+                 memory, shapes_site, timed, timer)
 
 POLICIES = {"blocks": 'share = "blocks"', "kept cores": 'keep = { cores = 1, memory = "2GiB" }'}
 POOLS = '[pools.cpu]\nwhen_spent = "refuse"\n[pools.gpu]\nwhen_spent = "refuse"\n'
@@ -30,16 +30,16 @@ def occupy(cluster: Cluster) -> None:
 def burst(cluster: Cluster, count: int) -> float:
     seconds = from_clients(cluster, KINDS, count)
     cluster.run("scancel --state=pending")
-    return count / seconds
+    return seconds / count
 
 
-def bytes_kept(cluster: Cluster, count: int) -> float:
-    """For each submission, once slurmctld has been through as many before."""
+def memory_after(cluster: Cluster, count: int) -> list[float]:
+    """The MB of slurmctld after so many submissions, and after as many again."""
     sizes = []
     for _ in range(2):
         from_clients(cluster, [f"--test-only {kind}" for kind in KINDS], count, 2)
-        sizes.append(memory(cluster, "slurmctld", "RssAnon"))
-    return (sizes[1] - sizes[0]) / count
+        sizes.append(memory(cluster, "slurmctld", "RssAnon") / 1e6)
+    return sizes
 
 
 def submissions(scale: float) -> Iterator[Row]:
@@ -51,10 +51,10 @@ def submissions(scale: float) -> Iterator[Row]:
                 cluster.reconfigure(USUAL_SCHEDULING)
                 fund(cluster)
                 occupy(cluster)
-                ours, theirs = medians(7, *(partial(burst, one, round(400 * scale))
+                ours, theirs = medians(21, *(partial(burst, one, round(400 * scale))
                                             for one in (cluster, stock)))
-                yield Row(f"Submissions from 8 clients, {name} and budgets: rate",
-                          f"{ours:.0f} a second", f"stock, {theirs:.0f}", ours / theirs, 0.9)
+                yield faster(f"A submission among 8 clients, {name} and budgets", ours, "stock",
+                             theirs, 0.9)
 
 
 def growth(scale: float) -> Iterator[Row]:
@@ -62,11 +62,9 @@ def growth(scale: float) -> Iterator[Row]:
     with running_cluster(shapes_site(f"{POLICIES['kept cores']}\n{POOLS}")) as cluster:
         cluster.reconfigure(USUAL_SCHEDULING)
         fund(cluster)
-        ours = bytes_kept(cluster, count)
-        make_stock(cluster)
-        theirs = bytes_kept(cluster, count)
-    yield Row(f"slurmctld's growth over {count:,} submissions: bytes more for each",
-              f"{ours:.0f} bytes", f"stock, {theirs:.0f}", ours - theirs)
+        first, second = memory_after(cluster, count)
+    yield Row(f"slurmctld after {2 * count:,} submissions", second, f"after {count:,}", first,
+              unit="MB")
 
 
 def laps(cluster: Cluster) -> list[float]:
@@ -95,11 +93,9 @@ def time_inside(scale: float) -> Iterator[Row]:
             small, large = map(laps, clusters)
         work = f"job_submit on 5,000 nodes, {name}" + " and budgets" * bool(pools)
         ours, beside = statistics.median(large), statistics.median(small)
-        yield Row(f"{work}: time", in_ms(ours), f"50 nodes, {in_ms(beside)}", ours / beside,
-                  at_most=1.5)
+        yield timed(f"{work}: median", ours, "50 nodes", beside, 1.5)
         ours, beside = (statistics.quantiles(times, n=100)[98] for times in (large, small))
-        yield Row(f"{work}: 99th percentile in ms", in_ms(ours), f"50 nodes, {in_ms(beside)}",
-                  ours * 1000, at_most=1)
+        yield timed(f"{work}: 99th percentile", ours, "50 nodes", beside, most_ms=1)
 
 
 def launch(scale: float) -> Iterator[Row]:
@@ -109,8 +105,7 @@ def launch(scale: float) -> Iterator[Row]:
             with running_cluster(shapes_site(policy)) as cluster:
                 ours, theirs = medians(round(101 * scale),
                                        *(timer(one, "srun true") for one in (cluster, stock)))
-                yield Row(f"`srun true`, {name}: time", in_ms(ours), f"stock, {in_ms(theirs)}",
-                          ours / theirs, at_most=1.05)
+                yield timed(f"`srun true`, {name}", ours, "stock", theirs, 1.05)
 
 
 def gap(cluster: Cluster) -> float:
@@ -131,5 +126,5 @@ def funded_start(scale: float) -> Iterator[Row]:
         make_stock(stock)
         cluster.run("mortise grant line gpu 3")
         ours, theirs = medians(round(15 * scale), partial(gap, cluster), partial(gap, stock))
-    yield Row("A job that has waited for funds: seconds by which it starts later", in_ms(ours),
-              f"stock, {in_ms(theirs)}", ours - theirs, at_most=1)
+    yield timed("From a job's end to the start of one that waited for its funds", ours, "stock",
+                theirs, most_ms=1000 * (theirs + 1))

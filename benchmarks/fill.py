@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from math import ceil
 
 from harness import Cluster, Job, running_cluster, shared_data
-from rig import Row
 
 MIXES = ("default", "multigpu50")
 SEEDS = (1, 2, 3)
@@ -67,7 +66,11 @@ class Fleet:
         return 100 * used / self.gpus, sum(map(self.is_misplaced, jobs))
 
 
-def measure(_scale: float) -> Iterator[Row]:
+HEAD = ("| Queue | GPUs used, % | Misplaced jobs | With more jobs of several GPUs, % "
+        "| Misplaced jobs |\n|---|--:|--:|--:|--:|")
+
+
+def measure(_scale: float) -> Iterator[str]:
     fleet = Fleet()
     pods = {mix: read(f"openb_pod_list_{mix}") for mix in MIXES}
 
@@ -77,10 +80,6 @@ def measure(_scale: float) -> Iterator[Row]:
         return {mix: (statistics.mean(use for use, _ in seeds), sum(count for _, count in seeds))
                 for mix, seeds in runs.items()}
 
-    plain = outcomes("")
-    for policy in ('share = "blocks"', 'block = "device"', "near = true"):
-        for mix, (use, misplaced) in outcomes(policy).items():
-            targets = {'block = "device"': 88.0, "near = true": round(plain[mix][0] - 3, 1)}
-            yield Row(f"`{policy}`, {mix} mix: % of {fleet.gpus} GPUs", f"{misplaced} misplaced",
-                      f"plain, {plain[mix][0]:.1f} and {plain[mix][1]} misplaced", use,
-                      targets.get(policy) if mix == "default" else None)
+    for policy in ("", 'share = "blocks"', 'block = "device"', "near = true"):
+        cells = [f"{use:.1f} | {misplaced}" for use, misplaced in outcomes(policy).values()]
+        yield f"| {f'`{policy}`' if policy else 'Plain'} | {' | '.join(cells)} |"

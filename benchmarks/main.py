@@ -17,23 +17,25 @@ PARTS: Parts = {
     "job-submit": controller.time_inside, "launch": controller.launch,
     "funds": controller.funded_start, "growth": controller.growth, "daemon": backlog.measure,
     "balance": books.balance, "tree": books.tree, "statement": books.statement,
-    "fill": fill.measure, "simulate": replay.speed}
+    "simulate": replay.speed}
+FILL: Parts = {"fill": fill.measure}
 GAINS: Parts = {"trace": replay.trace, "mixes": replay.mixes}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*PARTS, *GAINS], metavar="PART",
-                        default=[*PARTS, *GAINS], help="among %(choices)s")
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, *FILL, *GAINS], metavar="PART",
+                        default=[*PARTS, *FILL, *GAINS], help="among %(choices)s")
     parser.add_argument("--scale", type=float, default=1, help="of the counts of jobs and runs")
     options = parser.parse_args()
 
-    for head, parts in ((Row.HEAD, PARTS), (replay.HEAD, GAINS)):
-        if chosen := [measure for name, measure in parts.items() if name in options.only]:
-            print(f"\n{head}")
-            for measure in chosen:
-                for row in measure(options.scale):
-                    print(row, flush=True)
+    last_head = ""
+    for usual_head, parts in (("", PARTS), (fill.HEAD, FILL), (replay.HEAD, GAINS)):
+        for measure in (measure for name, measure in parts.items() if name in options.only):
+            for row in measure(options.scale):
+                head = row.head if isinstance(row, Row) else usual_head
+                print(row if head == last_head else f"\n{head}\n{row}", flush=True)
+                last_head = head
 
 
 if __name__ == "__main__":

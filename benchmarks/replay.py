@@ -13,7 +13,7 @@ from typing import Any
 from fill import Fleet
 from harness import EXAMPLES, MORTISE, clean_environment, hosts, scratch_folder, slurm_release
 from histories import DAY, HOUR, Kind, PastJob, as_sacct, from_mix, from_trace
-from rig import Row
+from rig import Row, timed
 
 Outcome = dict[str, Any]
 Sizes = dict[str, tuple[int, int, int]]  # by node: cores, MiB and GPUs
@@ -187,5 +187,5 @@ def speed(scale: float) -> Iterator[Row]:
             mortise("simulate", history, "--site", site)
             seconds.append(time.perf_counter() - start)
     few, many = seconds
-    yield Row(f"`mortise simulate` of {len(jobs):,} jobs on 30 nodes: time", f"{many:.0f} s",
-              f"a tenth of them, {few:.0f} s", many / few, at_most=12)
+    yield timed(f"`mortise simulate` of {len(jobs):,} jobs on 30 nodes", many, "a tenth of them",
+                few, 12, 600_000)

@@ -21,31 +21,42 @@ WITHOUT_PLUGINS = ("^(JobSubmitPlugins|CliFilterPlugins|PrEpPlugins)=.*", "DefMe
 
 @dataclass(frozen=True)
 class Row:
+    """A cost beside its baseline's, so that less is always better."""
     work: str
-    figure: str
+    ours: float
     beside: str
-    result: float
-    at_least: float | None = None
-    at_most: float | None = None
+    theirs: float
+    most_ratio: float | None = None
+    most: float | None = None
+    unit: str = "ms"
 
-    HEAD = "| Work | Mortise | Beside | Result | Target |\n|---|---|---|---|---|"
+    @property
+    def head(self) -> str:
+        return (f"| Work | Mortise, {self.unit} | Beside | Its {self.unit} | Ratio | Target |\n"
+                "|---|--:|---|--:|--:|---|")
 
     def __str__(self) -> str:
-        target = "none"
-        if self.at_least is not None:
-            target = f"≥ {self.at_least:g}" + ", **missed**" * (self.result < self.at_least)
-        if self.at_most is not None:
-            target = f"≤ {self.at_most:g}" + ", **missed**" * (self.result > self.at_most)
-        result = f"{self.result:,.0f}" if self.result >= 100 else f"{self.result:.3g}"
-        return f"| {self.work} | {self.figure} | {self.beside} | {result} | {target} |"
+        ratio = self.ours / self.theirs
+        targets = [f"{text} ≤ {figure(bound)}" + ", **missed**" * (value > bound)
+                   for text, value, bound in (("ratio", ratio, self.most_ratio),
+                                              (self.unit, self.ours, self.most))
+                   if bound is not None]
+        return (f"| {self.work} | {figure(self.ours)} | {self.beside} | {figure(self.theirs)} | "
+                f"{figure(ratio)} | {'; '.join(targets)} |")
 
 
-def in_ms(seconds: float) -> str:
-    return f"{seconds * 1000:,.0f} ms" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms"
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def faster(work: str, ours: float, other: str, theirs: float, target: float | None) -> Row:
-    return Row(f"{work}: speed", in_ms(ours), f"{other}, {in_ms(theirs)}", theirs / ours, target)
+def timed(work: str, ours: float, beside: str, theirs: float, most_ratio: float | None = None,
+          most_ms: float | None = None) -> Row:
+    """From seconds."""
+    return Row(work, 1000 * ours, beside, 1000 * theirs, most_ratio, most_ms)
+
+
+def faster(work: str, ours: float, other: str, theirs: float, speedup: float | None) -> Row:
+    return timed(work, ours, other, theirs, 1 / speedup if speedup else None)
 
 
 def make_stock(cluster: Cluster, *edits: tuple[str, str]) -> None:

@@ -2,7 +2,7 @@
 # SLURM_PLUGIN_FOLDER and SLURM_DAEMON_FOLDER. A Slurm under its own prefix is found through
 # CMAKE_PREFIX_PATH.
 find_path(SLURM_INCLUDE_FOLDER slurm/slurm.h)
-find_library(SLURM_LIBRARY slurm)
+find_library(SLURM_LIBRARY slurm PATH_SUFFIXES ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
 find_program(SLURM_CONTROLLER slurmctld)
 cmake_path(GET SLURM_LIBRARY PARENT_PATH library_folder)
 cmake_path(GET SLURM_CONTROLLER PARENT_PATH SLURM_DAEMON_FOLDER)

@@ -1,4 +1,5 @@
-# The libraries that are not Slurm's. Defines ${fmt}, ${httplib}, ${json}, ${spdlog} and ${toml}.
+# The libraries that are not Slurm's. Defines ${fmt}, ${httplib}, ${json}, ${spdlog} and ${toml}, and for
+# the programs ${bundled_rpath}.
 #
 # A portable build is for hosts that lack the compiler's environment. Its C++ libraries are compiled
 # in, so that a plugin works beside whichever libstdc++ Slurm has loaded. It takes the C libraries
@@ -16,19 +17,22 @@ pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 set(json nlohmann_json::nlohmann_json)
 set(toml tomlplusplus::tomlplusplus)
-set(CMAKE_INSTALL_RPATH ${SLURM_PLUGIN_FOLDER})
 cmake_path(GET SLURM_LIBRARY PARENT_PATH slurm_library_folder)
-if(NOT slurm_library_folder MATCHES "^(/usr)?/lib(64|/[^/]*-linux-[^/]*)?$")
-  list(APPEND CMAKE_INSTALL_RPATH ${slurm_library_folder})
+if(slurm_library_folder MATCHES "^(/usr)?/lib(64|/[^/]*-linux-[^/]*)?$") # where the loader looks anyway
+  list(APPEND CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES ${slurm_library_folder})
+else()
+  set(CMAKE_INSTALL_RPATH ${slurm_library_folder})
 endif()
 
 if(MORTISE_PORTABLE)
   set(fmt fmt::fmt-header-only)
-  set(spdlog spdlog::spdlog_header_only)
-  set(httplib "") # only a header there
+  set(spdlog "") # these two are only headers, beside those of fmt
+  set(httplib "")
+  add_compile_definitions(SPDLOG_FMT_EXTERNAL=)
   # libslurm may be of a newer C library than the one that this builds against.
   add_link_options(-static-libstdc++ LINKER:--allow-shlib-undefined,--enable-new-dtags)
-  list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN/../lib/mortise/bundled")
+  set(bundled_rpath "$ORIGIN/../lib/mortise/bundled")
+  set(CMAKE_BUILD_RPATH ${utf8proc_LIBDIR})
   file(GLOB bundled ${utf8proc_LIBDIR}/libpugixml.so.* ${utf8proc_LIBDIR}/libutf8proc.so.*)
   install(PROGRAMS ${bundled} DESTINATION lib/mortise/bundled COMPONENT plugins)
 else()

@@ -23,6 +23,8 @@ use_conda_environment() {
     if ! cmp --silent packaging/conda.lock "$conda_folder/lock"; then
         rm -rf "$conda_folder"
         make_conda_environment "$conda_folder" --file packaging/conda.lock
+        # Or the compiler would name this folder in every program, also in those that are installed.
+        sed -i 's/%{!static:-rpath [^}]*}//' "$conda_folder"/lib/gcc/*/*/specs
         chart=$(sed -n 's/.*"chart.js": "\(.*\)".*/\1/p' src/web/front/package.json)
         PATH=$conda_folder/bin:$PATH npm install --silent --ignore-scripts --no-save \
             --prefix "$conda_folder/share" "chart.js@$chart"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The steps of scripts/test-packages, which runs each as root in a clean Debian.
+# The steps of scripts/test-packages and scripts/test-portable, which run each as root in a clean Debian.
 set -euo pipefail
 export DEBIAN_FRONTEND=noninteractive
 ledger=/var/lib/mortise/daemon/ledger.db
@@ -70,6 +70,52 @@ build_clone() {
 use_prefix() {
     expect test "$(as_member /opt/mortise/bin/mortise run --site /opt/mortise/share/doc/mortise/examples/blocks.toml \
         -- srun --blocks=1 --gpus=1 sh -c 'id -un; printenv CUDA_VISIBLE_DEVICES')" = $'member\n0'
+}
+
+# The libraries are those that Enterprise Linux 9 has too.
+leave_apt() {
+    useradd --create-home member
+    apt-get -qq update
+    get ca-certificates cpio munge procps rpm lib{elf1,fdt1,hwloc15,mariadb3,microhttpd12,sqlite3-0}
+    expect test -z "$(dpkg-query --show --showformat='${Package}\n' | grep -e '-dev$' -e '^gcc$')"
+    rm /usr/bin/apt* /usr/bin/dpkg*
+    chown -R member /src/mortise
+}
+
+with_slurm() {
+    as_member env PATH="$SLURM_PREFIX/bin:$SLURM_PREFIX/sbin:$PATH" HOME=/home/member \
+        CCACHE_DIR=/home/member/ccache SLURM_SOURCE=/src/slurm \
+        {MAMBA_SSL_VERIFY,NODE_EXTRA_CA_CERTS}=/etc/ssl/certs/ca-certificates.crt "$@"
+}
+
+build_without_apt() {
+    with_slurm /src/mortise/scripts/build >/dev/null
+    with_slurm /src/mortise/scripts/package --rpm
+}
+
+# run_a_block_job PREFIX
+run_a_block_job() {
+    expect test "$(with_slurm "$1/bin/mortise" run --site /src/mortise/examples/blocks.toml \
+        -- srun --blocks=1 --gpus=1 sh -c 'id -un; printenv CUDA_VISIBLE_DEVICES')" = $'member\n0'
+}
+
+use_build() {
+    run_a_block_job /src/mortise/build
+}
+
+use_rpms() {
+    local package needs
+    needs=$(rpm --query --package --requires build-packages/*.rpm)
+    expect test "$(grep -o 'GLIBC_[0-9.]*' <<<"$needs" | sort --version-sort | tail -n1)" = GLIBC_2.34
+    expect test -z "$(grep -e 'GLIBCXX_3\.4\.3[0-9]' -e 'OPENSSL_3\.[1-9]' -e 'GCC_1[2-9]' <<<"$needs")"
+    expect grep -q "slurm = $(with_slurm sinfo --version | cut -d' ' -f2)" <<<"$needs"
+    mv build /src/hidden # with the environment, which an installed copy must not need
+    for package in build-packages/*.rpm; do
+        rpm2cpio "$package" | cpio --extract --make-directories --directory=/opt/unpacked --quiet
+    done
+    run_a_block_job /opt/unpacked/usr
+    expect grep -q '<Job>' < <(with_slurm /opt/unpacked/usr/bin/mortise run -- sh -c 'echo true | qsub -h; qstat -x')
+    mv /src/hidden build
 }
 
 "$1"

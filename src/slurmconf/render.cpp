@@ -104,7 +104,8 @@ public:
             change_queue(line);
         const Changes changes = cluster_changes();
         result_.of_cluster = whole_values(settings_, changes);
-        after_.push_back(changed(settings_, changes));
+        for (const Setting& setting : changed(settings_, changes))
+            after_.push_back({setting});
         result_.disruption = disruption_between(in_force_, after_, required_.release());
         const Site site =
             with_gpu_indices(required_.site(), with_absent_nodes(found, required_.site()),

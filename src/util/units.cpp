@@ -129,4 +129,10 @@ std::string format_duration(std::chrono::seconds duration) {
                     : fmt::format("{}:{}", hours, rest);
 }
 
+std::tm local_time(std::time_t time) {
+    std::tm parts{};
+    localtime_r(&time, &parts);
+    return parts;
+}
+
 } // namespace mortise

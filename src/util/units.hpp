@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <string>
 #include <string_view>
 
@@ -28,5 +29,7 @@ std::chrono::seconds parse_duration(std::string_view text);
 
 /// "6:00:00" or "2-00:00:00", which Slurm reads too.
 std::string format_duration(std::chrono::seconds duration);
+
+std::tm local_time(std::time_t time);
 
 } // namespace mortise

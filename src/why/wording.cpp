@@ -4,6 +4,7 @@
 #include "request/node_footprint.hpp"
 #include "status/occupancy.hpp"
 #include "util/strings.hpp"
+#include "util/units.hpp"
 
 #include <fmt/ranges.h>
 
@@ -13,8 +14,7 @@ namespace mortise::why {
 namespace {
 
 std::string formatted(std::time_t time, const char* pattern) {
-    std::tm parts{};
-    localtime_r(&time, &parts);
+    const std::tm parts = local_time(time);
     std::array<char, 64> text{};
     std::strftime(text.data(), text.size(), pattern, &parts);
     return text.data();

@@ -63,8 +63,9 @@ def execute(command: Command, check: bool = True, env: dict[str, str] | None = N
             **options: Any) -> Result:
     words = shlex.split(command) if isinstance(command, str) else [str(w) for w in command]
     options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("timeout", 2 * DEADLINE)
     result = subprocess.run(words, env=env or clean_environment(), capture_output=True,
-                            encoding="utf-8", errors="replace", timeout=2 * DEADLINE, **options)
+                            encoding="utf-8", errors="replace", **options)
     assert not check or result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
     return result
 

@@ -43,7 +43,7 @@ def stock():
         yield stock
 
 
-def play(stock, nodes, check=True, **variables):
+def play(stock, nodes, check=True, template=TEMPLATE, **variables):
     """Runs the manual's playbook. Returns what it printed."""
     folder = stock.folder
     for name, host in stock.hosts.items():
@@ -54,7 +54,7 @@ def play(stock, nodes, check=True, **variables):
         f"[{group}]\n" + "".join(f"{name} ansible_python_interpreter={folder}/python-{name}\n"
                                  for name in names)
         for group, names in (("slurm_controllers", ["head"]), ("slurm_nodes", nodes))))
-    (folder / "slurm.conf.j2").write_text(TEMPLATE)
+    (folder / "slurm.conf.j2").write_text(template)
     (folder / "gres.conf.j2").write_text(GRES)
     (folder / "slurm.yml").write_text(blocks("ansible.md", language="yaml")[0])
     # This machine's hardware is not that of the nodes.
@@ -78,7 +78,7 @@ def test_it_adopts_adds_a_node_and_removes_with_no_job_lost(stock):
     head.wait_for(older[0], "RUNNING")
 
     play(stock, ["n1"])
-    assert "keep" in head.refusal("-c8")
+    assert "kept" in head.refusal("-c8")
     assert "#mortise" not in (stock["n1"].etc / "slurm.conf").read_text()
     before = daemons(stock)
     assert re.findall(r"changed=(\d+)", play(stock, ["n1"])) == ["0", "0"]
@@ -105,9 +105,10 @@ def test_it_adopts_adds_a_node_and_removes_with_no_job_lost(stock):
 def test_it_refuses_a_change_that_a_job_would_not_survive(stock):
     head = stock["head"]
     job = head.wait_for(head.submit(**MEMBER), "RUNNING").id
-    (head.etc / "slurm.conf").write_text(filled_in("n1").replace("cons_tres", "linear"))
+    (stock.folder / "site.toml").write_text("from_slurm = true\n")
+    linear = TEMPLATE.replace("cons_tres", "linear").replace("CR_Core_Memory", "CR_Memory")
     before = daemons(stock)
-    assert f"Jobs {job} would not survive" in play(stock, ["n1"], check=False)
+    assert f"Jobs {job} would not survive" in play(stock, ["n1"], False, linear)
     assert daemons(stock) == before and not (head.etc / "mortise.conf").exists()
     assert "No reservations" in head.run("scontrol show reservations").stdout
 
@@ -129,4 +130,4 @@ def test_a_cluster_that_is_set_up_from_the_settings_passes_the_check(stock):
     stock["n1"].run("systemctl restart slurmd")
     head.shell("systemctl start slurmctld; systemctl start mortised")
     head.await_success("mortise check site.toml")
-    assert "keep" in head.refusal("-c8")
+    assert "kept" in head.refusal("-c8")

@@ -44,6 +44,17 @@ def test_why():
         replay(cluster, "$ mortise" + question)
 
 
+def test_what_slurm_gets_for_blocks():
+    with running_cluster(EXAMPLES / "blocks.toml") as cluster:
+        text = (ROOT / "docs/blocks.md").read_text()
+        rows = re.findall(r"^\| (`-.*) \| .* \| `(NumCPUs.*?)`", text, re.MULTILINE)
+        assert len(rows) == 5
+        for typed, shown in rows:
+            for options in re.findall("`(.*?)`", typed):
+                fields = cluster.job(cluster.submit(f"--hold {options}")).fields
+                assert set(shown.split()) <= {f"{key}={value}" for key, value in fields.items()}
+
+
 def test_pbs():
     with running_cluster(EXAMPLES / "devcloud.toml") as cluster:
         write_scripts(cluster.folder, "build.sh", "run.sh", "job.sh")
@@ -69,7 +80,7 @@ def test_fpgas():
         assert " fft " in cluster.run(["bash", "-ec", script]).stdout
 
 
-@pytest.mark.parametrize("page", ["site-file.md", "keep.md", "near.md", "budgets.md"])
+@pytest.mark.parametrize("page", ["site-file.md", "blocks.md", "keep.md", "near.md", "budgets.md"])
 def test_its_site_files_load(page, folder):
     whole = blocks("site-file.md", language="toml")[0]
     nodes = "" if page == "site-file.md" else whole.split("[[queues]]")[0]

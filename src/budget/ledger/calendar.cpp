@@ -2,6 +2,7 @@
 
 #include "util/error.hpp"
 #include "util/strings.hpp"
+#include "util/units.hpp"
 
 #include <fmt/chrono.h>
 
@@ -130,8 +131,7 @@ Period between(std::string_view from, std::string_view until) {
 }
 
 std::tm local(Time time) {
-    std::tm fields{};
-    localtime_r(&time, &fields);
+    std::tm fields = local_time(time);
     return fields;
 }
 

@@ -3,6 +3,7 @@
 #include "pbs/core/pro_format.hpp"
 #include "pbs/slurm/jobs.hpp"
 #include "util/strings.hpp"
+#include "util/units.hpp"
 
 #include <fmt/chrono.h>
 
@@ -22,7 +23,7 @@ void trace(const Job& job, const Server& server) {
     };
     const auto tell = [](std::time_t when, const std::string& text) {
         if (when != 0)
-            fmt::print("{:%m/%d/%Y %H:%M:%S}  S    {}\n", fmt::localtime(when), printable(text));
+            fmt::print("{:%m/%d/%Y %H:%M:%S}  S    {}\n", local_time(when), printable(text));
     };
     fmt::print("\nJob: {}\n\n", report.subject);
     tell(job.submitted, fmt::format("Job Queued at request of {}@{}, job name = {}, queue = {}",

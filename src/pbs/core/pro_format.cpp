@@ -3,6 +3,7 @@
 #include "pbs/core/values.hpp"
 #include "util/arithmetic.hpp"
 #include "util/strings.hpp"
+#include "util/units.hpp"
 
 #include <fmt/chrono.h>
 
@@ -94,12 +95,12 @@ std::string in_minutes(std::chrono::seconds time) {
 std::string estimate_of(const Job& job) {
     if (job.planned == 0)
         return "--";
-    const std::tm start = fmt::localtime(job.planned);
+    const std::tm start = local_time(job.planned);
     const std::time_t now = std::time(nullptr);
     constexpr std::time_t week = std::chrono::seconds(std::chrono::weeks(1)).count();
     if (job.planned - now >= week)
         return fmt::format("{:%b}", start);
-    return start.tm_yday == fmt::localtime(now).tm_yday
+    return start.tm_yday == local_time(now).tm_yday
                ? fmt::format("{:%H:%M}", start)
                : fmt::format("{:.2} {:%H}", fmt::format("{:%a}", start), start);
 }

@@ -3,6 +3,7 @@
 #include "pbs/core/failure.hpp"
 #include "util/arithmetic.hpp"
 #include "util/strings.hpp"
+#include "util/units.hpp"
 
 #include <algorithm>
 #include <array>
@@ -127,8 +128,7 @@ std::time_t parse_date(std::string_view text, std::time_t now) {
     const auto field = [&](std::size_t from_end, std::uint64_t least, std::uint64_t most) {
         return number(whole.substr(whole.size() - 2 * from_end, 2), least, most);
     };
-    std::tm date{};
-    localtime_r(&now, &date);
+    std::tm date = local_time(now);
     date.tm_sec = rest.empty() ? 0 : number(rest.substr(1), 0, 59);
     date.tm_min = field(1, 0, 59);
     date.tm_hour = field(2, 0, 23);

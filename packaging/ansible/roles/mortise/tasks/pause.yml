@@ -19,10 +19,11 @@
       when: mortise_data.loses_all_jobs or mortise_data.reshaped_nodes | length > 0
       register: mortise_at_risk
       changed_when: false
-      failed_when: mortise_at_risk.stdout | length > 0
+      failed_when: mortise_at_risk.rc != 0 or mortise_at_risk.stdout | length > 0
   rescue:
     - name: Free the nodes
       ansible.builtin.command: scontrol delete reservation=mortise
+      when: mortise_reserved.rc == 0
       changed_when: true
 
     - name: Refuse
@@ -30,7 +31,7 @@
         msg: >-
           Jobs {{ mortise_at_risk.stdout_lines[:10] | join(", ") }} would not survive this change of
           {{ "SelectType" if mortise_data.loses_all_jobs else "the sockets of " + mortise_data.reshaped_nodes }}.
-          Let them end, and run the role again. Nothing has been changed.
+          {{ mortise_at_risk.stderr }} Let them end, and run the role again. Nothing has been changed.
 
 - name: Stop slurmctld
   ansible.builtin.systemd:
