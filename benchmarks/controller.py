@@ -43,18 +43,18 @@ def memory_after(cluster: Cluster, count: int) -> list[float]:
 
 
 def submissions(scale: float) -> Iterator[Row]:
-    with running_cluster(shapes_site(POOLS)) as stock:
-        make_stock(stock, USUAL_SCHEDULING)
-        occupy(stock)
-        for name, policy in POLICIES.items():
-            with running_cluster(shapes_site(f"{policy}\n{POOLS}")) as cluster:
-                cluster.reconfigure(USUAL_SCHEDULING)
-                fund(cluster)
-                occupy(cluster)
-                ours, theirs = medians(21, *(partial(burst, one, round(400 * scale))
-                                            for one in (cluster, stock)))
-                yield faster(f"A submission among 8 clients, {name} and budgets", ours, "stock",
-                             theirs, 0.9)
+    """Each policy has a stock cluster of its own, since jobs that have ended slow slurmctld."""
+    for name, policy in POLICIES.items():
+        with running_cluster(shapes_site(POOLS)) as stock, \
+                running_cluster(shapes_site(f"{policy}\n{POOLS}")) as cluster:
+            make_stock(stock, USUAL_SCHEDULING)
+            cluster.reconfigure(USUAL_SCHEDULING)
+            fund(cluster)
+            for one in (stock, cluster):
+                occupy(one)
+            ours, theirs = medians(21, *(partial(burst, one, round(400 * scale))
+                                         for one in (cluster, stock)))
+        yield faster(f"A submission among 8 clients, {name} and budgets", ours, "stock", theirs, 0.9)
 
 
 def growth(scale: float) -> Iterator[Row]:

@@ -36,7 +36,7 @@ struct Shared {
     DaemonLink daemon{patience};
     BoundedWorker directory{patience};
     Steering steering;
-    AbsentNodes absent{slurm::has_node};
+    AbsentNodes absent{slurm::has_node, slurm::count_of_nodes};
 };
 
 /// Never destroyed: slurmctld's threads may still be in a hook while it exits.

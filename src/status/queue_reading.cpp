@@ -122,7 +122,8 @@ void QueueReading::add(const Job& job) {
         oldest_start = job.start;
     if (!index_->site().has_budgets())
         return;
-    JobRecord record = read_record(job.admin_comment);
+    JobRecord record = job.waits() ? read_record(job.admin_comment)
+                                   : JobRecord{.funding = read_funding(job.admin_comment)};
     const unsigned blocks =
         job.waits() ? blocks_of_job(waiting.back().request, record.submitted.layout) : 0;
     PricedJob priced = priced_job_of(job, blocks, queues_);

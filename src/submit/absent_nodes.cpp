@@ -9,7 +9,11 @@ std::string AbsentNodes::left_out(const std::shared_ptr<const ShapeIndex>& index
     if (hosts.empty())
         return hosts;
     const std::scoped_lock lock(mutex_);
-    if (index != index_ || now - looked_ >= std::chrono::seconds(1)) {
+    // A node has gone only if the count is another, or if one has come in its place. A node that is
+    // not the site's would go unseen, so all are looked for once a minute anyway.
+    if (const std::size_t count = count_();
+        std::exchange(counted_, count) != count || index != index_ ||
+        std::ranges::any_of(absent_, exists_) || now - looked_ >= std::chrono::minutes(1)) {
         index_ = index;
         looked_ = now;
         absent_.clear();

@@ -16,18 +16,21 @@ class AbsentNodes {
 public:
     using Clock = std::chrono::steady_clock;
 
-    explicit AbsentNodes(std::function<bool(const std::string&)> exists)
-        : exists_(std::move(exists)) {}
+    /// `count` is that of all of slurmctld's nodes.
+    AbsentNodes(std::function<bool(const std::string&)> exists, std::function<std::size_t()> count)
+        : exists_(std::move(exists)), count_(std::move(count)) {}
 
-    /// `hosts` without them. It looks for each of the site's nodes at most once a second.
+    /// `hosts` without them.
     std::string left_out(const std::shared_ptr<const ShapeIndex>& index, const std::string& hosts,
                          Clock::time_point now = Clock::now());
 
 private:
     std::function<bool(const std::string&)> exists_;
+    std::function<std::size_t()> count_;
     std::mutex mutex_; ///< for the rest
     std::shared_ptr<const ShapeIndex> index_;
     Clock::time_point looked_;
+    std::size_t counted_ = 0;
     std::set<std::string> absent_;
 };
 

@@ -147,14 +147,15 @@ void set_part(std::string& comment, std::string_view key, std::string_view value
 
 } // namespace
 
+budget::Funding read_funding(std::string comment) {
+    return {take_part(comment, commitment_key), restarts_in(take_part(comment, unfunded_key)),
+            hold_in(take_part(comment, own_hold_key)), restarts_in(take_part(comment, waived_key)),
+            static_cast<std::int64_t>(parse_count(take_part(comment, stopped_key)).value_or(0))};
+}
+
 JobRecord read_record(std::string comment) {
     return {.submitted = decode_submitted(take_part(comment, submitted_key)),
-            .funding = {take_part(comment, commitment_key),
-                        restarts_in(take_part(comment, unfunded_key)),
-                        hold_in(take_part(comment, own_hold_key)),
-                        restarts_in(take_part(comment, waived_key)),
-                        static_cast<std::int64_t>(
-                            parse_count(take_part(comment, stopped_key)).value_or(0))},
+            .funding = read_funding(comment),
             .failure = decode_failure(take_part(comment, failure_key)),
             .has_fixed_priority = has_fixed_priority(comment)};
 }

@@ -29,7 +29,8 @@ struct JobRecord {
     bool has_fixed_priority = false; ///< an operator has set it
 };
 
-/// Quicker than reading the whole record.
+/// These are quicker than reading the whole record.
+budget::Funding read_funding(std::string comment);
 bool has_fixed_priority(std::string_view comment);
 
 /// A part that is missing or cannot be read has its default.

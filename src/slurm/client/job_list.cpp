@@ -184,7 +184,7 @@ status::Job JobList::read(std::size_t position) {
     const job_info_t& record = reply_->message->job_array[position];
     status::Job job = job_of(record);
     read_names(record, job);
-    if (query_.with_requests)
+    if (query_.with_requests && (!job.has_ended() || job.ending))
         read_request(record, job);
     if (query_.with_user_names) {
         const auto [known, is_new] = reply_->user_names.try_emplace(job.uid);

@@ -15,7 +15,7 @@ struct JobQuery {
     status::Time changed_since = 0; ///< by the controller's clock
     bool only_this_cluster = false;
 
-    bool with_requests = false; ///< or a request has only its queues
+    bool with_requests = false; ///< or a request has only its queues, as has that of an ended job
     bool with_user_names = false;
     bool with_files = false;
     /// How many cores a node has. Without it, jobs have no holdings.

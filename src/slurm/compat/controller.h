@@ -81,6 +81,7 @@ bool compat_find_partition(const char* name, partition_info_t* partition);
 /// That of a job that names none: its reservation's, or the default. Either name may be null.
 const char* compat_implied_partition(const char* reservation);
 bool compat_has_node(const char* name);
+size_t compat_count_nodes(void);
 
 /// The texts are copies, for compat_free.
 struct compat_association {

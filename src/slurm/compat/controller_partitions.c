@@ -32,3 +32,10 @@ const char* compat_implied_partition(const char* reservation) {
 bool compat_has_node(const char* name) {
     return find_node_record2((char*)name) != NULL; // its sibling logs an error for each miss
 }
+
+size_t compat_count_nodes(void) {
+    size_t count = 0;
+    for (int slot = 0; slot < node_record_count; ++slot) // a deleted node leaves a gap
+        count += node_record_table_ptr[slot] != NULL;
+    return count;
+}

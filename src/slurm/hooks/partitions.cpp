@@ -26,4 +26,8 @@ bool has_node(const std::string& name) {
     return compat_has_node(name.c_str());
 }
 
+std::size_t count_of_nodes() {
+    return compat_count_nodes();
+}
+
 } // namespace mortise::slurm

@@ -13,5 +13,6 @@ std::string queues_of(const job_desc_msg_t& job);
 QueueSettings live_settings(const std::string& queues);
 
 bool has_node(const std::string& name);
+std::size_t count_of_nodes();
 
 } // namespace mortise::slurm

@@ -75,11 +75,28 @@ TEST(Replan, WhatCouldNotBeSubmittedIsRefused) {
 TEST(AbsentNodes, AreLeftOutUntilTheyAppear) {
     const auto index = three_sizes();
     std::string missing = "tiny";
-    AbsentNodes absent([&](const std::string& node) { return node != missing; });
-    const AbsentNodes::Clock::time_point start{};
-    EXPECT_EQ(absent.left_out(index, "tiny,large", start), "large");
+    std::size_t count = 2;
+    unsigned looks = 0;
+    AbsentNodes absent([&](const std::string& node) { return ++looks > 0 && node != missing; },
+                       [&] { return count; });
+    const auto left = [&](int second) {
+        return absent.left_out(index, "tiny,large",
+                               AbsentNodes::Clock::time_point(std::chrono::seconds(second)));
+    };
+    EXPECT_EQ(left(0), "large");
+    missing = "large"; // one in the place of the other
+    EXPECT_EQ(left(0), "tiny");
     missing.clear();
-    EXPECT_EQ(absent.left_out(index, "tiny,large", start + std::chrono::seconds(1)), "tiny,large");
+    ++count;
+    EXPECT_EQ(left(0), "tiny,large");
+    looks = 0;
+    EXPECT_EQ(left(59), "tiny,large");
+    EXPECT_EQ(looks, 0U);
+    missing = "tiny"; // and a node that is not the site's has come
+    EXPECT_EQ(left(60), "large");
+    missing = "large";
+    --count;
+    EXPECT_EQ(left(60), "tiny");
 }
 
 } // namespace
