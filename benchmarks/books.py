@@ -62,7 +62,8 @@ def tree(scale: float) -> Iterator[Row]:
         fill_tree(small, 50)
         fill_tree(large, accounts)
         few, many = medians(51, *(timer(one, "mortise balance faculty") for one in (small, large)))
-    yield timed(f"`mortise balance` of a tree of {accounts:,} accounts", many, "50 accounts", few, 2)
+    yield timed(f"`mortise balance` of a tree of {accounts:,} accounts", many, "50 accounts", few,
+                2)
 
 
 def fill_accounting(cluster: Cluster, runs: int, month: date) -> None:

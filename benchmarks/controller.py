@@ -54,7 +54,8 @@ def submissions(scale: float) -> Iterator[Row]:
                 occupy(one)
             ours, theirs = medians(21, *(partial(burst, one, round(400 * scale))
                                          for one in (cluster, stock)))
-        yield faster(f"A submission among 8 clients, {name} and budgets", ours, "stock", theirs, 0.9)
+        yield faster(f"A submission among 8 clients, {name} and budgets", ours, "stock", theirs,
+                     0.9)
 
 
 def growth(scale: float) -> Iterator[Row]:

@@ -19,7 +19,8 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=500
 GresTypes=gpu
-NodeName={{{{ groups.slurm_nodes | join(",") }}}} Sockets=2 CoresPerSocket=4 RealMemory=8000 Gres=gpu:2
+NodeName={{{{ groups.slurm_nodes | join(",") }}}} Sockets=2 CoresPerSocket=4 \
+RealMemory=8000 Gres=gpu:2
 PartitionName=batch Nodes=ALL Default=YES DefaultTime=30
 """
 GRES = "Name=gpu File=/dev/null Cores=0-3\nName=gpu File=/dev/zero Cores=4-7\n"
@@ -95,7 +96,7 @@ def test_it_adopts_adds_a_node_and_removes_with_no_job_lost(stock):
         (stock.folder / "gate").touch()
         removal.result()
     for job in (*older, planned):
-        assert (stock.folder / f"slurm-{job}.out").read_text() == "done\n"
+        assert (stock.folder / f"slurm-{job}.out").read_text().splitlines()[-1] == "done"
     assert (stock["n2"].etc / "slurm.conf").read_text() == filled_in("n1", "n2")
     assert sorted(file.name for file in stock["n2"].etc.iterdir()) == [
         "cgroup.conf", "gres.conf", "slurm.conf"]

@@ -121,7 +121,8 @@ set server resources_available.matlab = 5
 
 def vnode(name, queue="", **offered):
     lines = [f"resources_available.{key} = {value}" for key, value in offered.items()]
-    return "\n     ".join([name, "state = free", *lines, *[f"queue = {queue}"] * bool(queue)]) + "\n\n"
+    lines += [f"queue = {queue}"] * bool(queue)
+    return "\n     ".join([name, "state = free", *lines]) + "\n\n"
 
 
 PBSNODES = (vnode("c1", ncpus=4, mem="8388608kb", bigmem="True")

@@ -48,7 +48,7 @@ def test_what_slurm_gets_for_blocks():
     with running_cluster(EXAMPLES / "blocks.toml") as cluster:
         text = (ROOT / "docs/blocks.md").read_text()
         rows = re.findall(r"^\| (`-.*) \| .* \| `(NumCPUs.*?)`", text, re.MULTILINE)
-        assert len(rows) == 5
+        assert len(rows) == 6
         for typed, shown in rows:
             for options in re.findall("`(.*?)`", typed):
                 fields = cluster.job(cluster.submit(f"--hold {options}")).fields

@@ -152,7 +152,8 @@ def test_prometheus_scrapes_them_raises_an_alert_and_fills_the_dashboard(cluster
             for target in (target for panel in panels for target in panel["targets"]):
                 (series, *_) = wait_until(lambda: query(target["expr"].replace("$project", ".*")),
                                           f"no data for {target}")
-                assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= set(series["metric"])
+                labels = re.findall(r"{{(\w+)}}", target["legendFormat"])
+                assert set(labels) <= set(series["metric"])
         finally:
             server.terminate()
 

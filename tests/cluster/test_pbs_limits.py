@@ -30,7 +30,8 @@ def test_of_a_queue(cluster, user):
 def test_of_a_qos(cluster, user):
     project = Project(cluster, cpu=100)
     cluster.run("sacctmgr -i add qos small MaxTRESPerJob=cpu=2 Flags=DenyOnLimit")
-    cluster.run(f"sacctmgr -i modify user {ME} account={project.name} set qos=small defaultqos=small")
+    cluster.run(f"sacctmgr -i modify user {ME} account={project.name} "
+                "set qos=small defaultqos=small")
     assert "QOS small has MaxTRESPerJob=cpu=2" in refusal(
         user, f"-A {project.name} -l nodes=1:ppn=4", 190)
 
