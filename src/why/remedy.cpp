@@ -2,6 +2,7 @@
 
 #include "budget/pricing/max_cost.hpp"
 #include "request/capacity.hpp"
+#include "site/gpu_parts.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 #include "why/edit.hpp"
@@ -106,6 +107,18 @@ private:
         return most > 0;
     }
 
+    [[nodiscard]] bool may_get_a_slice(const Wish& wish) const {
+        for (const Candidate& candidate : cluster_.index().candidates(wish.request).shapes)
+            for (const auto* list : wish.request.gres_lists())
+                for (const Gres& gres : *list)
+                    if (std::ranges::any_of(candidate.shape->hardware.gpus, [&](const Gpu& gpu) {
+                            return gres.name == "gpu" && gres.accepts_type(gpu.type) &&
+                                   part_of_card(gpu.type) < 1;
+                        }))
+                        return true;
+        return false;
+    }
+
     /// Any harm is worse than none.
     [[nodiscard]] std::pair<bool, double> loss(const Values& values) const {
         std::pair<bool, double> sum;
@@ -124,8 +137,10 @@ private:
                 changes.push_back(knobs_[knob].describe(values[knob]));
                 harms.insert(knobs_[knob].harm);
             }
-        harms.erase("");
         const Wish wish = with(values, queue);
+        if (may_get_a_slice(wish) && !may_get_a_slice(wish_))
+            harms.insert("It may then get a MIG slice, and not a whole GPU.");
+        harms.erase("");
         std::string how = queue.name.empty() ? "" : " in queue " + queue.name;
         how += changes.empty() ? "" : " with " + listed(changes, changes.size());
         how = wish.is_new ? "Submitted again" + how : upper_case(how.substr(1, 1)) + how.substr(2);

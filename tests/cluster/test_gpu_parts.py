@@ -3,6 +3,7 @@
 import pytest
 
 from budgeting import Project, report
+from explaining import why
 from harness import wait_until
 
 pytestmark = pytest.mark.by_release
@@ -68,3 +69,10 @@ def test_a_part_of_a_card_costs_that_part(cluster, gres, part):
     ((_, _, seconds, _),) = wait_until(project.runs, "slurmdbd has no run")
     wait_until(lambda: project.figures("used"), "nothing is charged")
     assert project.figures("used") == pytest.approx({"gpu": part * seconds / 3600}, rel=0.01)
+
+
+def test_why_warns_that_any_type_of_gpu_may_be_a_slice(cluster):
+    project = Project(cluster, gpu=100)
+    project.start("--gres=gpu:a100:4")
+    remedy = why(cluster, project.submit("--gres=gpu:a100:1"), "device")["remedy"]
+    assert "any type of GPU" in remedy["text"] and "MIG slice" in remedy["warning"]

@@ -28,6 +28,7 @@ public:
                                       Placeholders more = {}) const;
 
     /// Returns the end of what it printed. Throws CardFailure unless it exits with 0 in time.
+    // NOLINTNEXTLINE(modernize-use-nodiscard): most commands have nothing to report
     std::string run(const Card& card, CardCommand command, Purpose purpose) const;
 
 private:
