@@ -2,7 +2,7 @@
 %global debug_package %{nil}
 %global _build_id_links none
 # Two libraries are bundled, and no other package may depend on them or on the plugins.
-%global __provides_exclude_from ^/usr/lib/mortise/
+%global __provides_exclude_from ^/usr/lib/mortise
 %global __requires_exclude ^lib(pugixml|utf8proc)\\.so
 
 Name:           mortise
@@ -64,6 +64,7 @@ sed 's|^/usr/share/man/.*|&*|' %{built}/install_manifest_pbs.txt >pbs.files
 
 %files plugins
 /usr/lib/mortise
+/usr/lib/mortise-bundled
 
 %files pbs -f pbs.files
 

@@ -76,7 +76,7 @@ use_prefix() {
 leave_apt() {
     useradd --create-home member
     apt-get -qq update
-    get ca-certificates cpio munge procps rpm lib{elf1,fdt1,hwloc15,mariadb3,microhttpd12,sqlite3-0}
+    get ca-certificates cpio file munge procps rpm lib{elf1,fdt1,hwloc15,mariadb3,microhttpd12,numa1,sqlite3-0}
     expect test -z "$(dpkg-query --show --showformat='${Package}\n' | grep -e '-dev$' -e '^gcc$')"
     rm /usr/bin/apt* /usr/bin/dpkg*
     chown -R member /src/mortise
@@ -108,7 +108,7 @@ use_rpms() {
     needs=$(rpm --query --package --requires build-packages/*.rpm)
     expect test "$(grep -o 'GLIBC_[0-9.]*' <<<"$needs" | sort --version-sort | tail -n1)" = GLIBC_2.34
     expect test -z "$(grep -e 'GLIBCXX_3\.4\.3[0-9]' -e 'OPENSSL_3\.[1-9]' -e 'GCC_1[2-9]' <<<"$needs")"
-    expect grep -q "slurm = $(with_slurm sinfo --version | cut -d' ' -f2)" <<<"$needs"
+    expect grep -q "slurm = $(with_slurm slurmd -V | cut -d' ' -f2)" <<<"$needs"
     mv build /src/hidden # with the environment, which an installed copy must not need
     for package in build-packages/*.rpm; do
         rpm2cpio "$package" | cpio --extract --make-directories --directory=/opt/unpacked --quiet
