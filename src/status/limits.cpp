@@ -15,17 +15,15 @@ class Reason {
 public:
     explicit Reason(std::string_view word) : rest_(lower_case(word)) {
         is_of_association = take("assoc");
-        const std::string kind = take("grp") ? "Grp" : take("qosmin") ? "Min" : "Max";
-        const std::string scope = take("peraccount")                ? "PerAccount"
-                                  : take("peruser")                 ? "PerUser"
-                                  : take("pernode")                 ? "PerNode"
-                                  : take("perjob") || kind == "Min" ? "PerJob"
-                                                                    : "";
-        const std::string time = take("runminutes") ? "RunMins" : take("minutes") ? "Mins" : "";
-        const std::string subject = take("wall")     ? "Wall"
-                                    : take("submit") ? "SubmitJobs"
-                                    : take("job")    ? "Jobs"
-                                                     : "TRES" + time;
+        const std::string kind = take_one({{"grp", "Grp"}, {"qosmin", "Min"}}, "Max");
+        const std::string scope = take_one({{"peraccount", "PerAccount"},
+                                            {"peruser", "PerUser"},
+                                            {"pernode", "PerNode"},
+                                            {"perjob", "PerJob"}},
+                                           kind == "Min" ? "PerJob" : "");
+        const std::string time = take_one({{"runminutes", "RunMins"}, {"minutes", "Mins"}}, "");
+        const std::string subject =
+            take_one({{"wall", "Wall"}, {"submit", "SubmitJobs"}, {"job", "Jobs"}}, "TRES" + time);
         name_ = kind + subject + (subject == "Wall" ? "" : scope);
         for (const char* resource :
              {"cpu", "mem", "node", "gres", "license", "billing", "energy", "bb"})
@@ -50,6 +48,15 @@ private:
         return at != std::string::npos;
     }
 
+    /// sacctmgr's word for the first of the parts that is there.
+    std::string take_one(std::initializer_list<std::pair<const char*, const char*>> parts,
+                         const std::string& otherwise) {
+        for (const auto& [part, word] : parts)
+            if (take(part))
+                return word;
+        return otherwise;
+    }
+
     std::string rest_;
     std::string name_;
     std::string resource_;
@@ -65,6 +72,7 @@ std::string amount_text(const Limit& limit, std::uint64_t amount) {
 
 std::string text_of(const std::string& owner, const std::vector<Limit>& limits) {
     std::vector<std::string> parts;
+    parts.reserve(limits.size());
     for (const Limit& limit : limits)
         parts.push_back(fmt::format(
             "{}={}{}{}{}", limit.name, limit.resource, limit.resource.empty() ? "" : "=",

@@ -80,6 +80,7 @@ TEST(CardKinds, AFileThatMortiseCannotReadGoesByItsExtension) {
 TEST(ComponentImages, EachComponentFindsItsOwn) {
     const std::string images = with_component(with_component("", 1, "/a b.gbs"), 3, "fft");
     std::vector<std::string> found;
+    found.reserve(5);
     for (unsigned component = 0; component < 5; ++component)
         found.push_back(image_of_component(images, [&] { return component; }));
     EXPECT_THAT(found, testing::ElementsAre("", "/a b.gbs", "", "fft", ""));
