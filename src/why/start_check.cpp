@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <utility>
 
 namespace mortise::why {
 namespace {
@@ -29,12 +30,33 @@ NodeLoad load_of(const NodeUse& node) {
     return load;
 }
 
+/// Slurm does not always split a job between sockets, if it would fit one of them.
+bool needs_a_split(const NodeUse& node, const TrialRequest& trial) {
+    const NodeDemand demand = demand_on(trial.request, or_one(trial.request.min_nodes));
+    const std::uint64_t cores = cores_needed(*node.hardware, trial.request, demand);
+    const auto has_socket = [&](bool is_free) {
+        return std::ranges::any_of(node.blocks, [&](const BlockUse& block) {
+            const auto has_enough = [&](const Gres& gres) {
+                const auto count =
+                    std::ranges::count_if(block.devices, [&](const DeviceUse& device) {
+                        return gres.accepts(device) && (!is_free || device.holder == nullptr);
+                    });
+                return !gres.is_device() || std::cmp_greater_equal(count, gres.count);
+            };
+            return cores + (is_free ? block.cores_held : 0) <= block.cores &&
+                   std::ranges::all_of(demand.gres, has_enough);
+        });
+    };
+    return has_socket(false) && !has_socket(true);
+}
+
 /// Slurm wants that many cores on a socket even if it spreads the job over more nodes.
 bool lacks_near_socket(const NodeUse& node, const TrialRequest& trial) {
     std::uint64_t free = 0;
     for (const BlockUse& block : node.blocks)
         free += beyond(block.cores, block.cores_held);
-    return trial.is_near && free - far_cores(node, trial) < trial.request.cores_per_socket;
+    return trial.is_near && (free - far_cores(node, trial) < trial.request.cores_per_socket ||
+                             (trial.is_advice && needs_a_split(node, trial)));
 }
 
 } // namespace

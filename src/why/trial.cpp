@@ -117,6 +117,7 @@ TrialRequest trial_of(const ClusterState& cluster, const Wish& wish) {
                                       : completed(wish.request, settings),
                        .minutes = wish.minutes,
                        .is_near = plan.near.has_value(),
+                       .is_advice = true,
                        .is_new = wish.is_new};
     add_hosts(trial.request.excluded_nodes, plan.excluded_nodes);
     add_hosts(trial.request.excluded_nodes, wish.unfunded_nodes);

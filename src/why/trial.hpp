@@ -10,8 +10,9 @@ using namespace status;
 struct TrialRequest {
     Request request; ///< without counters. In a block queue it has only blocks and devices.
     std::uint64_t minutes = 0;
-    bool is_near = false; ///< it can have only cores on the sockets of its devices
-    bool is_new = false;  ///< and so behind all that wait now
+    bool is_near = false;   ///< it can have only cores on the sockets of its devices
+    bool is_advice = false; ///< so where Slurm may or may not start it, it does not count
+    bool is_new = false;    ///< and so behind all that wait now
     std::vector<Gres> on_each_block;
     std::vector<Gres> counters_per_node;
     std::vector<Gres> counters_per_task;

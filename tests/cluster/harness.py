@@ -142,7 +142,8 @@ class Cluster:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.state = folder / "state"
-        self.env = clean_environment(MORTISE_STATE=self.state,
+        # A PBS job runs its home's profile, and may be killed in the middle of that.
+        self.env = clean_environment(HOME=folder, MORTISE_STATE=self.state,
                                      SLURM_CONF=self.state / "etc" / "slurm.conf",
                                      PATH=f"{MORTISE.parent}:{os.environ['PATH']}")
 

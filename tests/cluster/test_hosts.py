@@ -106,8 +106,9 @@ def test_an_image_is_loaded_on_a_node_that_fetched_its_configuration(stock):
             f"srun -w {node} --gres=fpga:1 --fpga-image={image} printenv FPGA_PCI_ADDRESSES",
             **MEMBER)
         assert "fpgaconf" in (stock.folder / node / "tools.log").read_text()
-        wait_until(lambda: (node, result.stdout.strip(), images.AFU) in [
-            (card["node"], card["pci"], card["afu_id"])
+        shown = (images.AFU, False) if image == "fft" else (None, True)
+        wait_until(lambda: (node, result.stdout.strip(), *shown) in [
+            (card["node"], card["pci"], card["afu_id"], card["private"])
             for card in json.loads(login.run("mortise fpga --json", **MEMBER).stdout)],
             "no card shows the image")
 

@@ -64,6 +64,7 @@ def test_the_queue_finds_what_it_shows_with_exact_ids_first(cluster, browser, ur
         box.clear()
         box.send_keys(search)
         browser.expect_all(IDS, *map(str, found))
+    cluster.cancel(parts)  # its second component cannot be cancelled alone
 
 
 def test_the_map_marks_a_job_and_never_cuts_an_id(cluster, browser, url):

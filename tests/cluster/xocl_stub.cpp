@@ -17,7 +17,10 @@ constexpr unsigned read_axlf = 0x40 + 20;
 constexpr unsigned hot_reset = 0x40 + 21;
 
 std::string file_of(const char* name) {
-    return std::string(std::getenv("CARD")) + "/" + name;
+    const char* card = std::getenv("CARD");
+    if (card == nullptr)
+        std::abort();
+    return std::string(card) + "/" + name;
 }
 
 std::string get(const char* name) {
