@@ -45,8 +45,8 @@ std::string state_text(const Job& job) {
         {"out_of_memory", "out of memory"},
         {"node_fail", "node failed"}};
     if (job.waits() && job.priority == 0 && !job.reason.starts_with("Dependency"))
-        return read_record(job.admin_comment).funding.lacks_funds(job.restarts) ? "waits for funds"
-                                                                                : "held";
+        return read_funding(job.admin_comment).lacks_funds(job.restarts) ? "waits for funds"
+                                                                         : "held";
     const std::string& word = job.waits() ? job.reason : job.state;
     return words.contains(word) ? words.at(word) : word;
 }

@@ -98,7 +98,7 @@ private:
         const Job& job = *job_;
         if (job.priority != 0 || job.reason.starts_with("Dependency"))
             return false;
-        if (read_record(job.admin_comment).funding.lacks_funds(job.restarts)) {
+        if (read_funding(job.admin_comment).lacks_funds(job.restarts)) {
             if (const std::string pools = overdrawn_pools(); !pools.empty())
                 result_.obstacles.push_back({"budget", "", pools});
             result_.remedy = {"It is released as soon as there are funds: see `mortise holds` for "

@@ -132,8 +132,7 @@ std::vector<ledger::Run> Accounting::runs(ledger::Time first, ledger::Time last)
     Names qoses = slurm_list_count(rows.get()) > 0 ? qos_names(connection_) : Names{};
     std::vector<ledger::Run> found;
     for (const auto* row : items<slurmdb_job_rec_t>(rows.get()))
-        if (has_run(*row) &&
-            read_record(text_of(row->admin_comment)).funding.stopped_run != row->submit)
+        if (has_run(*row) && read_funding(text_of(row->admin_comment)).stopped_run != row->submit)
             found.push_back(run_of(*row, resources, qoses));
     return found;
 }

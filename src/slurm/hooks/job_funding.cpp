@@ -45,7 +45,7 @@ TaskQueue& prologs() {
 } // namespace
 
 budget::Funding funding_of(const void* record) {
-    return read_record(text_of(fields_of(record).admin_comment)).funding;
+    return read_funding(text_of(fields_of(record).admin_comment));
 }
 
 void hold_for_funds(job_desc_msg_t& job, budget::Funding& funding) {
