@@ -27,7 +27,7 @@ function(use_precompiled_headers target)
   target_precompile_headers(${target} REUSE_FROM ${donor})
   # GCC forgets the pragmas by which a precompiled header of its library silences false alarms.
   target_compile_options(${target} PRIVATE -Wno-error=invalid-pch -Wno-array-bounds
-    "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-stringop-overread>")
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-stringop-overread;-Wno-maybe-uninitialized>")
 endfunction()
 
 # Lets TARGET include "FOLDER/...", through a directory that holds nothing but a link to it.

@@ -17,6 +17,7 @@ add_folder(priority USES keep)
 add_folder(fpga/image COLD USES request LINKS fdt ${json} OpenSSL::Crypto ZLIB::ZLIB)
 add_folder(fpga/placement USES request LINKS ${json})
 add_folder(fpga/node COLD USES fpga/image fpga/placement hardware LINKS ${json})
+add_folder(fpga/emulation COLD USES fpga/node)
 
 add_folder(budget/pricing USES keep)
 add_folder(budget/ledger COLD USES budget/pricing LINKS ${json} PkgConfig::mariadb PkgConfig::sqlite
@@ -53,7 +54,7 @@ foreach(command ${PBS_COMMANDS})
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} DESTINATION bin COMPONENT pbs)
 endforeach()
 
-add_folder(sandbox COLD USES slurm/client WITHOUT loopback_bind.cpp)
+add_folder(sandbox COLD USES fpga/emulation slurm/client WITHOUT loopback_bind.cpp)
 add_library(loopback_bind MODULE sandbox/loopback_bind.cpp)
 add_folder(simulate/core COLD USES status LINKS ${json})
 add_folder(simulate/replay COLD USES sandbox simulate/core slurm/allocations LINKS ${json} WITHOUT jumping_clock.cpp)

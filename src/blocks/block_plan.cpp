@@ -40,7 +40,7 @@ void choose_tasks(const Request& request, const Fit& fit, BlockPlan& plan) {
 /// Slurm takes one figure for all nodes, so the smallest share is the one that always fits.
 std::optional<Mebibytes> memory_for(const Request& request, const Fit& fit, bool is_named,
                                     Mebibytes limit) {
-    if (is_named && request.memory_per_gpu > 0 && fit.demand.memory > 0)
+    if (is_named && request.memory_per_gpu > 0 && fit.demand.memory > 0 && !fit.has_extra_devices)
         return std::nullopt;
     if (request.all_memory)
         return fit.demand.memory;

@@ -22,7 +22,7 @@ std::string_view do_not(std::uint64_t count) {
 
 /// The node count at which the job asks least of each node.
 std::uint64_t widest_spread(const Request& request, const Candidates& candidates) {
-    const NodeRange range = node_range(request, candidates);
+    const Span range = node_range(request, candidates);
     return std::clamp(nodes_in(candidates.shapes), range.least, range.most);
 }
 

@@ -75,17 +75,13 @@ private:
     [[nodiscard]] std::set<std::uint64_t> larger_node_counts(unsigned blocks) const {
         std::set<std::uint64_t> counts;
         for (const Candidate& candidate : candidates_.shapes) {
-            std::uint64_t low = range_.least + 1;
-            std::uint64_t high = range_.most + 1;
-            while (low < high) {
-                const std::uint64_t middle = std::midpoint(low, high);
-                if (holds(candidate.shape->hardware, blocks, demand_on(request_, middle)))
-                    high = middle;
-                else
-                    low = middle + 1;
-            }
-            if (low <= range_.most)
-                counts.insert(low);
+            const std::uint64_t too_few =
+                last_allowed({range_.least + 1, range_.most}, [&](std::uint64_t nodes) {
+                    return !holds(candidate.shape->hardware, blocks, demand_on(request_, nodes));
+                });
+            if (const std::uint64_t enough = std::max(range_.least, too_few) + 1;
+                enough <= range_.most)
+                counts.insert(enough);
         }
         return counts;
     }
@@ -138,17 +134,31 @@ private:
         return sets;
     }
 
-    /// One job has one binding, so it gets the one that opens the most nodes to it.
     [[nodiscard]] std::optional<Fit> attempt(unsigned blocks, std::uint64_t nodes) const {
-        const NodeDemand demand = demand_on(request_, nodes);
+        NodeDemand demand = demand_on(request_, nodes);
         std::vector<Candidate> able = open_to(candidates_, nodes);
         std::erase_if(able, [&](const Candidate& candidate) {
             return !holds(candidate.shape->hardware, blocks, demand);
         });
+        auto fit = best_binding(blocks, demand, able);
+        if (fit || demand.gres.size() != 1 || demand.gres.front().count >= blocks)
+            return fit;
+        // Or else it would need more blocks than the node has without a device.
+        demand.gres.front().count = blocks;
+        std::erase_if(able, [](const Candidate& one) { return one.shape->hardware.parts == 1; });
+        fit = best_binding(blocks, demand, able);
+        if (fit)
+            fit->has_extra_devices = true;
+        return fit;
+    }
+
+    /// One job has one binding, so it gets the one that opens the most nodes to it.
+    [[nodiscard]] std::optional<Fit> best_binding(unsigned blocks, const NodeDemand& demand,
+                                                  const std::vector<Candidate>& able) const {
         if (able.empty())
             return std::nullopt;
         std::optional<Fit> best;
-        std::uint64_t most_reached = nodes - 1;
+        std::uint64_t most_reached = demand.nodes - 1;
         for (const std::vector<Candidate>& alike : by_size(able, blocks))
             for (Fit& fit : ways_to_ask(blocks, demand, quirks_)) {
                 std::uint64_t reached = 0;
@@ -169,7 +179,7 @@ private:
     const Request& request_;
     const Candidates& candidates_;
     SelectQuirks quirks_;
-    NodeRange range_;
+    Span range_;
 };
 
 } // namespace
@@ -180,7 +190,7 @@ bool allocates_by_core(const Candidates& candidates) {
     });
 }
 
-NodeRange node_range(const Request& request, const Candidates& candidates) {
+Span node_range(const Request& request, const Candidates& candidates) {
     const std::uint64_t for_tasks =
         request.tasks_per_node > 0 ? divide_up(request.tasks, request.tasks_per_node) : 0;
     const auto least =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blocks/gres_binding.hpp"
+#include "request/capacity.hpp"
 #include "request/select_quirks.hpp"
 #include "request/shapes.hpp"
 
@@ -14,19 +15,17 @@ struct Fit {
     unsigned blocks = 1; ///< on each node
     NodeDemand demand;
     GresBinding binding = GresBinding::none;
+    /// It gets a device in each block, though it wants fewer: Slurm cannot be made to add a block
+    /// without one to a block with one.
+    bool has_extra_devices = false;
     std::vector<const Shape*> shapes; ///< those on which the job may run
-};
-
-struct NodeRange {
-    std::uint64_t least = 1;
-    std::uint64_t most = 1;
 };
 
 /// Slurm gives out no socket of which a core is set aside. A queue with such a node allocates by
 /// core, and a job there fills its blocks only if they are all of one size.
 bool allocates_by_core(const Candidates& candidates);
 
-NodeRange node_range(const Request& request, const Candidates& candidates);
+Span node_range(const Request& request, const Candidates& candidates);
 
 /// The shapes that the job could get if it ran on `nodes` nodes.
 std::vector<Candidate> open_to(const Candidates& candidates, std::uint64_t nodes);

@@ -3,6 +3,7 @@
 #include "cli/table.hpp"
 #include "os/posix.hpp"
 #include "util/error.hpp"
+#include "util/json.hpp"
 #include "util/strings.hpp"
 
 #include <nlohmann/json.hpp>
@@ -112,11 +113,11 @@ void write_for_ondemand(const DaemonClient& daemon, const BudgetOptions& options
                                 {"project", project},
                                 {"value", available.at(project) / one_unit}});
     write_file(options.file,
-               Json{{"version", 1},
-                    {"timestamp", ledger::now()},
-                    {"config", {{"unit", daemon.unit_of(pool)}, {"project_type", "project"}}},
-                    {"balances", balances}}
-                       .dump(2) +
+               dump(Json{{"version", 1},
+                         {"timestamp", ledger::now()},
+                         {"config", {{"unit", daemon.unit_of(pool)}, {"project_type", "project"}}},
+                         {"balances", balances}},
+                    2) +
                    "\n");
 }
 

@@ -42,7 +42,7 @@ std::optional<sandbox::Blueprint> blueprint_of(const ClusterOptions& options,
     for (const std::string& note : cores_left_over(blueprint.site))
         fmt::print(stderr, "mortise: {}\n", note);
     if (std::filesystem::is_regular_file(options.site)) // a pipe can be read only once
-        blueprint.site_text = read_file(options.site, std::filesystem::file_size(options.site));
+        blueprint.site_text = read_file(options.site);
     return blueprint;
 }
 

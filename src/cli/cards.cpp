@@ -3,9 +3,10 @@
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
 #include "cli/table.hpp"
+#include "fpga/emulation/emulation.hpp"
 #include "fpga/node/card_node.hpp"
-#include "fpga/node/emulation.hpp"
 #include "site/site_file.hpp"
+#include "status/job_name.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -76,6 +77,7 @@ void cards_command(bool json) {
 
 void job_cards_command(std::string job, bool json) {
     std::string node;
+    const auto name = status::JobName::parse(job); // inside an array, the id means one member
     if (job.empty()) {
         const char* own_job = std::getenv("SLURM_JOB_ID");
         const char* own_node = std::getenv("SLURMD_NODENAME");
@@ -86,7 +88,7 @@ void job_cards_command(std::string job, bool json) {
     }
     const auto cluster = look_at_cluster();
     const auto is_wanted = [&](const status::Job& other) {
-        return other.is_active() && (other.label == job || std::to_string(other.id) == job);
+        return other.is_active() && (name ? name->names(other) : std::to_string(other.id) == job);
     };
     if (std::ranges::none_of(cluster->snapshot().jobs, is_wanted))
         throw Error("job {} is not running: see squeue", quote(job));

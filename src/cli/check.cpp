@@ -1,25 +1,23 @@
 #include "cli/audit.hpp"
+#include "cli/check_plugins.hpp"
 #include "cli/conf_commands.hpp"
 #include "cli/daemon_client.hpp"
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
+#include "os/heartbeat.hpp"
 #include "os/process.hpp"
 #include "os/text_file.hpp"
-#include "sandbox/configure.hpp"
+#include "sandbox/blueprint.hpp"
 #include "site/gpu_numbering.hpp"
 #include "site/mortise_conf.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/installation.hpp"
 #include "slurm/client/live_conf.hpp"
-#include "slurm/client/plugin_release.hpp"
 #include "slurmconf/compare.hpp"
 #include "slurmconf/live_check.hpp"
-#include "slurmconf/plugin_names.hpp"
-#include "slurmconf/plugstack.hpp"
 #include "slurmconf/render.hpp"
 #include "slurmconf/render_devices.hpp"
 #include "slurmconf/setting_check.hpp"
-#include "submit/heartbeat.hpp"
 #include "util/error.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
@@ -37,77 +35,8 @@ using slurmconf::Findings;
 using slurmconf::RequiredSettings;
 using slurmconf::Severity;
 
-constexpr const char* render_again =
-    "run `mortise render`, and put its files and its diff in place on this host";
-
 const char* name_of(Severity severity) {
     return severity == Severity::fault ? "fault" : "warning";
-}
-
-/// As Slurm looks for a plugin. Empty if it would not find it.
-fs::path in_plugin_folders(const std::string& folders, const fs::path& plugin) {
-    for (const std::string_view folder : split(folders, ":"))
-        if (fs::path file = folder / plugin; fs::exists(file))
-            return file;
-    return {};
-}
-
-void check_back(const fs::path& plugin, Findings& findings) {
-    const std::map<fs::path, const char*> backs{
-        {"spank_mortise.so", slurmconf::spank_mortise_impl},
-        {"spank_fpga.so", slurmconf::spank_fpga_impl},
-        {"prep_mortise.so", slurmconf::job_submit_plugin},
-        {"cli_filter_mortise.so", slurmconf::cli_filter_impl}};
-    if (const auto back = backs.find(plugin.filename());
-        back != backs.end() && !fs::exists(plugin.parent_path() / back->second))
-        findings.add({Severity::fault,
-                      fmt::format("{} needs {} beside it", plugin.string(), back->second),
-                      "install all of lib/mortise in one folder"});
-}
-
-/// It reads only files, since libslurm ends the program on some of what this finds.
-void check_plugins(const RequiredSettings& required, const fs::path& conf, const ConfLine& settings,
-                   Findings& findings) {
-    const std::string own_folders = value_in(settings, "plugindir");
-    const std::string folders =
-        own_folders.empty() ? required.release().plugin_folder.string() : own_folders;
-    const fs::path plugstack = plugstack_of(conf, settings);
-    const auto listed = slurmconf::spank_plugins_in(plugstack, slurmconf::read_lines);
-    std::vector<fs::path> plugins;
-    std::ranges::copy(required.plugins(), std::back_inserter(plugins));
-    for (const std::string& plugin : required.spank_plugins())
-        if (listed.contains(plugin))
-            plugins.push_back(listed.at(plugin));
-        else
-            findings.add({Severity::fault,
-                          fmt::format("{} does not load {}", plugstack.string(), plugin),
-                          render_again});
-
-    const fs::path stock = in_plugin_folders(folders, "select_cons_tres.so");
-    const std::string installed = slurm::release_of_plugin(
-        stock.empty() ? required.release().plugin_folder / "select_cons_tres.so" : stock);
-    for (const fs::path& plugin : plugins) {
-        const fs::path file = in_plugin_folders(folders, plugin);
-        if (!file.empty())
-            check_back(file, findings);
-        try {
-            if (file.empty())
-                findings.add(
-                    {Severity::fault,
-                     fmt::format("Slurm cannot find {} in PluginDir={}", plugin.string(), folders),
-                     fmt::format("install Mortise's plugins, or {}", render_again)});
-            else if (const std::string built = slurm::release_of_plugin(file); built != installed)
-                findings.add(
-                    {Severity::fault,
-                     fmt::format("{} was built for Slurm {}, but this host has {}", file.string(),
-                                 built, installed),
-                     "build and install Mortise for this Slurm before any daemon restarts"});
-        } catch (const Error& failure) {
-            findings.add({Severity::fault,
-                          fmt::format("{} is damaged: {}", file.string(), failure.what()),
-                          "install Mortise's plugins again"});
-        }
-    }
 }
 
 /// Slurm takes the later of two values, and only logs it.
@@ -132,8 +61,7 @@ Site given_site(const fs::path& given, Findings& findings) {
     const auto started = fs::weakly_canonical(fs::absolute(file)) == directory.site_file()
                              ? sandbox::last_blueprint(directory)
                              : std::nullopt;
-    if (started && fs::is_regular_file(given) &&
-        started->site_text == read_file(given, fs::file_size(given)))
+    if (started && fs::is_regular_file(given) && started->site_text == read_file(given))
         return load_site(file);
     Site site = read_written_site(given, find_slurm_conf());
     if (started && started->site == site)
@@ -156,7 +84,7 @@ Site given_site(const fs::path& given, Findings& findings) {
 /// As slurmd would name this host.
 std::string own_node(const RequiredSettings& required, const std::vector<ConfLine>& lines) {
     const std::string host = host_name();
-    const std::string brief = host.substr(0, host.find('.'));
+    const std::string brief = short_host(host);
     for (const ConfLine& line : with_defaults(lines, "nodename")) {
         const auto nodes = expand_hosts(line.front().value);
         const auto hosts = expand_hosts(value_in(line, "nodehostname"));
@@ -191,11 +119,12 @@ void check_failover(const Site& site, Findings& findings) {
                                   "while {} is in charge",
                                   controllers[1]),
                       "keep the ledger in MariaDB, with a mortised beside each controller: see "
-                      "\"Failover\" in the manual"});
+                      "\"Failover\" in docs/ledger.md"});
 }
 
 void check_daemon(const Site& site, Findings& findings) {
-    constexpr const char* start_it = "start mortised on the controller's host, and see its log";
+    constexpr const char* start_it =
+        "start mortised on the controller's host; if it runs, its log says what it waits for";
     if (fs::exists(site.daemon.state) && access(site.daemon.state.c_str(), X_OK) == 0) {
         if (!Heartbeat(site.daemon.state).is_recent())
             findings.add({Severity::fault,
@@ -230,13 +159,6 @@ void check_controller(const RequiredSettings& required, slurmconf::SettingCheck&
         check_failover(required.site(), findings);
     if (required.site().needs_daemon())
         check_daemon(required.site(), findings);
-}
-
-/// Whether libslurm can be set up, which it cannot if a folder of PluginDir is missing.
-bool has_plugin_folders(const ConfLine& settings) {
-    const std::string folders = value_in(settings, "plugindir");
-    return std::ranges::all_of(split(folders, ":"),
-                               [](std::string_view folder) { return fs::is_directory(folder); });
 }
 
 } // namespace

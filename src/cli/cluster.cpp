@@ -17,13 +17,6 @@ StateDirectory directory_of(const ClusterOptions& options) {
     throw Error("HOME is not set: name a state directory with --state");
 }
 
-std::string shell_quoted(std::string_view text) {
-    std::string quoted = "'";
-    for (const char letter : text)
-        quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-    return quoted + "'";
-}
-
 } // namespace
 
 int run_command(const ClusterOptions& options, std::vector<std::string> command) {
@@ -48,7 +41,7 @@ void env_command(const ClusterOptions& options) {
         throw Error("no cluster is running in {}: start one with `mortise up`",
                     directory.root().string());
     for (const auto& [name, value] : sandbox::client_variables(directory))
-        fmt::print("export {}={}\n", name, shell_quoted(value));
+        fmt::print("export {}={}\n", name, shell_word(value));
 }
 
 void down_command(const ClusterOptions& options) {

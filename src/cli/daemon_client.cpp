@@ -1,6 +1,7 @@
 #include "cli/daemon_client.hpp"
 
 #include "cli/locate.hpp"
+#include "os/http/http_server.hpp"
 #include "site/site_file.hpp"
 #include "slurm/client/controller.hpp"
 #include "slurm/client/credential.hpp"
@@ -14,8 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int success = 200;
-constexpr int elsewhere = 503;
+constexpr int success = HttpResponse::ok;
+constexpr int elsewhere = HttpResponse::elsewhere;
 
 } // namespace
 
@@ -93,18 +94,28 @@ std::string DaemonClient::describe(Amount amount, const std::string& pool) const
     return fmt::format("{} {}", format_amount(amount), unit_of(pool));
 }
 
-std::vector<std::string> DaemonClient::overdrafts(const std::string& project) const {
+std::vector<std::string> DaemonClient::overdrafts(const status::Job& job) const {
+    std::map<std::string, Amount> needs;
+    for (const ledger::ReportLine& line :
+         call(budget::HoldsCall{{.project = job.project, .user = lower_case(job.user)}}).lines)
+        if (std::get<std::string>(line.front()) == job.label) // and it ends in the pool and amount
+            needs[std::get<std::string>(line.end()[-2])] = std::get<Amount>(line.back());
     std::vector<std::string> phrases;
-    for (const budget::BalanceLine& line : call(budget::BalanceCall{project}))
-        if (const Amount available = line.balance.available; available < 0)
-            phrases.push_back(fmt::format("its {} budget is {} short", line.budget.pool,
-                                          describe(-available, line.budget.pool)));
-        else if (line.wanted > 0)
+    for (const budget::BalanceLine& line : call(budget::BalanceCall{job.project})) {
+        const std::string& pool = line.budget.pool;
+        const Amount available = line.balance.available;
+        if (!needs.empty() && !needs.contains(pool))
+            continue;
+        if (available < 0)
             phrases.push_back(
-                fmt::format("its {} budget has {} available{}, and its jobs wait for {}",
-                            line.budget.pool, describe(available, line.budget.pool),
-                            line.caps.empty() ? "" : ", less for members with a cap",
-                            format_amount(line.wanted)));
+                fmt::format("its {} budget is {} short", pool, describe(-available, pool)));
+        else if (line.wanted > (line.caps.empty() ? available : 0))
+            phrases.push_back(fmt::format(
+                "its {} budget has {} available{}, but the jobs that wait for it need {}{}", pool,
+                describe(available, pool), line.caps.empty() ? "" : ", less for members with a cap",
+                format_amount(line.wanted),
+                needs.empty() ? "" : ", of which this one needs " + format_amount(needs[pool])));
+    }
     return phrases;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "budget/admission/api.hpp"
+#include "status/job.hpp"
 
 #include <functional>
 
@@ -29,8 +30,8 @@ public:
     [[nodiscard]] std::string unit_of(const std::string& pool) const;
     /// "2.5 GPU-hours".
     [[nodiscard]] std::string describe(Amount amount, const std::string& pool) const;
-    /// A phrase for each of the project's pools that has less than its jobs want.
-    [[nodiscard]] std::vector<std::string> overdrafts(const std::string& project) const;
+    /// A phrase for each of the job's pools that has less than its project's jobs want.
+    [[nodiscard]] std::vector<std::string> overdrafts(const status::Job& job) const;
     [[nodiscard]] const std::filesystem::path& slurm_conf() const { return conf_; }
 
     [[nodiscard]] const Site& site() const { return site_; }

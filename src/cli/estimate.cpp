@@ -35,9 +35,7 @@ std::string try_submission(const DaemonClient& daemon, const std::vector<std::st
 
     const MemoryFile script("#!/bin/sh\n"); // which sbatch reads if the options name none
     checked(dup2(script.number(), STDIN_FILENO), "give sbatch a script");
-    const MemoryFile output;
-    wait_for_child(spawn({arguments, environment, output.path()}), std::chrono::minutes(2));
-    return output.content();
+    return run_captured(arguments, environment, std::chrono::minutes(2)).output;
 }
 
 void print_as_json(const DaemonClient& daemon, const Estimate& estimate) {
@@ -75,7 +73,10 @@ void print_as_text(const DaemonClient& daemon, const Estimate& estimate) {
             print_paragraph(fmt::format("In {}, {} is counted as {}.", pool,
                                         estimate.members == 1 ? "it" : "each", account.text()));
     if (!estimate.message.empty())
-        fmt::print("It would be {}: {}.\n", estimate.admitted ? "admitted" : "refused",
+        fmt::print("It would {}: {}.\n",
+                   !estimate.admitted ? "be refused"
+                   : estimate.waits   ? "wait"
+                                      : "be admitted",
                    printable(estimate.message));
 }
 

@@ -23,13 +23,11 @@ slurmconf::Import imported(const ImportOptions& options) {
     if (options.live)
         return slurmconf::import_slurm(slurm::live_nodes_and_queues(controller()), {});
     const fs::path conf = local_slurm_conf(options.slurm_conf);
-    const fs::path gres = options.gres_conf.empty() ? fs::path(conf).replace_filename("gres.conf")
-                                                    : options.gres_conf;
-    const bool has_gres = !options.gres_conf.empty() || fs::exists(gres);
-    return slurmconf::import_slurm(slurmconf::read_conf(conf),
-                                   has_gres ? slurmconf::read_conf(gres)
-                                            : std::vector<slurmconf::ConfLine>{},
-                                   slurm::release().shares_nodes_by_default);
+    return slurmconf::import_slurm(
+        slurmconf::read_conf(conf),
+        options.gres_conf.empty() ? slurmconf::read_conf_if_any(conf.parent_path() / "gres.conf")
+                                  : slurmconf::read_conf(options.gres_conf),
+        slurm::release().shares_nodes_by_default);
 }
 
 void print_list(std::string_view heading, const std::vector<std::string>& lines) {

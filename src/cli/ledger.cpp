@@ -48,23 +48,16 @@ void backup_command(const BudgetOptions& options) {
     if (fs::exists(options.file))
         throw Error("{} is there already: choose a new name", options.file.string());
     const DaemonClient daemon(patience);
-    std::string draft = options.file.string() + ".XXXXXX";
-    const Descriptor file(
-        checked(mkostemp(draft.data(), O_CLOEXEC), "write beside " + options.file.string()));
-    try {
-        show_progress("Taking a copy");
-        std::size_t received = 0;
-        daemon.post(budget::backup_path, "{}", [&](std::string_view piece) {
-            write_all(file.number(), piece);
-            received += piece.size();
-            show_progress(fmt::format("{} MiB", received >> 20U));
-        });
-        checked(fsync(file.number()), "write " + draft);
-        fs::rename(draft, options.file);
-    } catch (...) {
-        fs::remove(draft);
-        throw;
-    }
+    const TemporaryFile draft(options.file.string() + ".");
+    show_progress("Taking a copy");
+    std::size_t received = 0;
+    daemon.post(budget::backup_path, "{}", [&](std::string_view piece) {
+        write_all(draft.descriptor().number(), piece);
+        received += piece.size();
+        show_progress(fmt::format("{} MiB", received >> 20U));
+    });
+    checked(fsync(draft.descriptor().number()), "write " + draft.path().string());
+    fs::rename(draft.path(), options.file);
     fmt::print("Copied the ledger to {}.\n", options.file.string());
 }
 

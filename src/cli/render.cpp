@@ -22,40 +22,36 @@ namespace fs = std::filesystem;
 std::string diff_of(const slurmconf::Revision& revision) {
     const MemoryFile before(revision.before);
     const MemoryFile after(revision.after);
-    const MemoryFile output;
     const auto theirs = [](const MemoryFile& file) {
         return fmt::format("/proc/{}/fd/{}", getpid(), file.number());
     };
     const std::string name = revision.file;
-    const auto status = wait_for_child(
-        spawn({{"diff", "--unified", "--text", "--label", fs::exists(name) ? name : "/dev/null",
-                "--label", revision.after.empty() ? "/dev/null" : name, theirs(before),
-                theirs(after)},
-               current_environment(),
-               output.path()}),
-        std::chrono::minutes(1));
+    const auto [status, output] = run_captured(
+        {"diff", "--unified", "--text", "--label", fs::exists(name) ? name : "/dev/null", "--label",
+         revision.after.empty() ? "/dev/null" : name, theirs(before), theirs(after)},
+        current_environment(), std::chrono::minutes(1));
     if (status != 1) // which says that they differ
-        throw Error("diff could not compare {}: {}", name, trim(output.content()));
-    return output.content();
+        throw Error("diff could not compare {}: {}", name, trim(output));
+    return output;
 }
 
 void write_own(const fs::path& file, const std::string& content, fs::perms permissions) {
-    if (fs::exists(file) &&
-        read_file(file, fs::file_size(file)).find(render_signature) == std::string::npos)
+    if (fs::exists(file) && read_file(file).find(render_signature) == std::string::npos)
         throw Error(
             "{} was not written by render, and stays as it is: move it, or choose another --out",
             file.string());
     write_file(file, content, permissions);
 }
 
-slurmconf::Rendering write_files(const RenderOptions& options, const fs::path& conf) {
+slurmconf::Rendering write_files(const RenderOptions& options, const slurmconf::Places& places) {
+    const fs::path& conf = places.slurm_conf;
     if (fs::weakly_canonical(fs::absolute(options.out) / "") ==
         fs::weakly_canonical(conf.parent_path() / ""))
         throw Error("what is written in {} is in force at once: name another folder with --out, "
                     "and copy it with the diff",
                     conf.parent_path().string());
-    slurmconf::Rendering rendering = slurmconf::render(read_written_site(options.site, conf),
-                                                       slurm::release(), places_for(options));
+    slurmconf::Rendering rendering =
+        slurmconf::render(read_written_site(options.site, conf), slurm::release(), places);
     if (rendering.findings.has_fault())
         return rendering;
     fs::create_directories(options.out);
@@ -79,10 +75,10 @@ int render_command(const RenderOptions& options) {
         throw Error("name a site file, as `mortise import` writes one, or give --remove");
     if (options.json)
         return render_data_command(options);
-    const fs::path conf = places_for(options).slurm_conf;
-    const slurmconf::Rendering rendering = options.remove
-                                               ? slurmconf::render_removal(slurm::release(), conf)
-                                               : write_files(options, conf);
+    const slurmconf::Places places = places_for(options);
+    const slurmconf::Rendering rendering =
+        options.remove ? slurmconf::render_removal(slurm::release(), places.slurm_conf)
+                       : write_files(options, places);
     print_findings(stderr, rendering.findings);
     if (rendering.findings.has_fault())
         return 1;

@@ -44,7 +44,7 @@ Json files_as_json(const slurmconf::Rendering& rendering, const slurmconf::Place
                 revision.file.string(), folder.string());
         if (const fs::path live = places.deployed_conf.parent_path() / name;
             !fs::exists(revision.file) && fs::exists(live) &&
-            !read_file(live, fs::file_size(live)).starts_with(render_signature))
+            !read_file(live).starts_with(render_signature))
             throw Error("{} would be replaced, and its lines lost: put a copy of it in {}",
                         live.string(), folder.string());
         files[name.string()] = revision.after;
@@ -60,8 +60,8 @@ slurmconf::Places places_for(const RenderOptions& options) {
         options.destination.empty()
             ? conf
             : fs::absolute(options.destination / conf.filename()).lexically_normal();
-    return {conf, plain_path((program_folder().parent_path() / "lib/mortise").string()),
-            deployed == slurm::default_conf(), deployed, options.json};
+    return {conf, plain_path(library_folder().string()), deployed == slurm::default_conf(),
+            deployed, options.json};
 }
 
 int render_data_command(const RenderOptions& options) {

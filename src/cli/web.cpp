@@ -72,28 +72,27 @@ private:
 
 web::Reports reports_of(Connection& connection) {
     using Daemon = const DaemonClient&;
-    return {[&] {
-                return connection.ask_daemon([](Daemon daemon) {
-                    return dump(balances_as_json(daemon.call(budget::BalanceCall{})));
-                });
-            },
-            [&](const std::string& project) {
-                return connection.ask_daemon(
-                    [&](Daemon daemon) { return dump(overview_as_json(daemon, project)); });
-            },
-            [&](const std::string& project, const std::string& by) {
-                return connection.ask_daemon([&](Daemon daemon) {
-                    return statement_as_csv(
-                        fetch_statement(daemon, {.by = by, .project = project}));
-                });
-            },
-            {[&](const std::string& project) {
-                 return connection.ask_daemon(
-                     [&](Daemon daemon) { return daemon.overdrafts(project); });
-             },
-             [&](const std::string& user) {
-                 return connection.ask([&] { return slurm::limits_on(user); });
-             }}};
+    return {
+        [&] {
+            return connection.ask_daemon([](Daemon daemon) {
+                return dump(balances_as_json(daemon.call(budget::BalanceCall{})));
+            });
+        },
+        [&](const std::string& project) {
+            return connection.ask_daemon(
+                [&](Daemon daemon) { return dump(overview_as_json(daemon, project)); });
+        },
+        [&](const std::string& project, const std::string& by) {
+            return connection.ask_daemon([&](Daemon daemon) {
+                return statement_as_csv(fetch_statement(daemon, {.by = by, .project = project}));
+            });
+        },
+        {[&](const status::Job& job) {
+             return connection.ask_daemon([&](Daemon daemon) { return daemon.overdrafts(job); });
+         },
+         [&](const std::string& user) {
+             return connection.ask([&] { return slurm::limits_on(user); });
+         }}};
 }
 
 } // namespace

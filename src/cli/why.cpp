@@ -18,10 +18,9 @@ namespace mortise::cli {
 void why_command(const std::string& job_id, bool json) {
     const auto cluster = look_at_cluster();
     const status::Job& job = cluster->find_job(job_id);
-    const why::Explanation why =
-        why::explain(*cluster, job,
-                     {[](const std::string& project) { return DaemonClient().overdrafts(project); },
-                      slurm::limits_on});
+    const why::Explanation why = why::explain(
+        *cluster, job,
+        {[](const status::Job& one) { return DaemonClient().overdrafts(one); }, slurm::limits_on});
     if (json) {
         print_json(as_json(why));
         return;

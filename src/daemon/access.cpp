@@ -55,15 +55,15 @@ std::string Projects::find(std::string_view name) {
     }
     if (known_.contains(project))
         return project;
-    const std::string hint =
-        known_.empty() ? ""
-                       : fmt::format("; did you mean {}?",
-                                     quote(nearest(name, {known_.begin(), known_.end()})));
+    const auto meant =
+        known_.empty() ? std::nullopt : near_miss(name, {known_.begin(), known_.end()});
+    const std::string hint = meant ? fmt::format("; did you mean {}?", quote(*meant)) : ".";
     if (is_operator_)
         throw Error(
             "there is no project {} on this cluster{} Make a new one with `sacctmgr add account`",
             quote(name), hint);
-    throw Error("you are not a member of a project {}{}", quote(name), hint);
+    throw Error("you are not a member of a project {}{} See `mortise balance` for yours",
+                quote(name), hint);
 }
 
 } // namespace mortise::mortised

@@ -182,9 +182,8 @@ Audit ApiHandlers::serve(const AuditCall& call) {
 
 Descriptor ApiHandlers::backup() const {
     caller_.must_be_operator();
-    std::string name = prices_.index->site().daemon.state + "/ledger.copy.XXXXXX";
-    const Descriptor reserved(
-        checked(mkostemp(name.data(), O_CLOEXEC), "make a file like " + name));
+    const TemporaryFile copy(prices_.index->site().daemon.state + "/ledger.copy.");
+    const std::string name = copy.path();
     try {
         Ledger ledger = writer_->open();
         if (ledger::Database& source = ledger.database(); source.is_file())
@@ -192,12 +191,9 @@ Descriptor ApiHandlers::backup() const {
         else
             ledger::make_file(name, [&](ledger::Database& target) { copy_ledger(source, target); });
     } catch (const std::exception& failure) {
-        unlink(name.c_str());
         throw Error("the ledger could not be copied to {}: {}", name, failure.what());
     }
-    Descriptor copy(checked(open(name.c_str(), O_RDONLY | O_CLOEXEC), "read " + name));
-    unlink(name.c_str());
-    return copy;
+    return Descriptor(checked(open(name.c_str(), O_RDONLY | O_CLOEXEC), "read " + name));
 }
 
 } // namespace mortise::mortised

@@ -48,12 +48,7 @@ Position ApiHandlers::position_in(const ledger::Period& period,
     const ledger::Day day = period.last < today ? period.last : period.first;
     ledger::Ledger ledger = writer_->open();
     ledger::Reckoning reckoning(ledger, prices_.index->site().pools, day, day);
-    ledger.database().read([&] {
-        if (projects)
-            reckoning.update_projects(*projects);
-        else
-            reckoning.update(ledger.budgets());
-    });
+    ledger.database().read([&] { reckoning.update_projects(projects); });
     return {Headroom(std::make_shared<const ledger::AllFunds>(reckoning.funds()))};
 }
 

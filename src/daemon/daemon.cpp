@@ -123,6 +123,8 @@ std::chrono::milliseconds Daemon::round() {
     // One slow answer may be a burst of job starts, after which devices are most in need of work.
     const auto usual_wait = std::min(waited, std::exchange(last_wait_, waited));
     const bool is_starting = !standings && Clock::now() < started_ + 5s;
+    if (!standings && !is_starting && std::exchange(logged_start_, started_) != started_)
+        spdlog::info("admitting no job until the runs that slurmdbd has are charged");
     const auto pause = std::min(
         longest_pause, (is_starting ? pause_while_starting : shortest_pause) +
                            pause_for_each_delay * std::max(0ms, usual_wait - prompt_answer));

@@ -1,4 +1,4 @@
-// The daemon's main loop, which is the only one that talks to slurmctld.
+// The daemon's main loop.
 #pragma once
 
 #include "daemon/budgets.hpp"
@@ -7,8 +7,8 @@
 #include "daemon/site_factors.hpp"
 #include "daemon/standby.hpp"
 #include "os/file_watch.hpp"
+#include "os/heartbeat.hpp"
 #include "slurm/client/controller.hpp"
-#include "submit/heartbeat.hpp"
 
 namespace mortise::mortised {
 
@@ -44,6 +44,7 @@ private:
     FailureLog failures_;
     std::chrono::milliseconds last_wait_{};
     std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+    std::chrono::steady_clock::time_point logged_start_; ///< the last whose slowness was logged
 };
 
 } // namespace mortise::mortised

@@ -15,16 +15,13 @@ namespace {
 /// As slurmctld calls it: the subject is the whole message.
 void send_mail(const std::string& user, const std::string& text) {
     const slurm::Configuration slurms = slurm::Controller().configuration();
-    const MemoryFile output;
-    const auto status = wait_for_child(
-        spawn({{slurms.mail_program, "-s", fmt::format("Slurm {}: {}", slurms.cluster_name, text),
-                slurms.mail_domain.empty() ? user : user + "@" + slurms.mail_domain},
-               current_environment(),
-               output.path()}),
-        std::chrono::seconds(30));
+    const auto [status, output] = run_captured(
+        {slurms.mail_program, "-s", fmt::format("Slurm {}: {}", slurms.cluster_name, text),
+         slurms.mail_domain.empty() ? user : user + "@" + slurms.mail_domain},
+        current_environment(), std::chrono::seconds(30));
     if (status != 0)
         throw Error("MailProg={} could not tell {} that {}: {}{}", slurms.mail_program, user, text,
-                    status ? quote(trim(output.content())) : "it hangs",
+                    status ? quote(trim(output)) : "it hangs",
                     prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1
                         ? ". It may need privileges that the daemon's unit forbids: see \"Mail\" "
                           "in mortised(8)"

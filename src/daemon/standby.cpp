@@ -22,7 +22,7 @@ std::optional<ledger::Ledger> Standby::try_to_lead(const DaemonSettings& setting
         if (!leads)
             return std::nullopt;
         has_waited_ = false;
-        spdlog::info("taking the lead of {}", location.name());
+        spdlog::info("this daemon now writes {}", location.name());
     }
     return ledger::open_ledger(settings.state, std::exchange(connection_, std::nullopt),
                                slurm::Controller().configuration().cluster_name, ledger::now());

@@ -10,5 +10,5 @@ function(add_helper name file)
 endfunction()
 
 add_helper(describe-image describe_image.cpp slurm/client)
-add_helper(emulated-tool emulated_tool.cpp fpga/node)
+add_helper(emulated-tool emulated_tool.cpp fpga/emulation)
 add_helper(fpga-health fpga_health.cpp slurm/client)

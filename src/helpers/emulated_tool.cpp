@@ -1,8 +1,8 @@
 // Stands in for fpgaconf, fpgainfo and xbutil (xrt-smi) on an emulated node, with the same
 // arguments. It runs as ROOT/bin/NAME, works on the tree below ROOT, and notes each call in
 // ROOT/tools.log.
+#include "fpga/emulation/emulation.hpp"
 #include "fpga/image/image.hpp"
-#include "fpga/node/emulation.hpp"
 #include "hardware/cards.hpp"
 
 #include <unistd.h>

@@ -4,6 +4,8 @@
 #include "os/process.hpp"
 #include "slurm/client/card_jobs.hpp"
 #include "slurm/client/card_reports.hpp"
+#include "slurm/client/job_list.hpp"
+#include "slurm/client/job_updates.hpp"
 #include "slurm/common/site_search.hpp"
 
 #include <sys/wait.h>
@@ -49,7 +51,7 @@ void check_health(const slurm::Controller& controller, const std::string& node) 
         slurm::publish_cards(controller, manager);
 }
 
-void claim(const slurm::Controller& controller, const std::string& node, const fpga::Step& job) {
+void claim(const std::string& node, const fpga::Step& job) {
     const fpga::CardManager manager(slurm::find_site(), node, slurm::watch_for_end(job.job));
     try {
         manager.claim(job);
@@ -59,8 +61,8 @@ void claim(const slurm::Controller& controller, const std::string& node, const f
             is_requeued = slurm::give_up_run(manager, job.job, failure.what(),
                                              dynamic_cast<const fpga::CardFailure*>(&failure));
         });
-        if (!is_requeued)
-            controller.cancel(job.job);
+        if (const auto listed = is_requeued ? std::nullopt : slurm::find_job(job.job))
+            slurm::cancel(*listed);
         throw;
     }
 }
@@ -90,7 +92,7 @@ int act(const std::vector<std::string>& words) {
                             [&] { release(controller, node, job); });
     // Otherwise its first step does this, and knows whether an image will cover the last design.
     if (configuration.contains_logins)
-        claim(controller, node, job);
+        claim(node, job);
     return 0;
 }
 

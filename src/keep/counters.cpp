@@ -9,7 +9,6 @@
 namespace mortise {
 namespace {
 
-constexpr std::string_view prefix = "keep_";
 constexpr std::uint64_t plenty = 1U << 30U;
 
 std::uint64_t kept_for_each(Meter meter, const Shape& shape) {
@@ -18,8 +17,8 @@ std::uint64_t kept_for_each(Meter meter, const Shape& shape) {
 }
 
 Gres named(std::string_view word, unsigned threads, std::uint64_t count) {
-    return {fmt::format("{}{}{}", prefix, word, threads > 1 ? std::to_string(threads) : ""), "",
-            count};
+    return {fmt::format("{}{}{}", counter_prefix, word, threads > 1 ? std::to_string(threads) : ""),
+            "", count};
 }
 
 /// Slurm knows only whole GPUs, and takes each one's cores from its own socket.
@@ -65,7 +64,15 @@ std::uint64_t counter_supply(Meter meter, const Shape& shape) {
 }
 
 bool is_counter(const Gres& gres) {
-    return gres.name.starts_with(prefix);
+    return gres.name.starts_with(counter_prefix);
+}
+
+bool counts_cores(const Gres& gres) {
+    return gres.name.starts_with(KeepCounters::counters(Meter::cores, 1, 0).name);
+}
+
+bool has_counters(const std::vector<Gres>& list) {
+    return std::ranges::any_of(list, is_counter);
 }
 
 std::vector<Gres> without_counters(std::vector<Gres> list) {

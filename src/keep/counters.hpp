@@ -38,7 +38,11 @@ constexpr std::uint64_t counts_per_unit(Meter meter) {
 /// A node's supply. The fraction on top lets a rounded-up price through, but never one core more.
 std::uint64_t counter_supply(Meter meter, const Shape& shape);
 
+inline constexpr std::string_view counter_prefix = "keep_";
+
 bool is_counter(const Gres& gres);
+bool counts_cores(const Gres& gres);
+bool has_counters(const std::vector<Gres>& list);
 std::vector<Gres> without_counters(std::vector<Gres> list);
 
 /// The counters of a site. One request costs another number of cores where cores have another

@@ -51,10 +51,6 @@ Mebibytes memory_for(const Request& request, const Candidates& candidates) {
     return or_one(least);
 }
 
-bool has_counters(const KeepPlan& plan) {
-    return std::ranges::any_of(plan.gres_per_node, is_counter);
-}
-
 /// With --ntasks-per-gpu, later releases may give a node the CPUs for only one of its GPUs.
 bool may_get_too_few_cpus(const Request& request) {
     return request.shuts_out.empty() && devices_in(request.gres_per_node, "gpu") > 1;
@@ -164,15 +160,19 @@ KeepPlan plan_keep(const ShapeIndex& index, const KeepCounters& keep_counters, R
     if (request.overcommit) {
         plan.hides_tasks = true;
         plan.nodes = nodes;
-    } else if (auto merged = has_counters(plan)
+    } else if (auto merged = has_counters(plan.gres_per_node)
                                  ? plan_as_one_task(request, candidates, keep_counters)
                                  : std::nullopt) {
         plan = std::move(*merged);
-    } else if (request.tasks_per_gpu > 0 && (has_counters(plan) || may_get_too_few_cpus(request))) {
+    } else if (request.tasks_per_gpu > 0 &&
+               (has_counters(plan.gres_per_node) || may_get_too_few_cpus(request))) {
         plan = plan_by_node(request, candidates, keep_counters);
-    } else if (has_counters(plan)) {
+    } else if (has_counters(plan.gres_per_node)) {
         merge_odd_tasks(request, candidates, keep_counters, plan);
     }
+    if (request.has_reserved_cores) // other jobs may hold every counter of cores
+        for (auto* list : {&plan.gres_per_node, &plan.gres_per_task})
+            std::erase_if(*list, counts_cores);
     plan.memory_per_cpu = has_memory ? 0 : request.memory_per_cpu;
     return plan;
 }

@@ -117,16 +117,34 @@ std::string MemoryFile::content() const {
     return read_all(number(), SIZE_MAX);
 }
 
+TemporaryFile::TemporaryFile(const std::filesystem::path& prefix) {
+    std::string name = prefix.string() + "XXXXXX";
+    descriptor_ =
+        Descriptor(checked(mkostemp(name.data(), O_CLOEXEC),
+                           "write in " + std::filesystem::absolute(prefix).parent_path().string()));
+    path_ = name;
+}
+
+TemporaryFile::~TemporaryFile() {
+    unlink(path_.c_str());
+}
+
+void TemporaryFile::add_extension(const std::string& extension) {
+    const std::filesystem::path longer = path_.string() + extension;
+    std::filesystem::rename(path_, longer);
+    path_ = longer;
+}
+
 void write_file(const std::filesystem::path& file, std::string_view content,
                 std::filesystem::perms permissions) {
-    const std::filesystem::path file_set = file.string() + ".new";
-    std::ofstream stream(file_set, std::ios::binary);
+    const std::filesystem::path draft = file.string() + ".new";
+    std::ofstream stream(draft, std::ios::binary);
     if (stream)
-        std::filesystem::permissions(file_set, permissions);
+        std::filesystem::permissions(draft, permissions);
     stream << content;
     stream.close();
     checked(stream ? 0 : -1, "write " + file.string());
-    std::filesystem::rename(file_set, file);
+    std::filesystem::rename(draft, file);
 }
 
 } // namespace mortise

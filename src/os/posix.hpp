@@ -77,6 +77,24 @@ private:
     Descriptor descriptor_;
 };
 
+/// A new file that only this user can touch, and that goes with this object unless it is renamed.
+class TemporaryFile {
+public:
+    /// Its name is `prefix` and six random characters.
+    explicit TemporaryFile(const std::filesystem::path& prefix);
+    ~TemporaryFile();
+    TemporaryFile(const TemporaryFile&) = delete;
+    TemporaryFile& operator=(const TemporaryFile&) = delete;
+
+    [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    void add_extension(const std::string& extension);
+
+private:
+    std::filesystem::path path_;
+    Descriptor descriptor_;
+};
+
 /// Replaces the file at once, so that a reader never sees part of it.
 void write_file(const std::filesystem::path& file, std::string_view content,
                 std::filesystem::perms permissions = std::filesystem::perms{0644});

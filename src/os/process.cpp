@@ -173,6 +173,14 @@ std::filesystem::path program_folder() {
     return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
+Captured run_captured(std::vector<std::string> arguments, Environment environment,
+                      std::chrono::milliseconds patience) {
+    const MemoryFile output;
+    const auto status = wait_for_child(
+        spawn({std::move(arguments), std::move(environment), output.path()}), patience);
+    return {status, output.content()};
+}
+
 std::map<pid_t, int> reap_children() {
     std::map<pid_t, int> ended;
     int status = 0;

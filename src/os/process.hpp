@@ -41,6 +41,14 @@ pid_t spawn(const Command& command);
 std::optional<int> wait_for_child(pid_t child, std::chrono::milliseconds patience,
                                   const std::function<bool()>& gives_up = {});
 
+struct Captured {
+    std::optional<int> status; ///< empty if it took too long
+    std::string output;        ///< with its errors
+};
+
+Captured run_captured(std::vector<std::string> arguments, Environment environment,
+                      std::chrono::milliseconds patience);
+
 /// Collects every child that has ended, with its status as a shell would report it.
 std::map<pid_t, int> reap_children();
 
@@ -52,6 +60,10 @@ std::string boot_id();
 
 /// The folder that holds this program.
 std::filesystem::path program_folder();
+/// The one with the plugins and helpers that belong to this program.
+inline std::filesystem::path library_folder() {
+    return program_folder().parent_path() / "lib/mortise";
+}
 
 /// One run of a process. Its pid alone may come to mean another.
 struct ProcessId {

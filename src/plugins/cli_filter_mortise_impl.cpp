@@ -130,13 +130,24 @@ status::Job listed_job(std::uint32_t id) {
 void drop_inherited_counters(const slurm::ClientOptions& options) {
     const std::string before = options.get("tres-per-task");
     std::vector<std::string_view> items = split(before, ",");
-    if (std::erase_if(items,
-                      [](std::string_view item) { return item.starts_with("gres/keep_"); }) == 0)
+    if (std::erase_if(items, [](std::string_view item) {
+            return item.starts_with(fmt::format("gres/{}", counter_prefix));
+        }) == 0)
         return;
     options.reset("tres-per-task");
     unsetenv("SLURM_TRES_PER_TASK");
     if (!items.empty())
         options.set("tres-per-task", joined(items, ","));
+}
+
+/// As --gpus takes them: "a100:1,v100:1".
+std::string gpu_counts(const std::vector<Gres>& list) {
+    std::vector<std::string> counts;
+    for (const Gres& gres : list)
+        if (gres.name == "gpu")
+            counts.push_back(
+                fmt::format("{}{}{}", gres.type, gres.type.empty() ? "" : ":", gres.count));
+    return joined(counts, ",");
 }
 
 /// A step that names no GRES takes all of its job's, and steps that took the counters would run one
@@ -150,18 +161,15 @@ void name_real_gres(const slurm::ClientOptions& options, std::uint32_t job) {
         return;
     const Request request = listed_job(job).request;
     bool has_any = false;
-    const auto name = [&](const char* option, const std::vector<Gres>& list,
-                          std::size_t name_length) {
-        if (const std::string text = format_gres(without_counters(list), ""); !text.empty()) {
-            options.set(option, text.substr(name_length));
-            has_any = true;
-        }
+    const auto name = [&](const char* option, const std::string& text) {
+        if (!text.empty())
+            options.set(option, text);
+        has_any = has_any || !text.empty();
     };
-    constexpr std::size_t gpu_prefix = std::string_view("gpu:").size();
-    name("gres", request.gres_per_node, 0);
-    name("gpus", request.gres_per_job, gpu_prefix);
-    name("gpus-per-socket", request.gres_per_socket, gpu_prefix);
-    name("gpus-per-task", request.gres_per_task, gpu_prefix);
+    name("gres", format_gres(without_counters(request.gres_per_node), ""));
+    name("gpus", gpu_counts(request.gres_per_job));
+    name("gpus-per-socket", gpu_counts(request.gres_per_socket));
+    name("gpus-per-task", gpu_counts(request.gres_per_task));
     if (!has_any)
         options.set("gres", "none");
 }

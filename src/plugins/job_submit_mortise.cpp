@@ -187,13 +187,13 @@ private:
         Request request = slurm::read_routing(job);
         const std::string queues = request.queues = slurm::queues_of(job);
         const Policy policy = policy_for(*index_, request);
-        if (policy == Policy::keep || policy == Policy::image)
-            metric_ = policy == Policy::keep ? "keep" : "image";
+        metric_ = name_of(policy);
         if (request.image)
             slurm::require_dependency(*request.image, job);
         if (policy != Policy::none)
             request = slurm::read_request(job);
         request.queues = queues;
+        request.has_reserved_cores = policy == Policy::keep && slurm::reserves_cores(job);
         return request;
     }
 

@@ -10,6 +10,7 @@
 #include "slurm/client/job_list.hpp"
 #include "slurm/client/job_updates.hpp"
 #include "slurm/hooks/spank.hpp"
+#include "slurmconf/plugin_names.hpp"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -53,8 +54,8 @@ std::vector<std::string> addresses_in(const std::string& list) {
 std::vector<std::string> cards_of_step() {
     const std::string folders = slurm::text_of(compat_conf()->plugindir);
     for (const std::string_view folder : split(folders, ":"))
-        if (void* gres =
-                dlopen(fmt::format("{}/gres_fpga.so", folder).c_str(), RTLD_LAZY | RTLD_NOLOAD))
+        if (void* gres = dlopen(fmt::format("{}/{}", folder, slurmconf::gres_plugin).c_str(),
+                                RTLD_LAZY | RTLD_NOLOAD))
             if (void* getter = dlsym(gres, "mortise_cards_of_step"))
                 return addresses_in(reinterpret_cast<decltype(&mortise_cards_of_step)>(getter)());
     return {};

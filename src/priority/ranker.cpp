@@ -55,7 +55,7 @@ bool wants_devices(const Request& request) {
 
 /// A job that could use more than what is kept pays counters for it.
 bool needs_spare(const Request& request) {
-    return std::ranges::any_of(request.gres_per_node, is_counter) || !request.shuts_out.empty();
+    return has_counters(request.gres_per_node) || !request.shuts_out.empty();
 }
 
 bool names_only(const std::unordered_set<std::string_view>& nodes, const Request& request) {

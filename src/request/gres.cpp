@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t most_in_request = 64;
 
-/// Slurm lets a count end in a binary multiplier: "4K".
+} // namespace
+
 std::optional<std::uint64_t> parse_gres_count(std::string_view text) {
     const auto end = std::min(text.find_first_not_of("0123456789"), text.size());
     const auto number = parse_count(text.substr(0, end));
@@ -21,8 +22,6 @@ std::optional<std::uint64_t> parse_gres_count(std::string_view text) {
         return std::nullopt;
     return times(*number, 1ULL << (10 * (power + 1)));
 }
-
-} // namespace
 
 std::vector<Gres> parse_gres(std::string_view text) {
     std::vector<Gres> list;

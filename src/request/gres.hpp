@@ -32,6 +32,9 @@ inline Gres as_gres(const Device& device) {
     return {device.kind->name, std::string(device.type)};
 }
 
+/// Slurm lets a count end in a binary multiplier: "4K".
+std::optional<std::uint64_t> parse_gres_count(std::string_view text);
+
 /// Reads every release's spelling: "gres:gpu:k40:1", "gres/gpu:1", "cpu=2,gres/gpu=1".
 std::vector<Gres> parse_gres(std::string_view text);
 

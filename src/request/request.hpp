@@ -53,6 +53,8 @@ struct Request {
     std::optional<ImageRequest> image;
     bool enforces_binding = false; ///< --gres-flags
     bool disables_binding = false;
+    /// It runs in a reservation of some cores, which no other job could have had.
+    bool has_reserved_cores = false;
     /// Set only by `completed`: the limit on the tasks of a core holds for --cpus-per-gpu too.
     bool limits_gpu_cpus = false;
 

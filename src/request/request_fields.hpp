@@ -43,6 +43,7 @@ inline constexpr auto request_fields = std::tuple{
     NamedField{"image-fits", &Request::image},
     NamedField{"enforce-binding", &Request::enforces_binding},
     NamedField{"disable-binding", &Request::disables_binding},
+    NamedField{"reserved-cores", &Request::has_reserved_cores},
     NamedField{"limits-gpu-cpus", &Request::limits_gpu_cpus},
 };
 

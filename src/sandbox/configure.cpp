@@ -1,7 +1,6 @@
 #include "sandbox/configure.hpp"
 
-#include "fpga/node/emulation.hpp"
-#include "hardware/machine.hpp"
+#include "fpga/emulation/emulation.hpp"
 #include "os/process.hpp"
 #include "os/text_file.hpp"
 #include "sandbox/slurm_conf.hpp"
@@ -90,7 +89,7 @@ StorageUser=root
 
 /// Copies, so that a rebuild cannot change a running cluster and other users can load them.
 void copy_plugins(const StateDirectory& directory) {
-    const fs::path source = program_folder().parent_path() / "lib/mortise";
+    const fs::path source = library_folder();
     if (!fs::is_directory(source))
         throw Error("{} is missing: keep it beside the bin folder of mortise", source.string());
     for (const auto& plugin : fs::directory_iterator(source)) {
@@ -146,14 +145,6 @@ Site deployed(const StateDirectory& directory, const Blueprint& blueprint, const
     return site;
 }
 
-/// slurmd will not start with a device whose file is missing.
-bool is_usable(const std::string& pci, const std::string& file) {
-    const bool usable = fs::is_character_file(file);
-    if (!usable)
-        fmt::print(stderr, "mortise: leaving out device {}, which has no device file\n", pci);
-    return usable;
-}
-
 Ports choose_ports(const StateDirectory& directory) {
     const fs::path record = directory.run() / "port";
     Ports ports =
@@ -197,26 +188,7 @@ std::string slurmdbd_conf(const StateDirectory& directory, unsigned port) {
                        "run"_a = directory.run().string(), "logs"_a = directory.logs().string());
 }
 
-std::optional<std::string> recorded_in(const fs::path& file) {
-    return fs::exists(file) ? std::optional(read_file(file, fs::file_size(file))) : std::nullopt;
-}
-
-void record_in(const fs::path& file, const std::optional<std::string>& text) {
-    if (text)
-        write_file(file, *text);
-    else
-        fs::remove(file);
-}
-
 } // namespace
-
-std::optional<Blueprint> last_blueprint(const StateDirectory& directory) {
-    if (!fs::exists(directory.emulated_site()))
-        return std::nullopt;
-    return Blueprint{.site = load_site(directory.emulated_site()),
-                     .site_text = recorded_in(directory.given_site()),
-                     .rehearsed = recorded_in(directory.rehearsed_conf())};
-}
 
 std::string owner_name() {
     const passwd* owner = getpwuid(geteuid());
@@ -224,25 +196,6 @@ std::string owner_name() {
         throw Error("Slurm needs a user name, and user {} has none: add it to /etc/passwd",
                     geteuid());
     return owner->pw_name;
-}
-
-Blueprint this_machine() {
-    Hardware hardware = discover({}).hardware;
-    std::erase_if(hardware.gpus, [](const Gpu& gpu) { return !is_usable(gpu.pci, gpu.file); });
-    std::erase_if(hardware.fpgas, [](const Fpga& card) {
-        return !is_usable(card.pci, card.files.empty() ? "" : card.files.front());
-    });
-    return {plain_site({{.names = {"localhost"}, .hardware = hardware}}), false};
-}
-
-void check_blueprint(const Blueprint& blueprint) {
-    const std::vector<std::string> nodes = blueprint.site.node_names();
-    if (nodes.size() > most_nodes)
-        throw Error(
-            "the site has {} nodes, and a private cluster runs at most {}: try a part of it",
-            nodes.size(), most_nodes);
-
-    check_loopback_resolves();
 }
 
 Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
@@ -253,10 +206,7 @@ Ports configure(const StateDirectory& directory, const Blueprint& blueprint) {
     make_temporary_folders(directory, site);
 
     write_file(directory.site_file(), format_site(site));
-    if (blueprint.emulated)
-        write_file(directory.emulated_site(), format_site(blueprint.site));
-    record_in(directory.given_site(), blueprint.site_text);
-    record_in(directory.rehearsed_conf(), blueprint.rehearsed);
+    record_blueprint(directory, blueprint);
     const std::string settings = slurm_conf(directory, site, blueprint, ports.first);
     write_file(directory.slurm_conf(), settings + "TaskPlugin=task/affinity\n");
     write_file(directory.unpinned_slurm_conf(), settings);

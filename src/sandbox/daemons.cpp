@@ -1,9 +1,10 @@
 #include "sandbox/daemons.hpp"
 
+#include "os/heartbeat.hpp"
 #include "os/text_file.hpp"
 #include "sandbox/database.hpp"
 #include "slurm/client/installation.hpp"
-#include "submit/heartbeat.hpp"
+#include "slurm/client/job_updates.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -255,8 +256,8 @@ void Daemons::evict_jobs() {
         return;
     client_->run_queues(false);
     for (const status::Job& job : client_->active_jobs())
-        if (!job.ending)
-            client_->evict(job.id);
+        if (!job.ending && job.het_offset == 0 && !slurm::requeue(job))
+            slurm::cancel(job);
     if (std::ranges::all_of(nodes_, [](const auto& node) { return node.second.is_running(); }))
         wait_until([&] { return client_->active_jobs().empty(); }, stop_patience);
 }

@@ -4,6 +4,7 @@
 #include "site/gpu_numbering.hpp"
 #include "slurm/client/installation.hpp"
 #include "slurmconf/gres_conf.hpp"
+#include "slurmconf/plugin_names.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
@@ -168,7 +169,8 @@ std::string render_plugstack(const Site& site, const std::filesystem::path& plug
     const auto line = [&](const char* plugin) {
         return fmt::format("required {}\n", (plugin_folder / plugin).string());
     };
-    return line("spank_mortise.so") + (site.has_fpgas() ? line("spank_fpga.so") : "");
+    return line(slurmconf::spank_mortise_plugin) +
+           (site.has_fpgas() ? line(slurmconf::spank_fpga_plugin) : "");
 }
 
 } // namespace mortise::sandbox

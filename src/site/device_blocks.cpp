@@ -88,7 +88,11 @@ std::string left_over_on(const Hardware& hardware) {
     }
     std::vector<std::string> clauses;
     if (!bare.empty())
-        clauses.push_back(fmt::format("cores {} are in blocks without a device", as_ranges(bare)));
+        clauses.push_back(
+            fmt::format("cores {} are in blocks without a device, so a device's block has only {} "
+                        "and {}: to share them out, widen the devices' cores",
+                        as_ranges(bare), counted(cores_per_block(hardware), "core"),
+                        format_size(memory_of_blocks(hardware, 1))));
     if (const unsigned idle = hardware.cores() - block_count(hardware) * cores_per_block(hardware);
         idle > 0)
         clauses.push_back(fmt::format(
@@ -142,10 +146,16 @@ bool has_socket_with_several_devices(const Hardware& hardware) {
 
 std::vector<std::string> cores_left_over(const Site& site) {
     std::vector<std::string> notes;
-    for (const NodeGroup& group : site.groups)
-        if (const std::string text = left_over_on(group.hardware);
-            !text.empty() && site.share_of(group.names.front()) == Share::blocks)
-            notes.push_back(fmt::format("On {}, {}.", compress_hosts(group.names), text));
+    for (const NodeGroup& group : site.groups) {
+        const std::string text = left_over_on(group.hardware);
+        if (text.empty())
+            continue;
+        std::vector<std::string> nodes = group.names;
+        std::erase_if(nodes,
+                      [&](const auto& node) { return site.share_of(node) != Share::blocks; });
+        if (!nodes.empty())
+            notes.push_back(fmt::format("On {}, {}.", compress_hosts(nodes), text));
+    }
     return notes;
 }
 

@@ -18,7 +18,7 @@ std::set<unsigned> nearest_cores(const Hardware& hardware, unsigned socket,
 
 bool has_socket_with_several_devices(const Hardware& hardware);
 inline constexpr std::string_view device_blocks_advice =
-    R"(A socket has several devices: give its queue block = "device", or near = true if jobs are small.)";
+    R"(A socket has several devices: give its queue share = "blocks" and block = "device", or near = true if jobs are small.)";
 
 /// A sentence for each group of nodes in blocks that has cores which no device or no job gets.
 std::vector<std::string> cores_left_over(const Site& site);

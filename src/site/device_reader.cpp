@@ -37,14 +37,13 @@ std::string interface_id(std::string_view text) {
 std::set<unsigned> cores_in(std::string_view text, const Hardware& hardware) {
     std::set<unsigned> cores;
     for (const std::string_view range : split(text, ",; ")) {
-        const auto first = parse_count(range.substr(0, range.find('-')));
-        const auto last = parse_count(range.substr(range.find('-') + 1));
-        if (!first || !last || *first > *last || *last >= hardware.all_cores())
+        const auto ends = parse_range(range);
+        if (!ends || ends->second >= hardware.all_cores())
             throw Error(
                 "{} is not a range of cores from 0 to {}: write it like \"0-3\", and do not "
                 "count threads",
                 quote(range), hardware.all_cores() - 1);
-        for (auto core = *first; core <= *last; ++core)
+        for (auto core = ends->first; core <= ends->second; ++core)
             cores.insert(static_cast<unsigned>(core));
     }
     return cores;

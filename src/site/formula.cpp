@@ -186,7 +186,7 @@ double Formula::operator()(const Quantities& quantities) const {
 std::vector<std::pair<std::string_view, double>>
 Formula::inputs(const Quantities& quantities) const {
     const std::string text = lower_case(text_);
-    const auto words = split(text, " \t+*/(),");
+    const auto words = split(text, " \t+*/(),×");
     std::vector<std::pair<std::string_view, double>> found;
     for (const auto& [name, member] : variables)
         if (std::ranges::count(words, name) > 0)

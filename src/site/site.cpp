@@ -58,6 +58,11 @@ Share Site::share_of(std::string_view node) const {
     return Share::cores;
 }
 
+Share Site::share_in(std::string_view queue_name) const {
+    const Queue* queue = find_queue(queue_name);
+    return queue != nullptr ? queue->share : Share::cores;
+}
+
 bool Site::has_blocks() const {
     return std::ranges::count(queues, Share::blocks, &Queue::share) > 0;
 }

@@ -225,8 +225,10 @@ struct Site {
     [[nodiscard]] const Queue* find_queue(std::string_view queue_name) const;
     [[nodiscard]] const Pool* find_pool(std::string_view pool_name) const;
     [[nodiscard]] std::vector<std::string> pool_names() const;
-    /// All queues that hold a node agree on this.
+    /// That of its first queue. All of them agree on whether it is blocks.
     [[nodiscard]] Share share_of(std::string_view node) const;
+    /// The queue's and not its nodes', which may be in an exclusive queue and a shared one.
+    [[nodiscard]] Share share_in(std::string_view queue_name) const;
     [[nodiscard]] bool has_blocks() const;
     [[nodiscard]] bool has_fpgas() const;
     [[nodiscard]] bool has_shards() const;

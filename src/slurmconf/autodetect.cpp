@@ -1,6 +1,5 @@
 #include "slurmconf/autodetect.hpp"
 
-#include "slurmconf/grouping.hpp"
 #include "util/strings.hpp"
 
 namespace mortise::slurmconf {
@@ -39,8 +38,7 @@ bool AutoDetect::orders_gpus_of(const std::string& node) const {
 }
 
 AutoDetect read_autodetect(const std::filesystem::path& gres_conf) {
-    return AutoDetect(std::filesystem::exists(gres_conf) ? read_conf(gres_conf)
-                                                         : std::vector<ConfLine>{},
+    return AutoDetect(read_conf_if_any(gres_conf),
                       std::filesystem::exists(gres_conf.parent_path() / "fake_gpus.conf"));
 }
 

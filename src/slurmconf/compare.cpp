@@ -2,7 +2,6 @@
 
 #include "site/device_blocks.hpp"
 #include "slurmconf/gres_conf.hpp"
-#include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
 #include "slurmconf/sharing.hpp"
 #include "util/hostlist.hpp"

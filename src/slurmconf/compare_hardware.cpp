@@ -24,7 +24,8 @@ struct HardwareComparison {
     }
 
     void compare_place(const auto& device, const auto& real, const std::string& name) const {
-        const std::set<unsigned> own = nearest_cores(declared, device.socket, "");
+        // Cores that the site names may be more than the nearest, and then its block need not be.
+        const std::set<unsigned> own = nearest_cores(declared, device.socket, device.cores);
         const std::set<unsigned> nearest = nearest_cores(found, real.socket, real.cores);
         if (real.socket != device.socket / ratio())
             findings.add(node, {severity,
@@ -67,7 +68,7 @@ struct HardwareComparison {
 
 void compare_hardware(const RequiredSettings& required, const std::string& node,
                       const ConfLine& settings, const Hardware& found, Findings& findings) {
-    const Hardware& declared = required.index().shape_of(node)->hardware;
+    const Hardware& declared = required.site().find_group(node)->hardware;
     const HardwareComparison comparison{
         node, declared, found, required.places_jobs_on(node) ? Severity::fault : Severity::warning,
         findings};

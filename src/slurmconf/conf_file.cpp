@@ -3,6 +3,7 @@
 #include "os/text_file.hpp"
 #include "site/mortise_conf.hpp"
 #include "util/error.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 #include <algorithm>
@@ -134,6 +135,18 @@ const Setting* find_setting(const ConfLine& line, std::string_view key) {
     return found == line.rend() ? nullptr : &*found;
 }
 
+bool has_word(const Setting* setting, std::string_view word) {
+    return setting != nullptr && lower_case(setting->value).find(word) != std::string::npos;
+}
+
+std::vector<std::string> hosts_in(const Setting& setting, std::string_view ranges) {
+    try {
+        return expand_hosts(ranges);
+    } catch (const Error& error) {
+        setting.fail(error.what());
+    }
+}
+
 std::vector<ConfLine> with_defaults(const std::vector<ConfLine>& lines, std::string_view kind) {
     std::vector<ConfLine> found;
     std::map<std::string, Setting> defaults;
@@ -221,10 +234,10 @@ Texts statement_at(const Texts& texts, std::size_t first) {
 }
 
 Texts read_lines(const fs::path& file) {
-    const std::string text = read_file(file, largest_file);
+    const std::string text(without_byte_order_mark(read_file(file, largest_file)));
     refuse_binary(text, file);
     std::vector<std::string> lines;
-    for (std::size_t start = text.starts_with("\ufeff") ? 3 : 0; start < text.size();) {
+    for (std::size_t start = 0; start < text.size();) {
         const auto end = std::min(text.find_first_of("\r\n", start), text.size());
         lines.push_back(text.substr(start, end - start));
         start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
@@ -234,6 +247,10 @@ Texts read_lines(const fs::path& file) {
 
 std::vector<ConfLine> read_conf(const fs::path& file, const TextSource& source) {
     return ConfReader(source).take(file);
+}
+
+std::vector<ConfLine> read_conf_if_any(const fs::path& file) {
+    return fs::exists(file) ? read_conf(file) : std::vector<ConfLine>{};
 }
 
 } // namespace mortise::slurmconf

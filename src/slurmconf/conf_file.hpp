@@ -47,6 +47,15 @@ const Setting* find_either(const ConfLine& line, std::string_view key, std::stri
 /// Empty if there is none.
 std::string value_in(const ConfLine& line, std::string_view key);
 
+/// Whether its value has the word, in any letter case. The setting may be null.
+bool has_word(const Setting* setting, std::string_view word);
+inline bool mentions(const ConfLine& line, std::string_view key, std::string_view word) {
+    return has_word(find_setting(line, key), word);
+}
+
+/// Gives a failure the setting's place.
+std::vector<std::string> hosts_in(const Setting& setting, std::string_view ranges);
+
 /// The lines of one kind, each after the DEFAULT lines above it.
 std::vector<ConfLine> with_defaults(const std::vector<ConfLine>& lines, std::string_view kind);
 /// All that is said of the cluster as a whole.
@@ -68,5 +77,7 @@ using TextSource = std::function<Texts(const std::filesystem::path&)>;
 /// With the lines of each included file in its place.
 std::vector<ConfLine> read_conf(const std::filesystem::path& file,
                                 const TextSource& source = read_lines);
+/// No lines if there is no such file.
+std::vector<ConfLine> read_conf_if_any(const std::filesystem::path& file);
 
 } // namespace mortise::slurmconf

@@ -1,6 +1,5 @@
 #include "slurmconf/disruption.hpp"
 
-#include "slurmconf/grouping.hpp"
 #include "slurmconf/sharing.hpp"
 #include "util/hostlist.hpp"
 

@@ -19,7 +19,7 @@ FileSet::File& FileSet::open(const fs::path& file) {
             opened.texts.push_back(line.value_or(""));
             opened.output.push_back(line ? Texts{*line} : Texts{});
         }
-        opened.content = read_file(file, fs::file_size(file));
+        opened.content = read_file(file);
     }
     opened.output.emplace_back();
     return opened;

@@ -7,14 +7,6 @@
 
 namespace mortise::slurmconf {
 
-std::vector<std::string> hosts_in(const Setting& setting, std::string_view ranges) {
-    try {
-        return expand_hosts(ranges);
-    } catch (const Error& error) {
-        setting.fail(error.what());
-    }
-}
-
 std::vector<std::string> plain_properties(const std::vector<std::string_view>& names,
                                           const Place& place, ImportNotes& notes) {
     std::vector<std::string> properties;

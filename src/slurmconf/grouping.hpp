@@ -6,9 +6,6 @@
 
 namespace mortise::slurmconf {
 
-/// Gives a failure the setting's place.
-std::vector<std::string> hosts_in(const Setting& setting, std::string_view ranges);
-
 /// Those of `names` that a site file can hold as properties.
 std::vector<std::string> plain_properties(const std::vector<std::string_view>& names,
                                           const Place& place, ImportNotes& notes);

@@ -74,12 +74,11 @@ std::set<unsigned> numbers_in(const Setting& setting, std::string_view ranges, u
                               unsigned end) {
     std::set<unsigned> found;
     for (const std::string_view range : split(ranges, ",[]")) {
-        const auto ends = split(range, "-");
-        const auto first = ends.empty() ? std::nullopt : parse_count(ends.front());
-        const auto last = ends.empty() ? std::nullopt : parse_count(ends.back());
-        if (!first || !last || *first > *last)
+        const auto ends = parse_range(range);
+        if (!ends)
             setting.fail(fmt::format("{} is not a range of numbers, such as 0-9", quote(range)));
-        for (auto number = *first / each; number <= *last / each && number < end; ++number)
+        for (auto number = ends->first / each; number <= ends->second / each && number < end;
+             ++number)
             found.insert(static_cast<unsigned>(number));
     }
     return found;

@@ -1,7 +1,6 @@
 #include "slurmconf/rehearsal.hpp"
 
 #include "request/shapes.hpp"
-#include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
 #include "slurmconf/setting_edits.hpp"
 #include "slurmconf/setting_table.hpp"
@@ -75,7 +74,7 @@ private:
             if (known != nullptr && known->is_rehearsed && known->since <= release_ &&
                 is_plain_value(setting))
                 taken.push_back(setting);
-            else if (std::ranges::count(split(in_the_site, " "), setting.key) == 0)
+            else if (!is_among(in_the_site, setting.key))
                 result_.left_out.emplace(known != nullptr ? known->name : setting.spelling);
         }
         return taken;

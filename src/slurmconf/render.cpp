@@ -5,10 +5,11 @@
 #include "site/mortise_conf.hpp"
 #include "site/site_file.hpp"
 #include "slurmconf/compare.hpp"
-#include "slurmconf/grouping.hpp"
 #include "slurmconf/import.hpp"
+#include "slurmconf/plugin_names.hpp"
 #include "slurmconf/plugstack.hpp"
 #include "slurmconf/render_devices.hpp"
+#include "slurmconf/render_notes.hpp"
 #include "slurmconf/setting_check.hpp"
 #include "slurmconf/sharing.hpp"
 #include "util/error.hpp"
@@ -21,10 +22,6 @@ namespace mortise::slurmconf {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool mentions(const ConfLine& settings, const char* key, const char* word) {
-    return lower_case(value_in(settings, key)).find(word) != std::string::npos;
-}
 
 Wanted whole_values(const ConfLine& line, const Changes& changes) {
     const ConfLine after = changed(line, changes);
@@ -46,8 +43,7 @@ std::vector<std::string_view> settings_in(std::string_view mortise_conf) {
 ConfLine narrowed(ConfLine line, const std::vector<std::size_t>& positions) {
     for (Setting& setting : line) {
         const bool is_port = setting.key == "port";
-        if (!is_port && std::ranges::count(split("nodename nodeaddr nodehostname bcastaddr", " "),
-                                           setting.key) == 0)
+        if (!is_port && !is_among("nodename nodeaddr nodehostname bcastaddr", setting.key))
             continue;
         const bool is_bare_range = is_port && setting.value.find('[') == std::string::npos &&
                                    setting.value.find_first_of("-,") != std::string::npos;
@@ -116,7 +112,7 @@ public:
             file_set_.append(places_.slurm_conf, fmt::format("Include {}", mortise_conf_name));
         add_spank_plugins();
         result_.revisions = file_set_.revisions();
-        add_notes();
+        result_.notes = notes_on(required_, settings_);
         if (!places_.is_plain)
             result_.notes.push_back(how_to_apply());
         return result_;
@@ -126,10 +122,6 @@ private:
     [[nodiscard]] const ConfLine& statement_of(const ConfLine& line) const {
         return *statements_.at(line.front().place);
     }
-    [[nodiscard]] bool is_configless() const {
-        return mentions(settings_, "slurmctldparameters", "enable_configless");
-    }
-
     void change_queue(const ConfLine& line) {
         const Changes changes = required_.of_queue(line, settings_);
         if (!changes.empty())
@@ -166,7 +158,7 @@ private:
 
     void want_health_check(SettingEdits& edits) {
         const fs::path helper = places_.plugin_folder / "fpga-health";
-        const bool finds_conf = places_.is_default_conf || is_configless();
+        const bool finds_conf = places_.is_default_conf || is_configless(settings_);
         if (const std::string own = value_in(settings_, "healthcheckprogram");
             !own.empty() && own != helper) {
             result_.notes.push_back(fmt::format(
@@ -232,44 +224,17 @@ private:
 
     [[nodiscard]] std::string how_to_apply() const {
         const fs::path file = folder_ / mortise_conf_name;
-        const std::string mortise_conf =
-            fs::exists(file) ? read_file(file, fs::file_size(file)) : "";
+        const std::string mortise_conf = fs::exists(file) ? read_file(file) : "";
         if (!result_.revisions.empty() ||
             settings_in(mortise_conf) != settings_in(result_.mortise_conf))
             return result_.disruption.note();
+        if (is_mortise_conf(mortise_conf) && required_.site().needs_daemon() &&
+            load_site(file).daemon != required_.site().daemon)
+            return "Only mortise.conf changes. Restart each mortised, as [daemon] has changed.";
         return mortise_conf == result_.mortise_conf
                    ? "The cluster's files have all of this already."
                    : "Only mortise.conf changes, and no daemon needs a restart. Configless hosts "
                      "get it with `scontrol reconfigure`.";
-    }
-
-    void add_notes() {
-        const Site& site = required_.site();
-        std::vector<std::string>& notes = result_.notes;
-        if ((site.has_blocks() || site.has_keep()) &&
-            (mentions(settings_, "preemptmode", "gang") ||
-             mentions(settings_, "preemptmode", "suspend")))
-            notes.emplace_back("Queues with blocks or kept cores get OverSubscribe=NO, which ends "
-                               "time-slicing in them.");
-        if (is_configless() && !required_.release().fetches_included_files)
-            notes.emplace_back("On this Slurm release, a configless host without a slurmd cannot "
-                               "read an Include: give it a copy of the files first.");
-        if (site.has_blocks() && !mentions(settings_, "taskplugin", "affinity") &&
-            !mentions(settings_, "taskplugin", "cgroup"))
-            notes.emplace_back("Without task/affinity or task/cgroup in TaskPlugin, jobs get "
-                               "blocks but are not pinned to them.");
-        std::ranges::move(cores_left_over(site), std::back_inserter(notes));
-        if (required_.overrides_sockets(settings_) &&
-            !mentions(settings_, "slurmdparameters", "config_overrides"))
-            notes.emplace_back(
-                "With config_overrides, Slurm no longer drains a node that has lost processors or "
-                "memory. Where each device has an L3 cache or NUMA node to itself, "
-                "l3cache_as_socket or numa_node_as_socket serves in its place.");
-        if (site.needs_daemon())
-            notes.emplace_back("Run mortised on each controller's host, as SlurmUser.");
-        if (site.has_budgets() && !site.dry_run)
-            notes.emplace_back("A project without a grant can submit nothing to a pool that "
-                               "refuses: see `mortise grant`.");
     }
 
     RequiredSettings required_;
@@ -326,7 +291,7 @@ Rendering render_removal(const Release& release, const fs::path& slurm_conf) {
 
     Rendering rendering{.revisions = file_set.revisions()};
     if (file_set.includes_mortise_conf() || mentions(settings, "jobsubmitplugins", "mortise") ||
-        listed.contains("spank_mortise.so") || listed.contains("spank_fpga.so"))
+        listed.contains(spank_mortise_plugin) || listed.contains(spank_fpga_plugin))
         rendering.notes.emplace_back("Some lines name Mortise without the comment that render gave "
                                      "them: take those out by hand.");
     rendering.notes.push_back(

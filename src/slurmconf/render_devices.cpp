@@ -4,7 +4,6 @@
 #include "site/gpu_numbering.hpp"
 #include "slurmconf/autodetect.hpp"
 #include "slurmconf/gres_conf.hpp"
-#include "slurmconf/grouping.hpp"
 #include "slurmconf/slurm_devices.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"

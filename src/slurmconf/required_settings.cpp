@@ -4,6 +4,7 @@
 #include "site/gpu_parts.hpp"
 #include "slurmconf/gres_conf.hpp"
 #include "slurmconf/node_line.hpp"
+#include "slurmconf/plugin_names.hpp"
 #include "slurmconf/sharing.hpp"
 #include "slurmconf/slurm_devices.hpp"
 #include "util/strings.hpp"
@@ -50,8 +51,7 @@ std::string with_cores(const ConfLine& settings) {
 } // namespace
 
 bool has_finer_sockets(const ConfLine& settings) {
-    return lower_case(value_in(settings, "slurmdparameters")).find("_as_socket") !=
-           std::string::npos;
+    return mentions(settings, "slurmdparameters", "_as_socket");
 }
 
 RequiredSettings::RequiredSettings(const Site& site, const Release& release)
@@ -76,8 +76,7 @@ bool RequiredSettings::overrides_sockets(const ConfLine& settings) const {
 Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
     SettingEdits edits(settings);
     // It goes last, to see what other plugins have made of a job.
-    if (!plugins().empty() &&
-        value_in(settings, "jobsubmitplugins").find("job_submit/mortise") == std::string::npos)
+    if (!plugins().empty() && !mentions(settings, "jobsubmitplugins", "job_submit/mortise"))
         edits.add("JobSubmitPlugins", {"mortise"}, "every policy");
     if (places_jobs()) {
         edits.add("CliFilterPlugins", {"mortise"}, "steps in blocks and beside kept cores");
@@ -96,7 +95,7 @@ Changes RequiredSettings::of_cluster(const ConfLine& settings) const {
         edits.set("PriorityType", "priority/multifactor", "mortised's priorities");
     if (site().has_budgets()) {
         edits.add("AccountingStorageTRES", accounted_devices(site()), "budgets");
-        if (value_in(settings, "prepplugins").find("prep/mortise") == std::string::npos)
+        if (!mentions(settings, "prepplugins", "prep/mortise"))
             edits.add("PrEpPlugins", {"mortise"}, "the check of budgets at launch", "script");
     }
     return edits.changes();
@@ -209,22 +208,22 @@ bool RequiredSettings::places_jobs_on(const std::string& node) const {
 std::vector<std::string> RequiredSettings::plugins() const {
     std::vector<std::string> files;
     if (places_jobs() || site().has_budgets() || site().has_fpgas())
-        files.emplace_back("job_submit_mortise.so");
+        files.emplace_back(job_submit_plugin);
     if (places_jobs())
-        files.emplace_back("cli_filter_mortise.so");
+        files.emplace_back(cli_filter_plugin);
     if (site().has_budgets())
-        files.emplace_back("prep_mortise.so");
+        files.emplace_back(prep_plugin);
     if (site().has_fpgas())
-        files.emplace_back("gres_fpga.so");
+        files.emplace_back(gres_plugin);
     return files;
 }
 
 std::vector<std::string> RequiredSettings::spank_plugins() const {
     std::vector<std::string> files;
     if (places_jobs())
-        files.emplace_back("spank_mortise.so");
+        files.emplace_back(spank_mortise_plugin);
     if (site().has_fpgas())
-        files.emplace_back("spank_fpga.so");
+        files.emplace_back(spank_fpga_plugin);
     return files;
 }
 

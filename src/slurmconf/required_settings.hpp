@@ -19,6 +19,10 @@ struct Release {
 /// Whether SlurmdParameters makes each NUMA node or L3 cache a socket.
 bool has_finer_sockets(const ConfLine& settings);
 
+inline bool is_configless(const ConfLine& settings) {
+    return mentions(settings, "slurmctldparameters", "enable_configless");
+}
+
 /// A dry run has the plugins and counters, so that jobs from before it run on, but none of the
 /// settings that would change what a job gets.
 class RequiredSettings {

@@ -1,11 +1,8 @@
 #include "slurmconf/setting_check.hpp"
 
-#include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
 #include "util/arithmetic.hpp"
 #include "util/strings.hpp"
-
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -50,7 +47,7 @@ std::string feature_names(unsigned features) {
 bool is_past(const Limit& limit, const Setting& setting) {
     if (setting.value.empty() || setting.value == "0")
         return false;
-    const bool is_there = lower_case(setting.value).find(limit.word) != std::string::npos;
+    const bool is_there = has_word(&setting, limit.word);
     return limit.match == Match::any_value || is_there == (limit.match == Match::with_word);
 }
 
@@ -65,18 +62,10 @@ const Setting* preempt_mode_of(const ConfLine& partition, const ConfLine& settin
     return own != nullptr ? own : find_setting(settings, "preemptmode");
 }
 
-bool has_word(const Setting* setting, std::string_view word) {
-    return setting != nullptr && lower_case(setting->value).find(word) != std::string::npos;
-}
-
 std::uint64_t tier_of(const ConfLine& partition) {
     const Setting* tier = find_setting(partition, "prioritytier");
     tier = tier != nullptr ? tier : find_setting(partition, "priority");
     return tier != nullptr ? number_in(*tier).value_or(1) : 1;
-}
-
-std::vector<ConfLine> lines_if_any(const fs::path& file) {
-    return access(file.c_str(), R_OK) == 0 ? read_conf(file) : std::vector<ConfLine>{};
 }
 
 } // namespace
@@ -245,15 +234,15 @@ void SettingCheck::of_files(const fs::path& slurm_conf, const std::vector<ConfLi
     const fs::path folder = slurm_conf.parent_path();
     for (const ConfLine& line : lines)
         name_unknown(scope_of(line), line);
-    for (const ConfLine& line : lines_if_any(folder / "gres.conf")) {
+    for (const ConfLine& line : read_conf_if_any(folder / "gres.conf")) {
         name_unknown(Scope::gres, line);
         apply_limits({Scope::gres, line.front().place.text(), features_of(required_->site())},
                      line);
     }
-    for (const ConfLine& line : lines_if_any(folder / "cgroup.conf"))
+    for (const ConfLine& line : read_conf_if_any(folder / "cgroup.conf"))
         name_unknown(Scope::cgroup, line);
     of_lines(lines);
-    if (value_in(cluster_settings(lines), "jobsubmitplugins").find("lua") != std::string::npos)
+    if (mentions(cluster_settings(lines), "jobsubmitplugins", "lua"))
         check_lua(folder / "job_submit.lua");
 }
 

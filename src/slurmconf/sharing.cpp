@@ -15,13 +15,12 @@ Selector selector_of(const ConfLine& settings, bool shares_nodes_by_default) {
     if (type.ends_with("cons_res"))
         return Selector::cons_res;
     // select/cray_aries lies over another.
-    const std::string parameters = lower_case(value_in(settings, "selecttypeparameters"));
-    return parameters.find("other_cons_") != std::string::npos ? Selector::cons_res
-                                                               : Selector::linear;
+    return mentions(settings, "selecttypeparameters", "other_cons_") ? Selector::cons_res
+                                                                     : Selector::linear;
 }
 
 bool is_yes(std::string_view text) {
-    return std::ranges::count(split("yes up true 1", " "), lower_case(text)) > 0;
+    return is_among("yes up true 1", lower_case(text));
 }
 
 bool gives_whole_nodes(const ConfLine& partition) {

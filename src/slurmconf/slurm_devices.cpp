@@ -1,10 +1,10 @@
 #include "slurmconf/slurm_devices.hpp"
 
+#include "request/gres.hpp"
 #include "site/devices.hpp"
 #include "site/gpu_numbering.hpp"
 #include "site/gpu_parts.hpp"
 #include "site/limits.hpp"
-#include "slurmconf/grouping.hpp"
 #include "slurmconf/node_line.hpp"
 #include "util/arithmetic.hpp"
 #include "util/error.hpp"
@@ -28,42 +28,14 @@ bool is_device(std::string_view name) {
     return find_device_kind(lower_case(name)) != nullptr;
 }
 
-/// At the commas that are in no brackets.
-std::vector<std::string_view> entries_of(std::string_view list) {
-    std::vector<std::string_view> entries;
-    std::size_t start = 0;
-    bool inside = false;
-    for (std::size_t at = 0; at <= list.size(); ++at) {
-        if (at < list.size() && (inside || list[at] != ',')) {
-            inside = list[at] == '(' || list[at] == '[' ||
-                     (inside && list[at] != ')' && list[at] != ']');
-            continue;
-        }
-        if (at > start)
-            entries.push_back(list.substr(start, at - start));
-        start = at + 1;
-    }
-    return entries;
-}
-
-/// "12", or "4K" for 4096.
-std::optional<std::uint64_t> count_in(std::string_view text) {
-    const auto power = std::string_view("KMGT").find(text.back());
-    if (power == std::string_view::npos)
-        return parse_count(text);
-    const auto count = parse_count(text.substr(0, text.size() - 1));
-    return count && *count <= UINT32_MAX >> 10U ? std::optional(*count << (10 * (power + 1)))
-                                                : std::nullopt;
-}
-
 Declared parse_declared(const Setting& gres, std::string_view entry, unsigned sockets) {
     const auto bracket = entry.find("(S:");
     auto fields = split(entry.substr(0, bracket), ":");
     std::erase(fields, "no_consume");
     Declared declared{.text = std::string(entry),
                       .name = fields.empty() ? "" : lower_case(fields.front())};
-    if (const auto count = fields.size() > 1 ? count_in(fields.back()) : std::nullopt) {
-        declared.count = *count;
+    if (const auto count = fields.size() > 1 ? parse_gres_count(fields.back()) : std::nullopt) {
+        declared.count = std::min(*count, absurd_count);
         fields.pop_back();
     }
     declared.type = fields.size() > 1 ? fields[1] : "";
@@ -210,7 +182,7 @@ unsigned shards_of_each(const Hardware& hardware, const Setting& gres,
 
 std::vector<std::string> files_in(const Setting& setting) {
     std::vector<std::string> files;
-    for (const std::string_view entry : entries_of(setting.value)) {
+    for (const std::string_view entry : split_outside_brackets(setting.value, ",")) {
         const auto bracket = entry.find('[');
         if (bracket == std::string_view::npos)
             files.emplace_back(entry);
@@ -244,7 +216,7 @@ std::string thread_ids_in(const Setting& cores, const Hardware& hardware) {
 std::vector<Declared> declared_in(const ConfLine& node, unsigned sockets) {
     std::vector<Declared> all;
     if (const Setting* gres = find_setting(node, "gres"))
-        for (const std::string_view entry : entries_of(gres->value))
+        for (const std::string_view entry : split_outside_brackets(gres->value, ","))
             all.push_back(parse_declared(*gres, entry, sockets));
     return all;
 }

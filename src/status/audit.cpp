@@ -17,10 +17,6 @@ struct Tenant {
     Origin origin = Origin::planned;
     unsigned planned_blocks = 0; ///< zero if its plan has no count
 
-    [[nodiscard]] unsigned cores_in(const Block& block) const {
-        return static_cast<unsigned>(std::ranges::count_if(
-            holding->cores, [&](unsigned core) { return block.has_core(core); }));
-    }
     /// Slurm lists only the sum over a job's nodes.
     [[nodiscard]] Mebibytes mean_memory() const {
         return job->allocation.memory / job->holdings.size();
@@ -48,7 +44,7 @@ public:
         for (const Tenant& tenant : *tenants_) {
             unsigned held = 0;
             for (const BlockUse& block : node_->blocks) {
-                held += tenant.cores_in(block) > 0 ? 1U : 0U;
+                held += tenant.holding->cores_in(block) > 0 ? 1U : 0U;
                 judge_block(tenant, block);
             }
             if (tenant.planned_blocks > 0 && held != tenant.planned_blocks)
@@ -84,8 +80,7 @@ public:
                       return tenant.holding->cores.size() >
                              each.cores * tenant.holding->devices.size();
                   });
-        const Mebibytes memory =
-            beyond(node_->hardware->memory + node_->memory_borrowed, node_->status.memory_held);
+        const Mebibytes memory = node_->memory_for_devices();
         if (memory < kept.memory)
             blame(outcome(fmt::format("{}MiB of the {}MiB", memory, kept.memory), idle,
                           memory / each.memory),
@@ -100,13 +95,13 @@ private:
     }
 
     void judge_block(const Tenant& tenant, const BlockUse& block) const {
-        const unsigned cores = tenant.cores_in(block);
+        const unsigned cores = tenant.holding->cores_in(block);
         if (const unsigned all = cores_per_block(*node_->hardware); cores > 0 && cores < all)
             add(tenant,
                 fmt::format("has only {} of the {} cores of block {}", cores, all, block.socket));
         std::vector<std::string_view> others;
         for (const Tenant& other : *tenants_)
-            if (cores > 0 && other.job != tenant.job && other.cores_in(block) > 0)
+            if (cores > 0 && other.job != tenant.job && other.holding->cores_in(block) > 0)
                 others.emplace_back(other.job->label);
         if (!others.empty())
             add(tenant, fmt::format("shares block {} with {}", block.socket,

@@ -14,11 +14,18 @@ struct Holding {
     std::vector<unsigned> cores; ///< counted socket by socket
     std::vector<DeviceId> devices;
     std::uint64_t shards = 0;
+
+    [[nodiscard]] unsigned cores_in(const Block& block) const {
+        return static_cast<unsigned>(
+            std::ranges::count_if(cores, [&](unsigned core) { return block.has_core(core); }));
+    }
 };
 
 struct Job {
     std::uint32_t id = 0;
-    std::string label; ///< "12", "12_3" for a member of an array, "12_[4-9]" for those that wait
+    /// "12", "12_3" for a member of an array, "12_[4-9]" for those that wait, "12+1" for a
+    /// component.
+    std::string label;
     std::uint32_t array = 0;            ///< its id; zero unless the job belongs to one
     std::string members;                ///< the indices that this record stands for
     std::optional<std::uint32_t> index; ///< if that is one member with a record of its own

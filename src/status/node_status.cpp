@@ -28,7 +28,7 @@ void add_entry(std::string_view entry, GresInUse& held, unsigned& counted) {
         return;
     const bool has_type = fields.size() > 2 && fields[1] != "(null)";
     const Gres gres{std::string(fields[0]), std::string(has_type ? fields[1] : ""),
-                    parse_count(fields.back()).value_or(0)};
+                    parse_gres_count(fields.back()).value_or(1)};
     if (gres.count > 0)
         held.counts.push_back(gres);
     const bool is_shard = gres.name == shard_gres;
@@ -46,16 +46,9 @@ void add_entry(std::string_view entry, GresInUse& held, unsigned& counted) {
 
 GresInUse parse_gres_in_use(std::string_view text) {
     GresInUse held;
-    std::size_t start = 0;
     unsigned counted = 0;
-    bool in_brackets = false;
-    for (std::size_t at = 0; at <= text.size(); ++at)
-        if (at == text.size() || (text[at] == ',' && !in_brackets)) {
-            add_entry(text.substr(start, at - start), held, counted);
-            start = at + 1;
-        } else if (text[at] == '(' || text[at] == ')') {
-            in_brackets = text[at] == '(';
-        }
+    for (const std::string_view entry : split_outside_brackets(text, ","))
+        add_entry(entry, held, counted);
     return held;
 }
 

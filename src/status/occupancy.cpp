@@ -28,8 +28,7 @@ void add_holding(NodeUse& node, const Job& job, const Holding& holding, bool bor
         node.suspended.push_back(&job);
     node.memory_borrowed += borrows ? job.allocation.memory / job.holdings.size() : 0;
     for (BlockUse& block : node.blocks) {
-        const auto cores = static_cast<unsigned>(std::ranges::count_if(
-            holding.cores, [&](unsigned core) { return block.has_core(core); }));
+        const unsigned cores = holding.cores_in(block);
         bool holds_device = false;
         for (DeviceUse& device : block.devices)
             if (device.holder == nullptr &&
@@ -94,16 +93,28 @@ void judge_idle_devices(NodeUse& node) {
             if (device.holder == nullptr)
                 idle.push_back(&device);
     }
-    const Mebibytes memory =
-        beyond(node.hardware->memory + node.memory_borrowed, node.status.memory_held);
-    const auto usable =
-        std::min<std::uint64_t>(cores, memory / or_one(node.kept ? node.kept->memory : 1));
+    const std::uint64_t usable =
+        std::min(beyond(cores, node.cores_reserved),
+                 node.memory_for_devices() / or_one(node.kept ? node.kept->memory : 1));
     for (std::size_t position = usable; position < idle.size(); ++position)
         idle[position]->stranded = true;
     if (const auto each = node.kept) {
         node.kept = {each->cores * static_cast<unsigned>(idle.size()), each->memory * idle.size()};
         place_kept_cores(node, each->cores);
     }
+}
+
+std::map<std::string, std::uint64_t> idle_cores_of(const Reservation& reservation,
+                                                   const Snapshot& snapshot) {
+    if (reservation.cores.empty() || reservation.start > snapshot.now ||
+        reservation.end <= snapshot.now)
+        return {};
+    auto idle = reservation.cores;
+    for (const Job& job : snapshot.jobs)
+        if (job.reservation == reservation.name)
+            for (const Holding& holding : job.holdings)
+                idle[holding.node] = beyond(idle[holding.node], holding.cores.size());
+    return idle;
 }
 
 void follow_queue(NodeUse& node, const Queue& queue) {
@@ -116,6 +127,17 @@ void follow_queue(NodeUse& node, const Queue& queue) {
 
 bool NodeUse::is_empty() const {
     return std::ranges::all_of(blocks, [](const BlockUse& block) { return block.holders.empty(); });
+}
+
+std::uint64_t NodeUse::free_cores() const {
+    std::uint64_t free = 0;
+    for (const BlockUse& block : blocks)
+        free += beyond(block.cores, block.cores_held);
+    return free;
+}
+
+Mebibytes NodeUse::memory_for_devices() const {
+    return beyond(hardware->memory + memory_borrowed, status.memory_held);
 }
 
 std::string_view NodeUse::state_of(const BlockUse& block, const DeviceUse& device) const {
@@ -155,6 +177,10 @@ std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
     for (const NodeStatus& status : snapshot.nodes)
         if (by_name.contains(status.name))
             by_name.at(status.name)->status = status;
+    for (const Reservation& reservation : snapshot.reservations)
+        for (const auto& [node, cores] : idle_cores_of(reservation, snapshot))
+            if (by_name.contains(node))
+                by_name.at(node)->cores_reserved += cores;
     for (const Job& job : snapshot.jobs)
         for (const Holding& holding : job.holdings)
             if (by_name.contains(holding.node))

@@ -38,11 +38,15 @@ struct NodeUse {
     std::uint64_t shards_held =
         0; ///< by the jobs, since on Slurm 22.05 a node counts only their GPUs
 
+    std::uint64_t cores_reserved = 0; ///< idle, in a reservation of only some cores
     Mebibytes memory_borrowed = 0;
     std::vector<const Job*> suspended; ///< which hold no core, but their memory and counters
 
     [[nodiscard]] bool takes_jobs() const { return status.takes_jobs(); }
     [[nodiscard]] bool is_empty() const;
+    [[nodiscard]] std::uint64_t free_cores() const;
+    /// With what a device job would take back from those that borrow it.
+    [[nodiscard]] Mebibytes memory_for_devices() const;
     /// "held", "free", "stranded", "unavailable", or "unused" in a block whose job did not ask for
     /// it.
     [[nodiscard]] std::string_view state_of(const BlockUse& block, const DeviceUse& device) const;

@@ -13,6 +13,7 @@ struct Reservation {
     std::string nodes;
     Time start = 0;
     Time end = 0;
+    std::map<std::string, std::uint64_t> cores; ///< by node, if it has only some of them
 };
 
 /// Which jobs a partition takes. Names are in lower case.

@@ -16,8 +16,7 @@ std::string blocks_text(const BlockPlan& plan) {
 }
 
 std::string keep_text(const KeepPlan& plan) {
-    const bool needs_spare = std::ranges::any_of(plan.gres_per_node, is_counter);
-    std::string text = needs_spare
+    std::string text = has_counters(plan.gres_per_node)
                            ? "start it only where it leaves idle devices what is kept for them"
                            : "let it use what is kept for its devices";
     if (plan.nodes > 1)
@@ -47,6 +46,13 @@ std::optional<NearPlan> beside(const Layout& layout, std::optional<NearPlan> nea
 
 } // namespace
 
+const char* name_of(Policy policy) {
+    return policy == Policy::keep    ? "keep"
+           : policy == Policy::near  ? "near"
+           : policy == Policy::image ? "image"
+                                     : "blocks";
+}
+
 Policy policy_for(const ShapeIndex& index, const Request& request) {
     if (runs_in_blocks(index, request.queues))
         return Policy::blocks;
@@ -67,16 +73,18 @@ Plan plan_job(const ShapeIndex& index, const Request& request, const QueueSettin
         return {blocks, completed_in_blocks(request, settings), blocks.excluded_nodes,
                 blocks.shapes};
     }
-    if (runs_beside_kept(index, request.queues)) {
-        const KeepPlan keep = plan_keep(index, KeepCounters(index, quirks), request, settings);
+    const bool keeps = runs_beside_kept(index, request.queues);
+    if (const bool is_near = runs_near(index, request.queues); keeps || is_near) {
+        const KeepCounters counters(index, quirks);
+        if (keeps) {
+            const KeepPlan keep = plan_keep(index, counters, request, settings);
+            plan.layout = keep;
+            add_hosts(plan.excluded_nodes, keep.excluded_nodes);
+        }
         plan.completed = completed(request, settings);
-        plan.layout = keep;
-        add_hosts(plan.excluded_nodes, keep.excluded_nodes);
-    }
-    if (runs_near(index, request.queues)) {
-        plan.completed = completed(request, settings);
-        plan.near = beside(plan.layout, plan_near(index, with_all_tasks(plan.completed), quirks,
-                                                  KeepCounters(index, quirks).slurm_keeps_cores()));
+        if (is_near)
+            plan.near = beside(plan.layout, plan_near(index, with_all_tasks(plan.completed), quirks,
+                                                      counters.slurm_keeps_cores()));
     }
     if (request.image)
         plan.able = shapes_that_hold(index, request);

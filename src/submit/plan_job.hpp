@@ -24,6 +24,9 @@ struct Plan {
 
 enum class Policy { none, blocks, keep, image, near };
 
+/// As the reason of a refusal. A job without a policy is refused only for its --blocks.
+const char* name_of(Policy policy);
+
 /// The first that applies. It looks only at the request's queues and image.
 Policy policy_for(const ShapeIndex& index, const Request& request);
 

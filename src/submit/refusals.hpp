@@ -6,7 +6,7 @@
 
 namespace mortise {
 
-inline constexpr std::array refusal_reasons{"blocks", "keep", "image", "budget", "update"};
+inline constexpr std::array refusal_reasons{"blocks", "keep", "near", "image", "budget", "update"};
 
 inline std::filesystem::path refusal_socket(const std::filesystem::path& state_folder) {
     return state_folder / "refusals";

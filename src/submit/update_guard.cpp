@@ -16,7 +16,7 @@ void check_update(const ShapeIndex& index, std::string_view queues, const Update
     const bool beside_kept = runs_beside_kept(index, queues);
     const auto count = [&](auto member) { return update.names(member) ? 1U : 0U; };
     const std::size_t harmless =
-        count(&Request::queues) +
+        count(&Request::queues) + count(&Request::has_reserved_cores) +
         (in_blocks ? 0 : count(&Request::constraint) + count(&Request::preference));
     if ((in_blocks || beside_kept) && (update.changes_sharing || update.named.size() > harmless))
         throw Error("this job {} cannot be planned anew for that change: cancel it and submit it "

@@ -23,18 +23,16 @@ void check_count(std::uint64_t count, std::string_view text) {
 std::vector<std::string> expand_ranges(std::string_view ranges, std::string_view pattern) {
     std::vector<std::string> numbers;
     for (const std::string_view range : split(ranges, ",;")) {
-        const auto dash = range.find('-');
-        const std::string_view first = trim(range.substr(0, dash));
-        const auto low = parse_count(first);
-        const auto high =
-            dash == std::string_view::npos ? low : parse_count(trim(range.substr(dash + 1)));
-        if (!low || !high || *high < *low || first.size() > most_digits)
+        const std::size_t digits = trim(range.substr(0, range.find('-'))).size();
+        const auto ends = parse_range(range);
+        if (!ends || digits > most_digits)
             throw Error("{} in {} is not a rising range of numbers, such as 01-10", quote(range),
                         quote(pattern));
-        check_count(*high - *low, pattern);
-        check_count(numbers.size() + *high - *low + 1, pattern);
-        for (auto number = *low; number <= *high; ++number)
-            numbers.push_back(fmt::format("{:0{}}", number, first.size()));
+        const auto [low, high] = *ends;
+        check_count(high - low, pattern);
+        check_count(numbers.size() + high - low + 1, pattern);
+        for (auto number = low; number <= high; ++number)
+            numbers.push_back(fmt::format("{:0{}}", number, digits));
     }
     if (numbers.empty())
         throw Error("{} has empty brackets: put a range in them, such as [01-10]", quote(pattern));
@@ -89,18 +87,9 @@ struct NumberedName {
 
 std::vector<std::string> expand_hosts(std::string_view text) {
     std::vector<std::string> hosts;
-    bool in_brackets = false;
-    std::size_t start = 0;
-    for (std::size_t i = 0; i <= text.size(); ++i) {
-        if (i < text.size() && (in_brackets || between_hosts.find(text[i]) == std::string::npos)) {
-            in_brackets = text[i] == '[' || (in_brackets && text[i] != ']');
-            continue;
-        }
-        if (i > start)
-            for (std::string& host : expand_pattern(text.substr(start, i - start)))
-                hosts.push_back(std::move(host));
+    for (const std::string_view pattern : split_outside_brackets(text, between_hosts)) {
+        std::ranges::move(expand_pattern(pattern), std::back_inserter(hosts));
         check_count(hosts.size(), text);
-        start = i + 1;
     }
     return hosts;
 }

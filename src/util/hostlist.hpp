@@ -20,6 +20,11 @@ std::string compress_hosts(const std::vector<std::string>& hosts);
 /// "node2" before "node10".
 bool host_order(std::string_view left, std::string_view right);
 
+/// Without its domain.
+inline std::string short_host(std::string_view host) {
+    return std::string(host.substr(0, host.find('.')));
+}
+
 /// Appends to a comma list. Either may be empty.
 inline void add_hosts(std::string& list, std::string_view more) {
     list.append(list.empty() || more.empty() ? "" : ",").append(more);

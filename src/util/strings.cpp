@@ -71,6 +71,38 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     return pieces;
 }
 
+std::vector<std::string_view> split_outside_brackets(std::string_view text,
+                                                     std::string_view separators) {
+    std::vector<std::string_view> pieces;
+    std::size_t start = 0;
+    bool inside = false;
+    for (std::size_t at = 0; at <= text.size(); ++at)
+        if (at < text.size() && (inside || separators.find(text[at]) == std::string_view::npos)) {
+            inside = text[at] == '(' || text[at] == '[' ||
+                     (inside && text[at] != ')' && text[at] != ']');
+        } else {
+            if (at > start)
+                pieces.push_back(text.substr(start, at - start));
+            start = at + 1;
+        }
+    return pieces;
+}
+
+bool is_among(std::string_view list, std::string_view word) {
+    return std::ranges::count(split(list, ", "), word) > 0;
+}
+
+std::string_view take_line(std::string_view& text) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    return line;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+    constexpr std::string_view mark = "\ufeff";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 std::optional<std::uint64_t> parse_count(std::string_view text) {
     std::uint64_t value = 0;
     const char* end = text.data() + text.size();
@@ -78,6 +110,16 @@ std::optional<std::uint64_t> parse_count(std::string_view text) {
     if (failure != std::errc{} || stop != end)
         return std::nullopt;
     return value;
+}
+
+std::optional<std::pair<std::uint64_t, std::uint64_t>> parse_range(std::string_view text) {
+    const auto dash = text.find('-');
+    const auto first = parse_count(trim(text.substr(0, dash)));
+    const auto last =
+        dash == std::string_view::npos ? first : parse_count(trim(text.substr(dash + 1)));
+    if (!first || !last || *first > *last)
+        return std::nullopt;
+    return std::pair(*first, *last);
 }
 
 std::optional<double> parse_real(std::string_view text) {
@@ -172,12 +214,10 @@ std::string shell_words(const std::vector<std::string>& words) {
 
 std::vector<unsigned> numbers_in(std::string_view ranges) {
     std::vector<unsigned> numbers;
-    for (const std::string_view range : split(ranges, ",")) {
-        const auto first = parse_count(range.substr(0, range.find('-')));
-        const auto last = parse_count(range.substr(range.find('-') + 1));
-        for (auto number = first.value_or(1); number <= last.value_or(0); ++number)
-            numbers.push_back(static_cast<unsigned>(number));
-    }
+    for (const std::string_view range : split(ranges, ","))
+        if (const auto ends = parse_range(range))
+            for (auto number = ends->first; number <= ends->second; ++number)
+                numbers.push_back(static_cast<unsigned>(number));
     return numbers;
 }
 

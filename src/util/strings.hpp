@@ -19,6 +19,19 @@ std::string_view trim(std::string_view text);
 /// The non-empty pieces between any of the `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+/// The same, but never within () or [].
+std::vector<std::string_view> split_outside_brackets(std::string_view text,
+                                                     std::string_view separators);
+
+/// Whether it is an item of a list with commas or blanks.
+bool is_among(std::string_view list, std::string_view word);
+
+/// Removes the first line from `text`, and returns it.
+std::string_view take_line(std::string_view& text);
+
+/// An editor on Windows may start a file with one.
+std::string_view without_byte_order_mark(std::string_view text);
+
 template <typename Range>
 std::string joined(const Range& items, std::string_view separator) {
     return fmt::format("{}", fmt::join(items, separator));
@@ -31,6 +44,9 @@ inline bool continues_character(char byte) {
 
 /// Decimal digits and nothing else; empty if they overflow.
 std::optional<std::uint64_t> parse_count(std::string_view text);
+
+/// "3-7", or "3" for both ends. Empty unless it is that, and rises.
+std::optional<std::pair<std::uint64_t, std::uint64_t>> parse_range(std::string_view text);
 
 /// A finite number, such as "2.5" or "1e6", and nothing else.
 std::optional<double> parse_real(std::string_view text);

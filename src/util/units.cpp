@@ -41,7 +41,7 @@ std::optional<double> take_quantity(std::string_view& rest, std::span<const Unit
     if (!number)
         return std::nullopt;
     for (const Unit& unit : units)
-        if (std::ranges::count(split(unit.spellings, " "), spelling) > 0)
+        if (is_among(unit.spellings, spelling))
             return *number * unit.factor;
     return std::nullopt;
 }

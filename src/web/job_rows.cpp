@@ -83,8 +83,7 @@ Json row_of(const ClusterState& cluster, const Job& job) {
 bool passes(const Job& job, const JobFilter& filter) {
     return (filter.state.empty() || filter.state == stage_of(job)) &&
            (filter.user.empty() || filter.user == job.user) &&
-           (filter.queue.empty() ||
-            std::ranges::count(split(job.request.queues, ","), filter.queue) > 0);
+           (filter.queue.empty() || is_among(job.request.queues, filter.queue));
 }
 
 /// With Slurm's own words for its state, and the nodes that a range stands for.

@@ -45,7 +45,6 @@ public:
                               {"state", node.status.state},
                               {"reason", node.status.reason},
                               {"available", node.takes_jobs()},
-                              {"share", name_of(node.share)},
                               {"shards", node.hardware->shards * node.hardware->gpus.size()},
                               {"shards_held", node.shards_held},
                               {"memory", node.hardware->memory},

@@ -84,13 +84,15 @@ private:
             result_.notes.push_back(fmt::format("An image did not load for it: {}.", failure));
     }
 
-    /// Empty if none is.
-    std::string overdrawn_pools() {
+    /// Adds an obstacle for each. False if the budgets cannot be read.
+    bool add_overdrawn_pools(const std::string& lead = "") {
         try {
-            return listed(sources_->overdrafts(job_->project));
+            for (const std::string& phrase : sources_->overdrafts(*job_))
+                result_.obstacles.push_back({"budget", "", lead + phrase});
+            return true;
         } catch (const Error& failure) {
             result_.notes.push_back(fmt::format("Its budgets cannot be read: {}.", failure.what()));
-            return "";
+            return false;
         }
     }
 
@@ -99,8 +101,8 @@ private:
         if (job.priority != 0 || job.reason.starts_with("Dependency"))
             return false;
         if (read_funding(job.admin_comment).lacks_funds(job.restarts)) {
-            if (const std::string pools = overdrawn_pools(); !pools.empty())
-                result_.obstacles.push_back({"budget", "", pools});
+            if (!add_overdrawn_pools())
+                return say("budget", "It is held until mortised finds funds for it");
             result_.remedy = {"It is released as soon as there are funds: see `mortise holds` for "
                               "the jobs that have them, or ask for a grant."};
             return say("budget", fmt::format("It is held, because project {} cannot pay for it now",
@@ -225,9 +227,7 @@ private:
             result_.notes.push_back(fmt::format("Slurm plans to start it at {}, on {}.",
                                                 clock_text(job_->start, now_), job_->nodes));
         if (cluster_->site().has_budgets() && job_->site_factor < 0)
-            if (const std::string pools = overdrawn_pools(); !pools.empty())
-                result_.obstacles.push_back(
-                    {"budget", "", "it is behind all other jobs, because " + pools});
+            add_overdrawn_pools("it is behind all other jobs, because ");
         if (cluster_->snapshot().hides_jobs)
             result_.notes.emplace_back("Jobs are private here. It cannot tell where those that you "
                                        "may not see run, or whether they are ahead.");

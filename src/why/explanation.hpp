@@ -39,8 +39,8 @@ struct Explanation {
 
 /// What is asked only when it matters. Each throws if it cannot find out.
 struct Sources {
-    /// A phrase for each of a project's pools that is overdrawn.
-    std::function<std::vector<std::string>(const std::string& project)> overdrafts;
+    /// A phrase for each of the job's pools that is overdrawn.
+    std::function<std::vector<std::string>(const Job& job)> overdrafts;
     std::function<Limits(const std::string& user)> limits;
 };
 

@@ -1,5 +1,6 @@
 #include "why/obstacles.hpp"
 
+#include "fpga/placement/report.hpp"
 #include "request/capacity.hpp"
 #include "util/arithmetic.hpp"
 #include "util/strings.hpp"
@@ -73,12 +74,11 @@ private:
     }
 
     void add_state() {
-        constexpr std::string_view own = "mortise: ";
         const NodeStatus& status = node_->status;
         const std::string state = status.state == "unknown" ? "not in service" : status.state;
-        if (status.reason.starts_with(own))
+        if (status.reason.starts_with(fpga::drain_prefix))
             add("card", fmt::format("it is {} for a sick card: {}", state,
-                                    status.reason.substr(own.size())));
+                                    status.reason.substr(fpga::drain_prefix.size())));
         else
             add("node", fmt::format("it is {}{}{}", state, status.reason.empty() ? "" : ": ",
                                     status.reason));
@@ -163,9 +163,7 @@ private:
         const Use use = footprint.use(hardware, part);
         const Keep each = shape_->kept_for_device();
         const Keep all = node_->kept.value_or(Keep{0, 0});
-        std::uint64_t cores = hardware.cores();
-        for (const BlockUse& block : node_->blocks)
-            cores = beyond(cores, block.cores_held);
+        const std::uint64_t cores = node_->free_cores();
         add_shortage("cores", use.cores, cores,
                      beyond(all.cores + fenced_cores, each.cores * use.devices),
                      [](std::uint64_t count) { return counted(count, "core"); });

@@ -9,9 +9,7 @@ namespace mortise::why {
 namespace {
 
 bool admits(const QueueRules::Admitted& lists, const std::string& name) {
-    const auto has = [&](const std::string& list) {
-        return std::ranges::count(split(list, ","), lower_case(name)) > 0;
-    };
+    const auto has = [&](const std::string& list) { return is_among(list, lower_case(name)); };
     return lists.allowed.empty() ? !has(lists.denied) : has(lists.allowed);
 }
 
@@ -30,8 +28,7 @@ std::vector<OtherQueue> other_queues(const ClusterState& cluster, const Job& job
     for (const QueueRules& rules : snapshot.rules) {
         const Queue* const queue = cluster.site().find_queue(rules.name);
         const QueueSettings settings = settings_for(snapshot.queues, rules.name);
-        if (queue == nullptr || !rules.is_for_all ||
-            std::ranges::count(split(wish.request.queues, ","), rules.name) > 0 ||
+        if (queue == nullptr || !rules.is_for_all || is_among(wish.request.queues, rules.name) ||
             !admits(rules.accounts, job.project) || !admits(rules.qoses, job.qos) ||
             (!rules.qos.empty() && rules.qos != own->qos) || nodes.least < rules.min_nodes ||
             nodes.least > rules.max_nodes ||

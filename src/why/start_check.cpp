@@ -52,11 +52,9 @@ bool needs_a_split(const NodeUse& node, const TrialRequest& trial) {
 
 /// Slurm wants that many cores on a socket even if it spreads the job over more nodes.
 bool lacks_near_socket(const NodeUse& node, const TrialRequest& trial) {
-    std::uint64_t free = 0;
-    for (const BlockUse& block : node.blocks)
-        free += beyond(block.cores, block.cores_held);
-    return trial.is_near && (free - far_cores(node, trial) < trial.request.cores_per_socket ||
-                             (trial.is_advice && needs_a_split(node, trial)));
+    return trial.is_near &&
+           (node.free_cores() - far_cores(node, trial) < trial.request.cores_per_socket ||
+            (trial.is_advice && needs_a_split(node, trial)));
 }
 
 } // namespace
@@ -74,12 +72,9 @@ std::uint64_t far_cores(const NodeUse& node, const TrialRequest& trial) {
                });
     };
     std::vector<std::uint64_t> near;
-    std::uint64_t free = 0;
-    for (const BlockUse& block : node.blocks) {
-        free += beyond(block.cores, block.cores_held);
+    for (const BlockUse& block : node.blocks)
         if (std::ranges::any_of(block.devices, is_wanted))
             near.push_back(beyond(block.cores, block.cores_held));
-    }
     if (!trial.is_near || near.empty())
         return 0;
     // It has at most as many sockets as devices.
@@ -88,7 +83,7 @@ std::uint64_t far_cores(const NodeUse& node, const TrialRequest& trial) {
     for (const DeviceKind& kind : device_kinds)
         devices += devices_in(demand.gres, kind.name);
     near.resize(std::min<std::uint64_t>(near.size(), devices));
-    return free - std::reduce(near.begin(), near.end());
+    return node.free_cores() - std::reduce(near.begin(), near.end());
 }
 
 std::uint64_t free_shards(const NodeUse& node) {

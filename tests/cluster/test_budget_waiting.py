@@ -107,11 +107,16 @@ def test_only_an_operator_can_release_a_job_without_funds(cluster):
     project, user = Project(cluster, "daemon", gpu=1), as_user("daemon")
     cluster.wait_for(project.submit(GPU, **user), "RUNNING")
     job = project.submit(GPU, **user)
+    project.await_state(job, "unfunded")
     for command in (f"release {job}", f"hold {job}", f"release {job}", f"uhold {job}",
                     f"update job={job} Priority=100", f"update job={job} Nice=5", f"release {job}"):
         cluster.run(f"scontrol {command}", check=False, **user)
         assert cluster.job(job).fields["Priority"] == "0", command
-    assert report(cluster, f"why {job}", **user)["cause"] == "budget"
+    why = report(cluster, f"why {job}", **user)
+    assert why["cause"] == "budget"
+    assert [obstacle["text"] for obstacle in why["obstacles"]] == [
+        "its gpu budget has 0 GPU-hours available, but the jobs that wait for it need 1, "
+        "of which this one needs 1"]
     cluster.run(f"scontrol release {job}")
     cluster.wait_for(job, "RUNNING")
     project.await_figures("available", gpu=-1)

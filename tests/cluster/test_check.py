@@ -96,16 +96,18 @@ def test_a_gpu_that_slurm_has_on_another_socket(lab):
 
 
 def test_a_gpu_that_the_machine_has_on_another_socket(lab):
-    def machine(socket):
+    def machine(socket, options=""):
         plain = execute(["lstopo-no-graphics", "-i", "pack:2 core:4 pu:1", "--of", "xml"]).stdout
         ends = [match.start() for match in re.finditer("^    </object>", plain, re.MULTILINE)][-2:]
         gpu = ('<object type="PCIDev" gp_index="999" pci_busid="0000:02:00.0" '
                'pci_type="0302 [10de:1023] [10de:097e] a1" pci_link_speed="0"/>\n')
         (lab.folder / "machine.xml").write_text(plain[:ends[socket]] + gpu + plain[ends[socket]:])
-        return faults(lab, "--node a --topology machine.xml")
+        return faults(lab, f"--node a --topology machine.xml {options}")
 
     assert machine(0) == ""
     assert machine(1) == "a: GPU 0 is on socket 1, but the site has it on socket 0"
+    (lab.folder / "moved.toml").write_text(SITE.replace("= 0 }", '= 0, pci = "0000:99:00.0" }'))
+    assert "the machine has no GPU at 0000:99:00.0" in machine(0, "moved.toml")
 
 
 def test_a_setting_that_mortise_conf_would_override(lab):

@@ -43,6 +43,18 @@ def run_20_jobs_of_one_gpu(cluster, shape):
         waiting -= {job.id for job in turn}
 
 
+@pytest.mark.by_release
+@pytest.mark.parametrize("options", ["--gpus=1 -c9", "--gres=gpu:1 --mem-per-gpu=10G",
+                                     "-n2 --gpus-per-node=1 --blocks=2"])
+def test_a_job_that_outgrows_its_block_takes_one_more_where_half_have_no_gpu(options):
+    halves = Shape("a", 8, 8, gpus=gpus("a100", 2, 3, 6, 7), parts=4)
+    with running_cluster(site_of([halves], keys=BY_DEVICE)) as cluster:
+        for _ in range(2):
+            job = cluster.start(options)
+            assert misplacements(halves, job.holdings["a1"], 2, Need(gpus=2)) == []
+            cluster.run(f"srun --jobid={job.id} -n1 --gpus=1 true")
+
+
 @pytest.mark.parametrize("shapes_of", [
     pytest.param(lambda: [DGX, NUMA], id="dgx-numa"),
     pytest.param(lambda: [LUMI], id="lumi", marks=pytest.mark.by_release),

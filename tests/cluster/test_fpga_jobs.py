@@ -88,7 +88,9 @@ def test_mortise_prints_a_jobs_cards(cluster):
     inside = run_job(cluster, "--gres=fpga:arria10:2", "mortise fpga job")
     assert inside.stdout == "0000:11:00.0\n0000:12:00.0\n"
     job = cluster.allocate("-N2 --gres=fpga:arria10:1")
-    assert cluster.lines(f"mortise fpga job {job.id}") == ["pac1 0000:11:00.0", "pac2 0000:11:00.0"]
+    for name in (job.id, f"{job.id}.head"):
+        assert cluster.lines(f"mortise fpga job {name}") == [
+            "pac1 0000:11:00.0", "pac2 0000:11:00.0"]
 
 
 def test_cards_are_devices_of_a_block_and_jobs_without_them_have_no_variables():

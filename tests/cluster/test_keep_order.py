@@ -35,6 +35,8 @@ keep = { cores = 1 }
 rate = 0
 """
 LENDING = SITE.split("[pools")[0] + '[[queues]]\nname = "low"\nborrow = true\n'
+SMALL = SITE.split('[[nodes]]\nnames = "large"')[0]
+RESERVE = f"scontrol create reservation=two start=now duration=60 users={ME} nodes=small corecnt=2"
 
 
 def running(cluster, name):
@@ -107,3 +109,48 @@ def test_without_kept_memory_there_is_no_counter_of_it():
         assert has_counters == (slurm_release() < (24, 5))
         assert cluster.allocate("-w large -c1") is None
         cluster.start("-c14 --gres=gpu:b:1")
+
+
+@pytest.fixture
+def reserved(cluster):
+    """Two cores of the small node, whose other spare cores CPU jobs have taken."""
+    cluster.run(RESERVE)
+    cluster.submit("-J cpu --mem=100M --array=1-8 -o /dev/null")
+    wait_until(lambda: running(cluster, "cpu") == (6 if slurm_release() < (24, 5) else 4),
+               lambda: running(cluster, "cpu"))
+    yield cluster
+    cluster.clear()
+    wait_until(lambda: cluster.run("scontrol delete reservation=two", check=False).returncode == 0,
+               "the reservation stays")
+
+
+def test_a_reservations_job_gets_its_cores_until_it_leaves_the_reservation(reserved):
+    reserved.start("--reservation=two -c2 --mem=100M")
+    leaving = reserved.submit("-H --reservation=two -c2 --mem=100M")
+    reserved.run(f"scontrol update job={leaving} reservation=")
+    has_counters = "keep_core" in reserved.run(f"scontrol show job {leaving}").stdout
+    assert has_counters == (slurm_release() < (24, 5))
+
+
+@pytest.mark.skipif(slurm_release() < (24, 5), reason="no reservation can hold counters")
+def test_a_reservation_of_cores_strands_no_gpu(reserved):
+    assert "stranded" not in reserved.run("mortise nodes").stdout
+    for _ in range(2):
+        reserved.start("--gres=gpu:1 --mem=100M")
+
+
+def test_a_gpu_with_only_reserved_cores_left_is_shown_as_stranded():
+    with running_cluster(SMALL) as cluster:
+        cluster.run(RESERVE)
+        cluster.start("-c5 --mem=100M")
+        cluster.start("--reservation=two --mem=100M")
+        # Slurm 22.05 lists a reservation's cores only once it has saved its state.
+        wait_until(lambda: "0:a free, 1:a stranded" in cluster.run("mortise nodes").stdout,
+                   lambda: cluster.run("mortise nodes").stdout)
+
+
+def test_a_step_inherits_gpus_of_two_types():
+    site = SMALL.replace('{ type = "a", count = 2 }', '[{ type = "a" }, { type = "b" }]')
+    with running_cluster(site + "keep = { cores = 1 }\n") as cluster:
+        job = cluster.start("-c4 --gpus=a:1,b:1")
+        assert cluster.lines(f"srun --jobid={job.id} printenv SLURM_STEP_GPUS") == ["0,1"]

@@ -203,3 +203,12 @@ def test_a_dead_controller_and_a_dead_node_show():
         expect(cluster, f"{card.group()} 0", "mortise_controller_up 1")
         cluster.end("slurmctld")
         expect(cluster, "mortise_controller_up 0")
+
+
+def test_a_refusal_near_devices_has_its_own_reason():
+    port = free_port()
+    site = SITE.split("[[queues]]")[0] + '[[queues]]\nname = "all"\nnear = true\n'
+    with running_cluster(site, MORTISE_METRICS=str(port)) as cluster:
+        cluster.metrics = f"127.0.0.1:{port}"
+        cluster.refusal("--gres=gpu:1 -w nowhere")
+        expect(cluster, 'mortise_refusals_total{reason="near"} 1')

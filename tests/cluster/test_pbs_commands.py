@@ -65,6 +65,8 @@ def test_queues_and_the_server(user):
     user.qsub("-h -q halves -t 1-3")
     assert user.says("qstat -Q halves").splitlines()[2].split()[3:8] == [
         "yes", "yes", "0", "0", "3"]
+    user.run("sbatch -H -p batch,halves --wrap true")
+    assert user.says("qstat -Q halves").splitlines()[2].split()[7] == "4"
     assert "    resources_max.walltime = 48:00:00\n" in user.says("qstat -Q -f batch")
     assert "02:00:00" in user.says("qstat -q")
     assert "default_queue = batch" in user.says("qstat -B -f")

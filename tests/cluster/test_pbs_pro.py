@@ -38,6 +38,12 @@ def test_a_finished_job_is_listed_only_with_x(user):
                      user.says(f"tracejob {job}"), re.DOTALL)
 
 
+def test_qalter_changes_a_bare_ncpus(user):
+    job = user.qsub("-h -l ncpus=2")
+    user.run(f"qalter -l ncpus=4 {job}")
+    assert user.record(job)["Resource_List"]["ncpus"] == 4
+
+
 def test_the_layouts_are_those_of_openpbs(user):
     job = user.qsub("-h -N a_name_that_is_too_long")
     heading, rule, row = user.says(f"qstat {job}").splitlines()

@@ -184,6 +184,17 @@ def test_up_env_and_down_keep_the_queue(folder):
         cluster.run("mortise down")
 
 
+def test_down_requeues_no_member_of_an_array_that_has_ended():
+    with running_cluster(SMALL) as cluster:
+        array = cluster.submit("--array=1-2", '[ "$SLURM_ARRAY_TASK_ID" = 1 ] || exec sleep 1000')
+        cluster.wait_for(array, "RUNNING")  # the last member, which has the array's number
+        cluster.wait_for(array + 1, "COMPLETED")
+        cluster.run("mortise down")
+        cluster.run("mortise up")
+        restarts = {number: job.fields["Restarts"] for number, job in cluster.jobs().items()}
+        assert restarts == {array: "1", array + 1: "0"}
+
+
 @pytest.mark.parametrize("victims", ["everything", "slurmctld", "supervisor"])
 def test_up_after_a_crash_recovers_the_queued_jobs(victims):
     with running_cluster(SMALL) as cluster:

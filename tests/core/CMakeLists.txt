@@ -8,7 +8,7 @@ file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(core_tests ${tests})
 target_include_directories(core_tests PRIVATE .)
 set_target_properties(core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-use_folders(core_tests PRIVATE fpga/node os/http pbs/core simulate/core slurmconf why)
+use_folders(core_tests PRIVATE fpga/emulation os/http pbs/core simulate/core slurmconf why)
 target_link_libraries(core_tests PRIVATE
   GTest::gmock GTest::gtest_main pugixml::pugixml rapidcheck ZLIB::ZLIB)
 target_compile_definitions(core_tests PRIVATE MORTISE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

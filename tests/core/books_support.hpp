@@ -77,7 +77,7 @@ protected:
 
     [[nodiscard]] Funds funds(std::string_view date, const std::string& project = "astro") const {
         Reckoning reckoning(ledger, pools, on(date));
-        reckoning.update_projects({project});
+        reckoning.update_projects(std::set{project});
         return reckoning.funds().of({project, "gpu"});
     }
 

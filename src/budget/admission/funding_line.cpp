@@ -14,15 +14,49 @@ struct Place {
     const Commitment* commitment = nullptr;
     std::uint32_t qos = 0;
     std::uint32_t fair_share = 0;
+    std::uint32_t share_in_line = 0; ///< no less than that of its user's later jobs in its pools
 
     [[nodiscard]] auto rank() const {
         // A deferred job may wait for an older one, which it must not keep from its funds.
         return commitment->is_deferred
                    ? std::tuple<bool, std::int64_t, std::int64_t, std::int64_t>(true, 0, 0, 0)
                    : std::tuple(false, -std::int64_t{qos}, commitment->job.nice,
-                                -std::int64_t{fair_share});
+                                -std::int64_t{share_in_line});
     }
 };
+
+/// A job of several pools has the least of their shares, for which it would lose its funds to each
+/// later job of its own user.
+std::vector<Place> places_of(const Commitments& listed, const FairShares& shares,
+                             const QosPriorities& qoses) {
+    struct Kind {
+        Place place;
+        std::vector<std::uint32_t*> later_shares;
+    };
+    std::unordered_map<const PricedJob*, Kind> kinds;
+    std::map<std::array<std::string_view, 3>, std::uint32_t> later_shares;
+    std::vector<Place> places(listed.waiting.size());
+    for (std::size_t at = places.size(); at-- > 0;) {
+        const Commitment& commitment = listed.waiting[at];
+        const PricedJob& priced = *commitment.job.priced;
+        const auto [known, is_new] = kinds.try_emplace(&priced);
+        Kind& kind = known->second;
+        if (is_new) {
+            kind.place.qos = qoses.contains(priced.qos) ? qoses.at(priced.qos) : 0;
+            kind.place.share_in_line = kind.place.fair_share =
+                shares.points(listed.prices.index->site(), priced, *commitment.cost);
+            for (const auto& [pool, amount] : *commitment.cost)
+                kind.later_shares.push_back(&later_shares[{priced.project, priced.user, pool}]);
+        }
+        Place& place = places[at] = kind.place;
+        place.commitment = &commitment;
+        for (const std::uint32_t* later : kind.later_shares)
+            place.share_in_line = std::max(place.share_in_line, *later);
+        for (std::uint32_t* later : kind.later_shares)
+            *later = place.share_in_line;
+    }
+    return places;
+}
 
 std::string members_of(const LiveJob& job, std::uint64_t first, std::uint64_t count) {
     return fmt::format("{}_{}", job.run.parent, ArrayIndices(job.members).ranges(first, count));
@@ -113,19 +147,7 @@ private:
 
 Review line_up(const Commitments& listed, Headroom room, const FairShares& shares,
                const QosPriorities& qoses) {
-    std::vector<Place> places;
-    places.reserve(listed.waiting.size());
-    std::unordered_map<const PricedJob*, Place> kinds;
-    for (const Commitment& commitment : listed.waiting) {
-        const PricedJob& priced = *commitment.job.priced;
-        const auto [kind, is_new] = kinds.try_emplace(&priced);
-        if (const auto qos = is_new ? qoses.find(priced.qos) : qoses.end(); qos != qoses.end())
-            kind->second.qos = qos->second;
-        if (is_new)
-            kind->second.fair_share =
-                shares.points(listed.prices.index->site(), priced, *commitment.cost);
-        places.push_back({&commitment, kind->second.qos, kind->second.fair_share});
-    }
+    std::vector<Place> places = places_of(listed, shares, qoses);
     std::ranges::stable_sort(places, {}, &Place::rank);
 
     Headroom whole = room.untouched();

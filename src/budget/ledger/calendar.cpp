@@ -130,11 +130,6 @@ Period between(std::string_view from, std::string_view until) {
     return period;
 }
 
-std::tm local(Time time) {
-    std::tm fields = local_time(time);
-    return fields;
-}
-
 } // namespace
 
 Time now() {
@@ -142,7 +137,7 @@ Time now() {
 }
 
 Day day_of(Time time) {
-    const std::tm fields = local(time);
+    const std::tm fields = local_time(time);
     return year(fields.tm_year + 1900) / (fields.tm_mon + 1) / fields.tm_mday;
 }
 
@@ -175,7 +170,7 @@ std::string format_day(Day day) {
 }
 
 std::string format_time(Time time) {
-    return fmt::format("{:%F %T}", local(time));
+    return fmt::format("{:%F %T}", local_time(time));
 }
 
 std::string format_period(const Period& period) {

@@ -45,7 +45,7 @@ std::optional<Column> column_named(std::string_view heading) {
     std::erase_if(word,
                   [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
     for (std::size_t column = 0; column < columns; ++column)
-        if (std::ranges::count(split(headings.at(column), " "), word) > 0)
+        if (is_among(headings.at(column), word))
             return static_cast<Column>(column);
     return std::nullopt;
 }
@@ -60,17 +60,14 @@ std::string name_of(Column column) {
     return std::string(split(headings.at(column), " ").front());
 }
 
-bool is_among(std::string_view words, std::string_view text) {
-    return std::ranges::count(split(words, " "), lower_case(text)) > 0;
-}
-
 constexpr std::string_view yes_words = "yes y true t on 1 x ✓ ✔ ☑ ja j oui si sí sì sim wahr vrai";
 
 bool is_yes(std::string_view text, Column column) {
-    if (!text.empty() && !is_among(yes_words, text) &&
-        !is_among("no n false f off 0 none - nein non falsch faux", text))
+    const std::string word = lower_case(text);
+    if (!text.empty() && !is_among(yes_words, word) &&
+        !is_among("no n false f off 0 none - nein non falsch faux", word))
         throw Error("{} is not an answer to {}: write yes or no", quote(text), name_of(column));
-    return is_among(yes_words, text);
+    return is_among(yes_words, word);
 }
 
 /// In any spelling, whether or not `parse_period` could be sure of it.
@@ -90,7 +87,7 @@ bool looks_like_date(std::string_view cell) {
 
 /// "1" may as well be the row's number.
 bool could_be_a_term(std::string_view cell) {
-    return (cell != "1" && is_among(yes_words, cell)) || looks_like_date(cell);
+    return (cell != "1" && is_among(yes_words, lower_case(cell))) || looks_like_date(cell);
 }
 
 /// Whatever stands under it, such as the number that a spreadsheet has for a day.
@@ -212,8 +209,7 @@ std::string checked_note(std::string_view text) {
 std::vector<Grant> parse_grant_sheet(std::string_view text) {
     if (text.find('\0') != std::string_view::npos)
         throw Error("the file is a workbook, or in UTF-16: save it as \"CSV UTF-8\"");
-    if (constexpr std::string_view byte_order_mark = "\ufeff"; text.starts_with(byte_order_mark))
-        text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     for (const char separator : {',', ';', '\t', '|'}) {
         const std::vector<CsvRow> rows = parse_csv(text, separator);
         if (const auto header = std::ranges::find_if(rows, is_header); header != rows.end())

@@ -58,10 +58,7 @@ Report invoice(const Ledger& ledger, const Selection& selection, const ProjectLi
         throw Error("an invoice is by project or by pool, and for all users and jobs: leave out "
                     "--by, --user and --job, or --invoice");
     Reckoning reckoning(ledger, pools, today);
-    if (projects)
-        reckoning.update_projects(*projects);
-    else
-        reckoning.update(ledger.budgets());
+    reckoning.update_projects(projects);
     const Period period{selection.period.first,
                         selection.period.has_end() ? selection.period.last : today};
     std::map<Budget, Figures> totals;

@@ -42,14 +42,10 @@ Location server_named_in(const std::filesystem::path& file) {
         throw Error("{} has the ledger's password, and is open to all: give it to SlurmUser, with "
                     "mode 600",
                     file.string());
-    std::string_view text = content;
-    if (constexpr std::string_view byte_order_mark = "\ufeff"; text.starts_with(byte_order_mark))
-        text.remove_prefix(byte_order_mark.size());
+    std::string_view text = without_byte_order_mark(content);
     Server server;
     for (unsigned number = 1; !text.empty(); ++number) {
-        const std::string_view whole = text.substr(0, text.find('\n'));
-        text.remove_prefix(std::min(whole.size() + 1, text.size()));
-        const std::string_view line = trim(whole);
+        const std::string_view line = trim(take_line(text));
         const std::size_t equals = std::min(line.find('='), line.size());
         try {
             if (!line.empty() && !line.starts_with('#'))

@@ -71,10 +71,11 @@ void Reckoning::update(const std::set<Budget>& touched) {
     }
 }
 
-void Reckoning::update_projects(const std::set<std::string>& projects) {
+void Reckoning::update_projects(const std::optional<std::set<std::string>>& projects) {
     std::set<Budget> budgets = ledger_->budgets();
-    if (ledger_->database().number("SELECT 1 FROM grants WHERE shared = 1 LIMIT 1") == 0)
-        std::erase_if(budgets, [&](const Budget& one) { return !projects.contains(one.project); });
+    if (projects &&
+        ledger_->database().number("SELECT 1 FROM grants WHERE shared = 1 LIMIT 1") == 0)
+        std::erase_if(budgets, [&](const Budget& one) { return !projects->contains(one.project); });
     update(budgets);
 }
 

@@ -25,8 +25,8 @@ public:
 
     /// Works out those budgets, and the others on which they bear.
     void update(const std::set<Budget>& touched);
-    /// The budgets of the projects, with all that share a grant with one of them.
-    void update_projects(const std::set<std::string>& projects);
+    /// The budgets of the projects, with all that share a grant with one of them; or else all.
+    void update_projects(const std::optional<std::set<std::string>>& projects);
 
     /// For accounts that are new, and so bear on no budget yet.
     void read_tree() { funds_.tree = std::make_shared<const Tree>(ledger_->tree()); }

@@ -31,7 +31,7 @@ Period telling_days(const Timeline& timeline, const std::vector<DailyUse>& use) 
 std::vector<Timeline> timelines(const Ledger& ledger, const std::string& project,
                                 const std::vector<Pool>& pools, Day today) {
     Reckoning reckoning(ledger, pools, today);
-    reckoning.update_projects({project});
+    reckoning.update_projects(std::set{project});
     std::vector<Timeline> found;
     for (const Pool& pool : pools) {
         std::vector<DailyUse> use;

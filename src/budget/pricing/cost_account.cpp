@@ -74,8 +74,7 @@ private:
     }
 
     void explain_share() {
-        const Queue* queue = index_.site().find_queue(dearest_->queue);
-        const Share share = queue != nullptr ? queue->share : Share::cores;
+        const Share share = index_.site().share_in(dearest_->queue);
         if (share == Share::nodes || !priced_.request.whole_nodes.empty())
             account_.reasons.emplace_back("it takes whole nodes, with all their cores and devices");
         else if (share == Share::blocks)
@@ -101,10 +100,7 @@ private:
 
     void explain_types() {
         const Rates& rates = sum_.pool->type_rates;
-        const auto rate = [&](const Gres& gres) {
-            const auto own = rates.find(gres.type);
-            return own == rates.end() ? 1 : own->second;
-        };
+        const auto rate = [&](const Gres& gres) { return rate_of(rates, gres.type); };
         if (const auto& types = dearest_->usage.types; !types.empty() && !rates.empty()) {
             const Gres& cheapest = *std::ranges::min_element(types, {}, rate);
             if (offer("naming the type " + cheapest.type, with_type(priced_, cheapest)))

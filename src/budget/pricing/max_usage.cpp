@@ -21,12 +21,6 @@ constexpr auto measures = std::apply(
 /// Rounding to cores repeats within this many tasks.
 constexpr std::uint64_t most_probes = 9;
 
-/// The queue's and not its nodes', which may be in an exclusive queue and a shared one.
-Share share_in(const Site& site, const std::string& name) {
-    const Queue* queue = site.find_queue(name);
-    return queue != nullptr ? queue->share : Share::cores;
-}
-
 Candidates candidates_in(const ShapeIndex& index, Request request, const std::string& queue) {
     if (index.site().find_queue(queue) == nullptr)
         return {}; // at once, or each made-up name would cost a reading of the lists of hosts
@@ -90,7 +84,7 @@ void raise_slope(Quantities& slope, const Quantities& first, std::uint64_t last,
 
 MaxUsage::MaxUsage(const ShapeIndex& index, const Request& request, std::uint64_t cpus,
                    const std::string& queue)
-    : share_(share_in(index.site(), queue)), candidates_(candidates_in(index, request, queue)),
+    : share_(index.site().share_in(queue)), candidates_(candidates_in(index, request, queue)),
       footprint_(as_priced(index, request, cpus, queue), candidates_.named_nodes) {
     // Memory is left out, since the default that it may rest on is Slurm's to set.
     std::erase_if(candidates_.shapes, [&](const Candidate& candidate) {

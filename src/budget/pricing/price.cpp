@@ -90,11 +90,6 @@ std::vector<Gres> types_of(const Allocation& allocation, const NodeCounts& nodes
     return types;
 }
 
-double rate_of(const Rates& rates, std::string_view name) {
-    const auto found = rates.find(name);
-    return found == rates.end() ? 1 : found->second;
-}
-
 double qos_rate(const Pool& pool, const std::string& qos, bool is_worst_case) {
     double dearest = qos.empty() ? 1 : 0;
     for (const std::string_view name : split(qos, ","))

@@ -38,6 +38,11 @@ struct Sum {
     [[nodiscard]] Amount amount() const { return from_units((*formula)(quantities)*rate); }
 };
 
+inline double rate_of(const Rates& rates, std::string_view name) {
+    const auto found = rates.find(name);
+    return found == rates.end() ? 1 : found->second;
+}
+
 /// One for each pool on which the run draws. `qos` is a comma list; empty if it is not known.
 std::vector<Sum> sums_of(const Site& site, const Usage& usage, const std::string& queue,
                          const std::string& qos, std::chrono::seconds time);

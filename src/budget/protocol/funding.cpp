@@ -21,6 +21,8 @@ std::optional<HeldBy> apply_hold(HoldRequest request, Funding& funding, unsigned
         return wanted == now ? std::nullopt : std::optional(wanted);
     };
     if (request == HoldRequest::stop_for_funds) {
+        if (funding.waived_at == restarts) // the daemon's list is older than the release
+            return std::nullopt;
         funding.unfunded_at = restarts;
         funding.own_hold = is_stopped ? funding.own_hold : now;
         return unless_so(HeldBy::administrator);

@@ -38,29 +38,12 @@ int copy_with_rights_of(const User& user, const char* source, int target) {
 
 } // namespace
 
-StagedFile::StagedFile(const std::filesystem::path& folder) {
-    std::string name = folder / ".staged-XXXXXX";
-    file_ = Descriptor(checked(mkostemp(name.data(), O_CLOEXEC), "write in " + folder.string()));
-    path_ = name;
-}
-
-StagedFile::~StagedFile() {
-    unlink(path_.c_str());
-}
-
-void StagedFile::append(std::string_view bytes) const {
-    while (!bytes.empty())
-        bytes.remove_prefix(static_cast<std::size_t>(
-            checked(static_cast<int>(write(file_.number(), bytes.data(), bytes.size())),
-                    "write " + path_.string())));
-}
-
 void StagedFile::copy_as(const User& user, const std::filesystem::path& source,
                          std::chrono::seconds patience,
                          const std::function<bool()>& gives_up) const {
     const pid_t child = checked(fork(), "copy it");
     if (child == 0)
-        _exit(copy_with_rights_of(user, source.c_str(), file_.number()));
+        _exit(copy_with_rights_of(user, source.c_str(), descriptor().number()));
     const auto status = wait_for_child(child, patience, gives_up);
     if (!status)
         throw Error("it could not be read within {} s", patience.count());
@@ -68,12 +51,6 @@ void StagedFile::copy_as(const User& user, const std::filesystem::path& source,
         throw Error("cannot copy it on this node, as user {}: {}", user.uid,
                     *status == EMEDIUMTYPE ? "it is not a regular file"
                                            : std::generic_category().message(*status));
-}
-
-void StagedFile::add_extension(const std::string& extension) {
-    const std::filesystem::path longer = path_.string() + extension;
-    std::filesystem::rename(path_, longer);
-    path_ = longer;
 }
 
 } // namespace mortise::fpga

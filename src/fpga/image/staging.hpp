@@ -15,27 +15,17 @@ struct User {
     std::vector<gid_t> groups;
 };
 
-/// A file that only this process's user can touch, and that goes when this object does.
-class StagedFile {
+/// The vendors' tools go by its extension.
+class StagedFile : public TemporaryFile {
 public:
-    explicit StagedFile(const std::filesystem::path& folder);
-    ~StagedFile();
-    StagedFile(const StagedFile&) = delete;
-    StagedFile& operator=(const StagedFile&) = delete;
+    explicit StagedFile(const std::filesystem::path& folder) : TemporaryFile(folder / ".staged-") {}
 
-    void append(std::string_view bytes) const;
+    void append(std::string_view bytes) const { write_all(descriptor().number(), bytes); }
     /// Fills it from a file that a process with only the user's rights opens and reads.
     void copy_as(const User& user, const std::filesystem::path& source,
                  std::chrono::seconds patience, const std::function<bool()>& gives_up) const;
-    /// The vendors' tools go by the extension.
-    void add_extension(const std::string& extension);
 
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-    [[nodiscard]] Bytes bytes() const { return Bytes(file_); }
-
-private:
-    std::filesystem::path path_;
-    Descriptor file_;
+    [[nodiscard]] Bytes bytes() const { return Bytes(descriptor()); }
 };
 
 } // namespace mortise::fpga

@@ -31,7 +31,8 @@ CardSpool::CardSpool(const std::filesystem::path& spool, const std::string& pci)
 CardRecord CardSpool::recall() const try {
     const Json json = Json::parse(std::ifstream(file(".json")));
     auto record = json.get<CardRecord>();
-    if (!json.contains("owner")) { // as d81e316 wrote it, with no user for a job without an image
+    if (!json.contains(
+            "owner")) { // an older record, which names no user for a job without an image
         record.has_started = record.job != 0;
         if (record.digest.empty() ? record.last_used > 0 : names_a_file(record.image))
             record.owner = record.digest.empty() ? several_users : record.uid;

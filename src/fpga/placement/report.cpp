@@ -11,7 +11,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* report_key = "mortise_fpgas";
-constexpr std::string_view own_reason = "mortise: ";
 constexpr std::size_t most_hinted_nodes = 32;
 
 } // namespace
@@ -44,21 +43,21 @@ NodeReport decode_report(std::string_view text) try {
     for (const Json& entry : json.at(report_key)) {
         const Json& temperature = entry.at("temperature");
         report.push_back({.card = {.type = entry.at("type"),
-                                   .vendor = vendor_named(entry.value("vendor", "")),
+                                   .vendor = vendor_named(entry.at("vendor").get<std::string>()),
                                    .socket = entry.at("socket"),
                                    .shell = {entry.at("interface_id"), entry.at("platform")},
                                    .pci = entry.at("pci")},
-                          .is_private = entry.value("private", false),
+                          .is_private = entry.at("private"),
                           .loaded_id = entry.at("loaded_id"),
                           .image = entry.at("image"),
                           .digest = entry.at("digest"),
-                          .failed_digest = entry.value("failed_digest", ""),
+                          .failed_digest = entry.at("failed_digest"),
                           .last_used = entry.at("last_used"),
                           .temperature = temperature.is_null()
                                              ? std::nullopt
                                              : std::optional(temperature.get<unsigned>()),
-                          .loads = entry.value("loads", 0U),
-                          .skips = entry.value("skips", 0U),
+                          .loads = entry.at("loads"),
+                          .skips = entry.at("skips"),
                           .fault = entry.at("fault")});
     }
     return report;
@@ -99,14 +98,14 @@ void find_nodes(ImageRequest& request, const std::vector<std::string>& digests,
 
 std::optional<std::string> wanted_drain(const NodeReport& report, bool draining,
                                         const std::string& reason) {
-    if ((draining || !reason.empty()) && !reason.starts_with(own_reason))
+    if ((draining || !reason.empty()) && !reason.starts_with(drain_prefix))
         return std::nullopt;
     std::vector<std::string> faults;
     for (const CardReport& entry : report)
         if (!entry.fault.empty())
             faults.push_back(fmt::format("FPGA {} {}", entry.card.pci, entry.fault));
     const std::string wanted =
-        faults.empty() ? "" : fmt::format("{}{}", own_reason, fmt::join(faults, "; "));
+        faults.empty() ? "" : fmt::format("{}{}", drain_prefix, fmt::join(faults, "; "));
     return wanted == (draining ? reason : "") ? std::nullopt : std::optional(wanted);
 }
 

@@ -7,6 +7,9 @@
 
 namespace mortise::fpga {
 
+/// Starts the reason of a node that was drained for its cards.
+inline constexpr std::string_view drain_prefix = "mortise: ";
+
 struct CardReport {
     Fpga card; ///< without its files
     /// Every user can read a report, so it then has neither the id nor the image.

@@ -8,6 +8,7 @@
 #include "pbs/slurm/nodes.hpp"
 #include "site/site_file.hpp"
 #include "slurm/common/site_search.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 #include <unistd.h>
@@ -81,11 +82,12 @@ std::vector<Request> Context::requests_for(const pbs::Resources& as_written,
                              pbs::needs_nodes(resources) ? site_of_slurms_nodes() : Site{}, queue);
 }
 
-std::uint64_t Context::most_cpus(const Queue& queue) const {
+void Context::select_for_ncpus(pbs::Attributes& attributes, const Queue& queue) const {
     std::uint64_t most = 0;
-    for (const NodeGroup* group : site_.groups_of(queue))
-        most = std::max<std::uint64_t>(most, group->hardware.cpus());
-    return most;
+    if (site_.pbs.spread_ncpus)
+        for (const NodeGroup* group : site_.groups_of(queue))
+            most = std::max<std::uint64_t>(most, group->hardware.cpus());
+    pbs::select_for_ncpus(attributes, site_.pbs, most);
 }
 
 std::vector<pbs::Job> Context::find(const pbs::JobId& id) {
@@ -188,8 +190,7 @@ void localize_output(pbs::Attributes& attributes, const pbs::Server& server,
     for (const char* path : {pbs::attribute::output_path, pbs::attribute::error_path})
         if (attributes.contains(path))
             attributes[path] = pbs::without_host(
-                attributes[path], {"localhost", host.substr(0, host.find('.')), server.name()},
-                warnings);
+                attributes[path], {"localhost", short_host(host), server.name()}, warnings);
 }
 
 } // namespace mortise::pbs::commands

@@ -26,8 +26,8 @@ public:
     [[nodiscard]] std::vector<Request> requests_for(const pbs::Resources& as_written,
                                                     const Queue& queue) const;
 
-    /// Of the queue's largest node.
-    [[nodiscard]] std::uint64_t most_cpus(const Queue& queue) const;
+    /// As pbs::select_for_ncpus, for the queue's largest node.
+    void select_for_ncpus(pbs::Attributes& attributes, const Queue& queue) const;
 
     /// The records of a job. Empty if it is unknown.
     [[nodiscard]] static std::vector<pbs::Job> find(const pbs::JobId& id);

@@ -143,8 +143,7 @@ int pbsnodes(const pbs::Arguments& arguments) {
         state = lower_case(operands.front());
         operands.erase(operands.begin());
     }
-    const bool changes = std::ranges::any_of(std::string_view("ocrNAC"),
-                                             [&](char letter) { return arguments.has(letter); });
+    const bool changes = arguments.has_any("ocrNAC");
     if (changes && operands.empty())
         throw Failure(Code::usage, "name the nodes to change");
 

@@ -72,9 +72,11 @@ std::string new_dependency(const Context& context, const std::string& text) {
     return dependencies.after;
 }
 
-void alter(Context& context, const Target& target, const Attributes& changes) {
+void alter(Context& context, const Target& target, Attributes changes) {
     const pbs::Job job = target.in_state(living_states).front();
     check_alterable(job, changes);
+    if (!changes.resource("ncpus").empty())
+        context.select_for_ncpus(changes, first_queue_of(context, job));
     Attributes after = job.attributes();
     after.override_with(changes);
 

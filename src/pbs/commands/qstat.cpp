@@ -65,10 +65,6 @@ Environment listed_variables_of(const Job& job) {
     return {};
 }
 
-bool has_any(const pbs::Arguments& arguments, std::string_view letters) {
-    return std::ranges::any_of(letters, [&](char letter) { return arguments.has(letter); });
-}
-
 /// PBS Pro lists finished jobs only with -x, or with -H those alone. -J leaves only arrays.
 bool pro_lists(const Job& job, const pbs::Arguments& arguments) {
     const char state = pro_state(job);
@@ -80,14 +76,14 @@ class JobListing {
 public:
     JobListing(Context& context, const pbs::Arguments& arguments)
         : context_(context), arguments_(arguments), users_(arguments.last('u')),
-          is_pro_(speaks_pro() || has_any(arguments, "FHJTw")),
+          is_pro_(speaks_pro() || arguments.has_any("FHJTw")),
           is_xml_(!is_pro_ && arguments.has('x')),
-          is_full_(has_any(arguments, "fF") || is_xml_), layout_{has_any(arguments, "ainrsuHT"),
-                                                                 arguments.has('w'),
-                                                                 arguments.has('T'),
-                                                                 {arguments.has('n'),
-                                                                  arguments.has('s'),
-                                                                  arguments.has('1')}} {
+          is_full_(arguments.has_any("fF") || is_xml_), layout_{arguments.has_any("ainrsuHT"),
+                                                                arguments.has('w'),
+                                                                arguments.has('T'),
+                                                                {arguments.has('n'),
+                                                                 arguments.has('s'),
+                                                                 arguments.has('1')}} {
         if (arguments.has('1') && !is_full_ && !arguments.has('n') &&
             !(is_pro_ && arguments.has('s')))
             throw pbs::Failure(pbs::Code::usage, "-1 needs -n or -f");
@@ -121,13 +117,13 @@ private:
         const std::vector<Job> jobs = arranged(id ? slurm::records_of(*id, detail)
                                                   : jobs_at(context_, operand, arguments_, detail),
                                                id && id->index);
-        if (id && speaks_pro() && pro_state(jobs.front()) == 'F' && !has_any(arguments_, "xH"))
+        if (id && speaks_pro() && pro_state(jobs.front()) == 'F' && !arguments_.has_any("xH"))
             throw pbs::Failure(pbs::Code::finished);
         const Environment listed =
             id && is_full_ ? listed_variables_of(jobs.front()) : Environment{};
         for (const Job& job : jobs)
             if (job.is_in(states_) && (!users_ || pbs::is_among_users(job, *users_)) &&
-                (!is_pro_ || (id && !has_any(arguments_, "HJ")) || pro_lists(job, arguments_))) {
+                (!is_pro_ || (id && !arguments_.has_any("HJ")) || pro_lists(job, arguments_))) {
                 begin();
                 print(entry(job, listed));
             }
@@ -142,7 +138,7 @@ private:
         std::vector<Job> all = pbs::fold_arrays(jobs);
         std::set<std::uint32_t> hidden;
         for (const Job& job : all)
-            if (job.state == 'C' && !has_any(arguments_, "xH"))
+            if (job.state == 'C' && !arguments_.has_any("xH"))
                 hidden.insert(job.id.number);
         for (Job& member : pbs::unfold_arrays(std::move(jobs)))
             if (member.id.is_array && !hidden.contains(member.id.number))
@@ -175,7 +171,7 @@ private:
         if (json_)
             return json_->next(report);
         return is_xml_ ? pbs::format_xml("Job", "Job_Id", report)
-                       : pbs::format_full("Job Id", report, !has_any(arguments_, "1w"));
+                       : pbs::format_full("Job Id", report, !arguments_.has_any("1w"));
     }
 
     Context& context_;
@@ -204,7 +200,7 @@ int show_queues(Context& context, const pbs::Arguments& arguments, const pbs::Wo
         return code;
     const std::vector<Job> jobs = slurm::all_jobs(slurm::Detail::brief);
     const pbs::Server& server = context.server();
-    const bool wraps = !has_any(arguments, "1w");
+    const bool wraps = !arguments.has_any("1w");
     if (wants_json(arguments)) {
         JsonList list(arguments.has('B') ? "Server" : "Queue", server.name());
         if (arguments.has('B'))
@@ -250,7 +246,7 @@ int qselect(const pbs::Arguments& arguments) {
         if (std::string_view("qxHJT").find(option.letter) == std::string_view::npos)
             tests.push_back(pbs::test_for(option, std::time(nullptr)));
     Context context;
-    const bool is_pro = speaks_pro() || has_any(arguments, "xHJT");
+    const bool is_pro = speaks_pro() || arguments.has_any("xHJT");
     if (is_pro)
         tests.emplace_back([&](const Job& job) { return pro_lists(job, arguments); });
     const auto arrange = is_pro && !arguments.has('T') ? pbs::fold_arrays : pbs::unfold_arrays;

@@ -40,9 +40,8 @@ struct JobToSubmit {
 std::string read_script(const std::string& operand) {
     const Descriptor file(operand == "-" ? dup(STDIN_FILENO) : open(operand.c_str(), O_RDONLY));
     try {
-        std::string script = read_all(checked(file.number(), "open it"), longest_script);
-        if (script.starts_with("\xef\xbb\xbf"))
-            script.erase(0, 3);
+        std::string script(
+            without_byte_order_mark(read_all(checked(file.number(), "open it"), longest_script)));
         pbs::check_script(script);
         return script;
     } catch (const Error& error) {
@@ -161,12 +160,9 @@ void add_image(const Context& context, const Environment& own, JobToSubmit& orde
         return;
     if (!context.site().has_fpgas())
         throw Failure(Code::unknown_resource, "fpga_image: this site has no FPGA cards");
-    const MemoryFile output;
-    const pbs::Words helper{program_folder().parent_path() / "lib/mortise/describe-image", image,
-                            order.attributes.get(attribute::depend)};
-    const auto status =
-        wait_for_child(spawn({helper, own, output.path()}), context.site().fpga.load_timeout);
-    const std::string answer = output.content();
+    const auto [status, answer] = run_captured(
+        {library_folder() / "describe-image", image, order.attributes.get(attribute::depend)}, own,
+        context.site().fpga.load_timeout);
     if (status != 0)
         throw Failure(Code::bad_value, "{}", status ? answer : "reading the image took too long");
     const std::string source = answer.substr(0, answer.find('\0'));
@@ -261,7 +257,7 @@ pbs::JobId submit(Context& context, JobToSubmit& order, const Environment& own) 
     const Queue queue = context.queues_at(attributes.get(attribute::destination)).front();
     attributes[attribute::destination] = queue.name;
     const PbsSettings& site = context.site().pbs;
-    select_for_ncpus(attributes, site, site.spread_ncpus ? context.most_cpus(queue) : 0);
+    context.select_for_ncpus(attributes, queue);
     pbs::Resources resources = pbs::read_resources(attributes, order.warnings);
     if (starts_here(resources, site))
         attributes.try_emplace(attribute::start_folder, current_folder());

@@ -1,5 +1,6 @@
 // The process between slurmstepd and a job's script. It runs as the job's user, and outlives the
 // script for long enough to deliver the output.
+#include "os/bounded_worker.hpp"
 #include "os/text_file.hpp"
 #include "pbs/commands/commands.hpp"
 #include "pbs/commands/context.hpp"
@@ -17,7 +18,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <future>
 
 namespace mortise::pbs::commands {
 namespace {
@@ -81,17 +81,11 @@ pbs::Job await_own_job(const Context& context) {
 }
 
 /// Empty if the controller takes too long, which libslurm has no way to say.
-std::optional<pbs::Job> latest(const pbs::Job& job, Clock::duration patience) {
-    std::packaged_task ask(
-        [id = job.id] { return slurm::records_of(id, slurm::Detail::brief).front(); });
-    std::future<pbs::Job> answer = ask.get_future();
-    std::thread(std::move(ask)).detach();
-    try {
-        if (answer.wait_for(patience) == std::future_status::ready)
-            return answer.get();
-    } catch (const Error&) {
-        return std::nullopt;
-    }
+std::optional<pbs::Job> latest(const pbs::Job& job, Clock::duration patience) try {
+    return BoundedWorker(std::chrono::ceil<std::chrono::milliseconds>(patience)).run([id = job.id] {
+        return slurm::records_of(id, slurm::Detail::brief).front();
+    });
+} catch (const Error&) {
     return std::nullopt;
 }
 

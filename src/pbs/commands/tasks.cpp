@@ -35,7 +35,7 @@ public:
     [[nodiscard]] unsigned first_line_of(std::string_view host) const {
         for (unsigned line = 0; line < size(); ++line)
             if (const std::string& name = host_of(line).name;
-                name == host || name == host.substr(0, host.find('.')))
+                name == host || name == short_host(host))
                 return line;
         throw Error("host {} is not one of the job's: see $PBS_NODEFILE", quote(host));
     }

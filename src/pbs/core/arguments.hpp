@@ -22,6 +22,9 @@ struct Arguments {
     Arguments(const Words& words, std::string_view letters);
 
     [[nodiscard]] bool has(char letter) const { return last(letter).has_value(); }
+    [[nodiscard]] bool has_any(std::string_view letters) const {
+        return std::ranges::any_of(letters, [this](char letter) { return has(letter); });
+    }
     [[nodiscard]] std::optional<std::string> last(char letter) const;
     /// For a command to which "--" only ends the options.
     [[nodiscard]] Words all_operands() const;

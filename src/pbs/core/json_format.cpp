@@ -1,5 +1,6 @@
 #include "pbs/core/json_format.hpp"
 
+#include "util/json.hpp"
 #include "util/strings.hpp"
 
 #include <nlohmann/json.hpp>
@@ -8,10 +9,6 @@ namespace mortise::pbs {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string dumped(const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 /// Counts and statuses are numbers. A name is text, whatever it looks like.
 Json value_of(const Report::Entry& entry) {
@@ -47,7 +44,7 @@ Json variables_in(std::string_view list) {
 
 std::string JsonList::head() const {
     return fmt::format(R"({{"timestamp":{},"pbs_version":"Mortise-{}","pbs_server":{})",
-                       std::time(nullptr), MORTISE_VERSION, dumped(server_));
+                       std::time(nullptr), MORTISE_VERSION, dump<Json>(server_));
 }
 
 std::string JsonList::next(const Report& report) {
@@ -64,8 +61,8 @@ std::string JsonList::next(const Report& report) {
             attributes[entry.name.substr(0, dot)][entry.name.substr(dot + 1)] = value_of(entry);
     }
     const std::string before =
-        std::exchange(has_begun_, true) ? "," : fmt::format("{},{}:{{", head(), dumped(group_));
-    return fmt::format("{}\n{}:{}", before, dumped(report.subject), dumped(attributes));
+        std::exchange(has_begun_, true) ? "," : fmt::format("{},{}:{{", head(), dump<Json>(group_));
+    return fmt::format("{}\n{}:{}", before, dump<Json>(report.subject), dump<Json>(attributes));
 }
 
 std::string JsonList::end() const {

@@ -190,13 +190,6 @@ void read_option(const Option& option, std::time_t now, Attributes& attributes,
     }
 }
 
-/// Removes the first line from `text`, and returns it.
-std::string_view take_line(std::string_view& text) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    return line;
-}
-
 /// A comment may hold an apostrophe, so it goes before the words are split.
 std::string_view without_comment(std::string_view line) {
     char open_quote = 0;

@@ -2,6 +2,7 @@
 
 #include "pbs/core/failure.hpp"
 #include "pbs/core/variables.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 #include <algorithm>
@@ -106,7 +107,7 @@ std::string without_host(const std::string& path, const Words& own_hosts, Warnin
         return path;
     const std::string rest = path.substr(colon + 1);
     const bool is_absolute = rest.starts_with('/') || rest.starts_with('$');
-    if (std::ranges::count(own_hosts, host.substr(0, host.find('.'))) == 0) {
+    if (std::ranges::count(own_hosts, short_host(host)) == 0) {
         if (!is_absolute)
             throw Failure(Code::usage,
                           "output cannot be sent to host {}: for a file of that name, write {}",

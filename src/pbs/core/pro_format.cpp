@@ -1,5 +1,6 @@
 #include "pbs/core/pro_format.hpp"
 
+#include "pbs/core/resources.hpp"
 #include "pbs/core/values.hpp"
 #include "util/arithmetic.hpp"
 #include "util/strings.hpp"
@@ -20,10 +21,6 @@ std::string fitted(std::string text, std::size_t width) {
     return text.substr(0, end) + "*";
 }
 
-std::uint64_t cpus_of(const Chunk& chunk) {
-    return chunk.cpus > 0 ? chunk.cpus : chunk.slots;
-}
-
 /// "n1/0*4+n2/0*4", or as vnodes "(n1:ncpus=4)+(n2:ncpus=4)".
 std::string pro_hosts(const Job& job, bool as_vnodes) {
     Words parts;
@@ -39,20 +36,6 @@ std::string pro_exit_status(const std::string& status) {
            : status == std::to_string(exit_out_of_memory) ? "-27"
                                                           : status;
 }
-
-struct Totals {
-    std::uint64_t cpus = 0;
-    std::uint64_t gpus = 0;
-    std::uint64_t bytes = 0;
-
-    explicit Totals(const Resources& resources) {
-        for (const Chunk& chunk : resources.chunks) {
-            cpus += chunk.count * cpus_of(chunk);
-            gpus += chunk.count * chunk.gpus;
-            bytes += times(chunk.count, chunk.bytes);
-        }
-    }
-};
 
 /// A column's width, when narrow and when wide.
 struct Column {
@@ -161,7 +144,7 @@ Report pro_report_on(const Job& job, const Server& server, const Environment& li
     add_resource("ncpus", std::to_string(totals.cpus));
     add_resource("ngpus", totals.gpus > 0 ? std::to_string(totals.gpus) : "");
     add_resource("place", "free");
-    add_resource("select", fmt::format("{}:ncpus={}", first.count, cpus_of(first)));
+    add_resource("select", fmt::format("{}:ncpus={}", first.count, first.all_cpus()));
     report.add("exec_vnode", pro_hosts(job, true));
     report.add("project", attributes.get(attribute::project, "_pbs_project_default"));
     report.add(attribute::remove, attributes.get(attribute::remove));

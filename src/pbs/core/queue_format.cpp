@@ -2,11 +2,34 @@
 
 #include "pbs/core/values.hpp"
 #include "util/arithmetic.hpp"
+#include "util/strings.hpp"
 
 #include <fmt/format.h>
 
 namespace mortise::pbs {
 namespace {
+
+/// Jobs by their state.
+class Tally {
+public:
+    /// Of one queue, or of all if it is empty.
+    Tally(const std::vector<Job>& jobs, std::string_view queue) {
+        for (const Job& job : jobs)
+            if (queue.empty() || is_among(job.queue, queue))
+                counts_[job.state] += or_one(job.waiting_members.size());
+    }
+
+    [[nodiscard]] std::uint64_t of(std::string_view states) const {
+        std::uint64_t sum = 0;
+        for (const auto& [state, count] : counts_)
+            sum += states.find(state) != std::string_view::npos ? count : 0;
+        return sum;
+    }
+    [[nodiscard]] std::uint64_t total() const { return of("QRSHWEC"); }
+
+private:
+    std::map<char, std::uint64_t> counts_;
+};
 
 std::string time_or(const std::optional<std::chrono::seconds>& time, std::string_view otherwise) {
     return time ? format_time(*time) : std::string(otherwise);
@@ -40,19 +63,6 @@ std::string pro_queue_table(const std::vector<QueueStatus>& queues, const std::v
 }
 
 } // namespace
-
-Tally::Tally(const std::vector<Job>& jobs, std::string_view queue) {
-    for (const Job& job : jobs)
-        if (queue.empty() || job.queue == queue)
-            counts_[job.state] += or_one(job.waiting_members.size());
-}
-
-std::uint64_t Tally::of(std::string_view states) const {
-    std::uint64_t sum = 0;
-    for (const auto& [state, count] : counts_)
-        sum += states.find(state) != std::string_view::npos ? count : 0;
-    return sum;
-}
 
 std::string queue_table(const std::vector<QueueStatus>& queues, const std::vector<Job>& jobs,
                         bool is_pro) {

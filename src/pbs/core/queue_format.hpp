@@ -6,19 +6,6 @@
 
 namespace mortise::pbs {
 
-/// Jobs by their state.
-class Tally {
-public:
-    /// Of one queue, or of all if it is empty.
-    Tally(const std::vector<Job>& jobs, std::string_view queue);
-
-    [[nodiscard]] std::uint64_t of(std::string_view states) const;
-    [[nodiscard]] std::uint64_t total() const { return of("QRSHWEC"); }
-
-private:
-    std::map<char, std::uint64_t> counts_;
-};
-
 struct QueueStatus {
     Queue queue;
     bool accepts_jobs = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pbs/core/options.hpp"
+#include "util/arithmetic.hpp"
 
 #include <chrono>
 
@@ -27,6 +28,7 @@ struct Chunk {
     std::string gpu_type;
     std::map<std::string, std::uint64_t> gres;
 
+    [[nodiscard]] std::uint64_t all_cpus() const { return cpus > 0 ? cpus : slots; }
     bool operator==(const Chunk&) const = default;
 };
 
@@ -43,6 +45,20 @@ struct Resources {
 
     [[nodiscard]] std::uint64_t chunk_count() const;
     [[nodiscard]] std::uint64_t slots() const;
+};
+
+struct Totals {
+    std::uint64_t cpus = 0;
+    std::uint64_t gpus = 0;
+    std::uint64_t bytes = 0;
+
+    explicit Totals(const Resources& resources) {
+        for (const Chunk& chunk : resources.chunks) {
+            cpus += chunk.count * chunk.all_cpus();
+            gpus += chunk.count * chunk.gpus;
+            bytes += times(chunk.count, chunk.bytes);
+        }
+    }
 };
 
 /// Throws on a resource that is badly written, or clashes with another. Any that it does not know

@@ -10,7 +10,8 @@ namespace mortise::pbs {
 
 using JobTest = std::function<bool(const Job&)>;
 
-/// For every option but -q, which needs the server. Throws if the value makes no sense.
+/// For every option but -q, -x, -H, -J and -T, which are the command's own. Throws if the value
+/// makes no sense.
 JobTest test_for(const Option& option, std::time_t now);
 
 /// "ann,bob@login1".

@@ -34,16 +34,11 @@ std::optional<ResourceKind> declared_kind(const std::string& name, const PbsSett
                   quote(name), meant ? fmt::format("; did you mean {}?", *meant) : ".");
 }
 
-/// A count, or a size in bytes.
-std::uint64_t amount_of(const std::string& value) {
-    return parse_count(value).value_or(parse_bytes(value));
-}
-
 void apply(ResourceKind kind, const std::string& name, const std::string& value, Chunk& chunk) {
     if (kind == ResourceKind::gpu_type && chunk.gpus > 0)
         chunk.gpu_type = checked_word(value);
-    else if (kind == ResourceKind::gres && amount_of(value) > 0)
-        chunk.gres[lower_case(name)] = amount_of(value);
+    else if (kind == ResourceKind::gres && parse_bytes(value) > 0)
+        chunk.gres[lower_case(name)] = parse_bytes(value);
     else if (kind == ResourceKind::feature && as_flag(value) != false)
         chunk.words.push_back(checked_word(as_flag(value) ? name : value));
 }

@@ -36,18 +36,13 @@ std::string take_value(std::string_view& list) {
 
 Environment pro_variables(const Job& job, const Attributes& attributes, const Resources& resources,
                           const Server& server) {
-    std::uint64_t cpus = 0;
-    std::uint64_t gpus = 0;
-    for (const Chunk& chunk : resources.chunks) {
-        cpus += chunk.count * (chunk.cpus > 0 ? chunk.cpus : chunk.slots);
-        gpus += chunk.count * chunk.gpus;
-    }
+    const Totals totals(resources);
     Environment variables{{"ENVIRONMENT", "BATCH"},
                           {"PBS_JOBDIR", attributes.get(attribute::home)},
                           {"PBS_O_SYSTEM", "Linux"},
                           // These two are NCI's.
-                          {"PBS_NCPUS", std::to_string(cpus)},
-                          {"PBS_NGPUS", std::to_string(gpus)}};
+                          {"PBS_NCPUS", std::to_string(totals.cpus)},
+                          {"PBS_NGPUS", std::to_string(totals.gpus)}};
     if (!job.account.empty())
         variables["PBS_ACCOUNT"] = job.account;
     if (job.id.index)

@@ -1,13 +1,12 @@
 #include "pbs/slurm/errors.hpp"
 
-#include "os/posix.hpp"
 #include "os/user.hpp"
+#include "slurm/client/caught_log.hpp"
 #include "slurm/client/controller.hpp"
 #include "slurm/client/limits.hpp"
 #include "slurm/compat/private_api.hpp"
 #include "util/strings.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,31 +15,6 @@ namespace mortise::slurm {
 namespace {
 
 using pbs::Code;
-
-/// libslurm hands a plugin's reason for a refusal to nobody: it only logs it.
-class CaughtLog {
-public:
-    CaughtLog() : terminal_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) {
-        dup2(log_.number(), STDERR_FILENO);
-    }
-    ~CaughtLog() { dup2(terminal_.number(), STDERR_FILENO); }
-    CaughtLog(const CaughtLog&) = delete;
-    CaughtLog& operator=(const CaughtLog&) = delete;
-
-    [[nodiscard]] std::string text() const {
-        constexpr std::string_view mark = "error: ";
-        const std::string log = log_.content();
-        std::vector<std::string_view> lines = split(log, "\n");
-        for (std::string_view& line : lines)
-            if (const auto start = line.find(mark); start != std::string_view::npos)
-                line.remove_prefix(start + mark.size());
-        return joined(lines, "; ");
-    }
-
-private:
-    MemoryFile log_;
-    Descriptor terminal_;
-};
 
 Code code_of(int error, std::string_view reason, Code otherwise) {
     switch (error) {

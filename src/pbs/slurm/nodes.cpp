@@ -5,6 +5,7 @@
 #include "request/gres.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
+#include "status/node_status.hpp"
 #include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
@@ -13,14 +14,7 @@ namespace {
 
 /// "gpu:k40:2(S:0,1),fpga:1".
 std::uint64_t gpus_in(std::string_view list) {
-    std::uint64_t count = 0;
-    std::string plain(list); // what is in use may have the type "(null)"
-    for (auto at = plain.find("(null)"); at != std::string::npos; at = plain.find("(null)"))
-        plain.erase(at, std::string_view("(null)").size());
-    for (const std::string_view item : split(plain, ",("))
-        if (item.starts_with("gpu:"))
-            count += parse_count(item.substr(item.rfind(':') + 1)).value_or(1);
-    return count;
+    return devices_in(status::parse_gres_in_use(list).counts, "gpu");
 }
 
 pbs::Words faults_of(const node_info_t& node) {

@@ -88,8 +88,6 @@ Site keeping(Site site, const Workload& workload, Keep need) {
     return site;
 }
 
-} // namespace
-
 Site without_keep(Site site) {
     site.dry_run = false;
     for (Queue& queue : site.queues)
@@ -98,6 +96,8 @@ Site without_keep(Site site) {
         group.keep.reset();
     return site;
 }
+
+} // namespace
 
 std::vector<Site> sites_to_try(const Site& site, const Workload& workload) {
     std::vector<Site> sites;

@@ -7,9 +7,6 @@
 
 namespace mortise::simulate {
 
-/// The site without any, and with the dry run ended.
-Site without_keep(Site site);
-
 /// A few that are worth a replay, from the least kept to the most. Each has a `keep` for every kind
 /// of node with devices that is shared by cores, and so little that every job still fits a node.
 std::vector<Site> sites_to_try(const Site& site, const Workload& workload);

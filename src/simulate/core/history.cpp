@@ -2,13 +2,13 @@
 
 #include "os/text_file.hpp"
 #include "util/error.hpp"
+#include "util/strings.hpp"
 
 namespace mortise::simulate {
 
 std::vector<PastJob> parse_history(std::string_view text, const std::string& name) {
     refuse_binary(text, name);
-    if (constexpr std::string_view byte_order_mark = "\ufeff"; text.starts_with(byte_order_mark))
-        text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     try {
         auto jobs = parse_swf(text);
         return jobs ? std::move(*jobs) : parse_sacct(text);

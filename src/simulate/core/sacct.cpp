@@ -18,10 +18,6 @@ constexpr std::string_view sacct_command =
     "sacct -aXDP -S DATE -o JobID,Account,Partition,Submit,Eligible,Start,End,Timelimit,ReqTRES,"
     "NNodes,State,AdminComment";
 
-bool is_one_of(std::string_view words, std::string_view text) {
-    return std::ranges::count(split(words, " "), lower_case(text)) > 0;
-}
-
 /// sacct itself quotes nothing, so with its own delimiter a quote in a job's name is only text.
 Cells cells_of(std::string_view line, char separator) {
     if (separator != '|' || line.starts_with('"')) {
@@ -36,7 +32,7 @@ Cells cells_of(std::string_view line, char separator) {
 
 /// Seconds since 1970, or a day in any spelling with a time of day. Zero for none.
 Time moment_in(std::string_view text) {
-    if (text.empty() || is_one_of("unknown none n/a", text))
+    if (text.empty() || is_among("unknown none n/a", lower_case(text)))
         return 0;
     if (const auto seconds = parse_real(text); seconds && *seconds > 1e8 && *seconds < 1e11)
         return static_cast<Time>(*seconds);
@@ -63,7 +59,7 @@ Time moment_in(std::string_view text) {
 }
 
 std::uint64_t minutes_in(std::string_view text) {
-    if (text.empty() || is_one_of("unlimited partition_limit invalid", text))
+    if (text.empty() || is_among("unlimited partition_limit invalid", lower_case(text)))
         return 0;
     if (const auto minutes = parse_count(text))
         return *minutes;
@@ -161,7 +157,8 @@ std::optional<Table> table_under(std::string_view line) {
     for (const char separator : {'|', ',', ';', '\t'})
         if (const Cells cells = cells_of(line, separator);
             std::ranges::count_if(cells, [](const std::string& cell) {
-                return is_one_of("jobid jobidraw submit start end state partition reqtres", cell);
+                return is_among("jobid jobidraw submit start end state partition reqtres",
+                                lower_case(cell));
             }) >= 2)
             return Table(cells, separator);
     return std::nullopt;

@@ -1,6 +1,6 @@
 #include "slurm/allocations/allocations.hpp"
 
-#include "os/posix.hpp"
+#include "slurm/client/caught_log.hpp"
 #include "slurm/client/replies.hpp"
 #include "slurm/common/job_fields.hpp"
 #include "slurm/hooks/job_desc_writer.hpp"
@@ -31,14 +31,10 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes) 
             compat_copy_text(fmt::format("{}={}", blocks_option, request.blocks).c_str());
     }
 
-    // libslurm prints a plugin's reason for a refusal, and returns only a code.
-    const MemoryFile said;
-    const Descriptor own_errors(checked(dup(STDERR_FILENO), "keep the standard error"));
-    dup2(said.number(), STDERR_FILENO);
+    const CaughtLog log;
     resource_allocation_response_msg_t* raw = nullptr;
     const int status = slurm_allocate_resources(job.get(), &raw);
     const int code = errno;
-    dup2(own_errors.number(), STDERR_FILENO);
     const Owned<resource_allocation_response_msg_t, slurm_free_resource_allocation_response_msg>
         reply(raw);
     if (status == SLURM_SUCCESS && reply)
@@ -47,12 +43,8 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes) 
     if (code < ESLURM_INVALID_PARTITION_NAME ||
         code >= ESLURMD_KILL_TASK_FAILED) // not about the request
         check(SLURM_ERROR, "take a job");
-    const std::string text = said.content();
-    const std::size_t reason = text.find("error: ");
-    throw Refusal(
-        reason == std::string::npos
-            ? slurm_strerror(code)
-            : std::string(trim(text.substr(reason + 7, text.find('\n', reason) - reason - 7))));
+    const std::string reason = log.text();
+    throw Refusal(reason.empty() ? slurm_strerror(code) : reason);
 }
 
 void complete_allocation(std::uint32_t job) {
@@ -63,10 +55,7 @@ void complete_allocation(std::uint32_t job) {
 
 std::uint32_t count_of_updates() {
     constexpr std::uint16_t request_update_job = 3001; // in every release, but in no public header
-    stats_info_request_msg_t request{STAT_COMMAND_GET};
-    stats_info_response_msg_t* raw = nullptr;
-    check(slurm_get_statistics(&raw, &request), "report on itself");
-    const Owned<stats_info_response_msg_t, compat_free_statistics> reply(raw);
+    const auto reply = load_statistics();
     for (std::uint32_t type = 0; type < reply->rpc_type_size; ++type)
         if (reply->rpc_type_id[type] == request_update_job)
             return reply->rpc_type_cnt[type];

@@ -223,18 +223,14 @@ void check_accounting(const Site& site) {
     for (const NodeGroup& group : site.groups)
         for (const DeviceKind& kind : device_kinds)
             if (const std::string name = kind.name;
-                !devices_named(group.hardware, name).empty() &&
-                std::ranges::count(split(recorded, ","), "gres/" + name) == 0)
+                !devices_named(group.hardware, name).empty() && !is_among(recorded, "gres/" + name))
                 throw Error("slurmdbd would not learn who uses the devices of {}: add gres/{} to "
                             "AccountingStorageTRES",
                             group.names.front(), name);
 }
 
 Delivery delivery_to_accounting() {
-    stats_info_request_msg_t request{STAT_COMMAND_GET};
-    stats_info_response_msg_t* raw = nullptr;
-    check(slurm_get_statistics(&raw, &request), "report on itself");
-    const Owned<stats_info_response_msg_t, compat_free_statistics> reply(raw);
+    const auto reply = load_statistics();
     return {reply->req_time, reply->dbd_agent_queue_size == 0, reply->req_time_start};
 }
 

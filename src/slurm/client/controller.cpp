@@ -6,12 +6,12 @@
 #include "slurm/common/job_fields.hpp"
 #include "slurm/common/partition_settings.hpp"
 #include "util/error.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <map>
 #include <span>
 #include <unordered_map>
@@ -76,9 +76,10 @@ std::vector<status::Job> list_jobs(const std::vector<NodeStatus>& nodes) {
     std::unordered_map<std::string, unsigned> cores;
     for (const NodeStatus& node : nodes)
         cores[node.name] = node.cores;
-    JobList list({.with_requests = true,
-                  .with_user_names = true,
-                  .cores_on = [&](const std::string& node) { return cores[node]; }});
+    JobQuery query{.with_requests = true, .with_user_names = true};
+    if (!nodes.empty())
+        query.cores_on = [&](const std::string& node) { return cores[node]; };
+    JobList list(std::move(query));
     list.fetch_news();
     std::vector<status::Job> jobs;
     jobs.reserve(list.size());
@@ -87,7 +88,7 @@ std::vector<status::Job> list_jobs(const std::vector<NodeStatus>& nodes) {
         if (job.het_job != 0)
             job.label = fmt::format("{}+{}", job.het_job, job.het_offset);
         // Slurm frees a job's cores as soon as it starts to end.
-        if (!job.runs() || job.ending || nodes.empty())
+        if (!job.runs() || job.ending)
             job.holdings.clear();
         if (job.state == "suspended") // which keeps its devices and memory
             for (status::Holding& holding : job.holdings)
@@ -115,15 +116,27 @@ status::QueueRules rules_of(const partition_info_t& queue) {
             .is_preemptible = mode != PREEMPT_MODE_OFF};
 }
 
-void read_queues(status::Snapshot& snapshot) {
-    if (partition_info_msg_t* raw = nullptr;
-        is_granted(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues")) {
-        const QueueList reply(raw);
-        for (const partition_info_t& queue : records(reply)) {
-            snapshot.queues.push_back(settings_of(queue));
-            snapshot.rules.push_back(rules_of(queue));
-        }
-    }
+/// Null if they are private.
+QueueList load_queues() {
+    partition_info_msg_t* raw = nullptr;
+    is_granted(slurm_load_partitions(0, &raw, SHOW_ALL), "list its queues");
+    return QueueList(raw);
+}
+
+template <typename Item>
+std::vector<Item> each_of(const QueueList& queues, Item (*read)(const partition_info_t&)) {
+    std::vector<Item> items;
+    if (queues)
+        std::ranges::transform(records(queues), std::back_inserter(items), read);
+    return items;
+}
+
+status::Reservation reservation_of(const reserve_info_t& record) {
+    status::Reservation reservation{text_of(record.name), text_of(record.node_list),
+                                    record.start_time, record.end_time};
+    for (const resv_core_spec_t& part : std::span(record.core_spec, record.core_spec_cnt))
+        reservation.cores[text_of(part.node_name)] = numbers_in(text_of(part.core_id)).size();
+    return reservation;
 }
 
 std::vector<status::Reservation> list_reservations() {
@@ -132,8 +145,7 @@ std::vector<status::Reservation> list_reservations() {
         is_granted(slurm_load_reservations(0, &raw), "list its reservations")) {
         const ReservationList reply(raw);
         for (const reserve_info_t& one : std::span(reply->reservation_array, reply->record_count))
-            reservations.push_back(
-                {text_of(one.name), text_of(one.node_list), one.start_time, one.end_time});
+            reservations.push_back(reservation_of(one));
     }
     return reservations;
 }
@@ -184,20 +196,15 @@ bool Controller::answers() const {
 
 bool Controller::is_here() const {
     const auto first = first_to_answer();
-    const auto short_name = [](const std::string& name) { return name.substr(0, name.find('.')); };
-    return first && short_name(compat_conf()->control_machine[*first]) == short_name(host_name());
+    return first && short_host(compat_conf()->control_machine[*first]) == short_host(host_name());
 }
 
 std::vector<QueueSettings> Controller::queues() const {
-    status::Snapshot snapshot;
-    read_queues(snapshot);
-    return std::move(snapshot.queues);
+    return each_of(load_queues(), settings_of);
 }
 
 std::vector<status::QueueRules> Controller::queue_rules() const {
-    status::Snapshot snapshot;
-    read_queues(snapshot);
-    return std::move(snapshot.rules);
+    return each_of(load_queues(), rules_of);
 }
 
 void Controller::read_conf_again() const {
@@ -262,7 +269,9 @@ status::Snapshot Controller::snapshot() const {
     if (!snapshot.hides_nodes)
         snapshot.nodes = statuses_in(raw);
     snapshot.jobs = list_jobs(snapshot.nodes);
-    read_queues(snapshot);
+    const QueueList queues = load_queues();
+    snapshot.queues = each_of(queues, settings_of);
+    snapshot.rules = each_of(queues, rules_of);
     snapshot.reservations = list_reservations();
     const bool is_admin = getuid() == 0 || getuid() == compat_conf()->slurm_user_id;
     snapshot.hides_jobs = !is_admin && (compat_conf()->private_data & PRIVATE_DATA_JOBS) != 0;
@@ -282,21 +291,6 @@ void Controller::run_queues(bool running) const {
         update.state_up = running ? PARTITION_UP : PARTITION_DOWN;
         check(slurm_update_partition(&update), "start or stop a queue");
     }
-}
-
-void Controller::evict(std::uint32_t job_id) const {
-    // The forms that take the id as text are the same in every release.
-    std::string id = std::to_string(job_id);
-    job_array_resp_msg_t* raw = nullptr;
-    const int status = slurm_requeue2(id.data(), 0, &raw);
-    const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> reply(raw);
-    if (status != SLURM_SUCCESS)
-        cancel(job_id);
-}
-
-void Controller::cancel(std::uint32_t job_id) const {
-    // It fails only if the job has just ended.
-    slurm_kill_job2(std::to_string(job_id).c_str(), SIGKILL, 0, nullptr);
 }
 
 } // namespace mortise::slurm

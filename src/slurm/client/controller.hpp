@@ -33,7 +33,7 @@ class Controller {
 public:
     /// An empty path leaves it to Slurm to find its configuration.
     explicit Controller(const std::filesystem::path& conf);
-    /// For a plugin, whose host has already read the configuration.
+    /// Where this process has already read the configuration.
     Controller() = default;
     ~Controller();
     Controller(const Controller&) = delete;
@@ -64,9 +64,6 @@ public:
 
     /// Whether jobs start, in every queue, until the controller next reads its configuration.
     void run_queues(bool running) const;
-    /// Puts a batch job back in the queue, and cancels any other.
-    void evict(std::uint32_t job_id) const;
-    void cancel(std::uint32_t job_id) const;
 
 private:
     bool owns_library_ = false;

@@ -4,6 +4,8 @@
 #include "slurm/common/hold_request.hpp"
 #include "submit/record.hpp"
 
+#include <csignal>
+
 namespace mortise::slurm {
 namespace {
 
@@ -34,6 +36,11 @@ job_desc_msg_t update_of_member(const status::Job& job) {
     slurm_init_job_desc_msg(&update);
     update.job_id_str = const_cast<char*>(job.label.c_str()); // which the C API only reads
     return update;
+}
+
+/// The components of a heterogeneous job end together.
+std::string whole_job(const status::Job& job) {
+    return job.het_job != 0 ? std::to_string(job.het_job) : job.label;
 }
 
 int update_by_name(job_desc_msg_t& update) {
@@ -73,12 +80,16 @@ void note_failure(const status::Job& job, const std::string& failure) {
 }
 
 bool requeue(const status::Job& job) {
-    std::string name = job.het_job != 0 ? std::to_string(job.het_job) : job.label;
+    std::string name = whole_job(job);
     job_array_resp_msg_t* answer = nullptr;
     const int status = slurm_requeue2(name.data(), 0, &answer);
     const Owned<job_array_resp_msg_t, slurm_free_job_array_resp> owner(answer);
     return status == SLURM_SUCCESS &&
            (answer == nullptr || answer->job_array_count == 0 || answer->error_code[0] == 0);
+}
+
+void cancel(const status::Job& job) {
+    slurm_kill_job2(whole_job(job).c_str(), SIGKILL, 0, nullptr); // it fails if it has just ended
 }
 
 void change_preference(const status::Job& job, std::string features) {

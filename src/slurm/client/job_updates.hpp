@@ -16,6 +16,8 @@ void note_failure(const status::Job& job, const std::string& failure);
 
 /// False for a job that is no batch job, or may not be requeued.
 bool requeue(const status::Job& job);
+/// Of an array, only that member.
+void cancel(const status::Job& job);
 void change_preference(const status::Job& job, std::string features);
 
 } // namespace mortise::slurm

@@ -59,4 +59,11 @@ inline bool is_news(int status, std::string_view action) {
     return true;
 }
 
+inline auto load_statistics() {
+    stats_info_request_msg_t request{STAT_COMMAND_GET};
+    stats_info_response_msg_t* raw = nullptr;
+    check(slurm_get_statistics(&raw, &request), "report on itself");
+    return Owned<stats_info_response_msg_t, compat_free_statistics>(raw);
+}
+
 } // namespace mortise::slurm

@@ -80,6 +80,8 @@ void compat_unlock_job(void);
 bool compat_find_partition(const char* name, partition_info_t* partition);
 /// That of a job that names none: its reservation's, or the default. Either name may be null.
 const char* compat_implied_partition(const char* reservation);
+/// Whether it has only some cores of its nodes, and keeps its jobs on those. It may be null.
+bool compat_reserves_cores(const char* reservation);
 bool compat_has_node(const char* name);
 size_t compat_count_nodes(void);
 

@@ -21,9 +21,19 @@ bool compat_find_partition(const char* name, partition_info_t* partition) {
     return true;
 }
 
+static const slurmctld_resv_t* find_reservation(const char* name) {
+    return name != NULL && *name != '\0' ? find_resv_name((char*)name) : NULL;
+}
+
+bool compat_reserves_cores(const char* reservation) {
+    const slurmctld_resv_t* reserved = find_reservation(reservation);
+    return reserved != NULL && reserved->core_bitmap != NULL &&
+           (reserved->ctld_flags & RESV_CTLD_FULL_NODE) == 0 &&
+           (reserved->flags & (RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES)) == 0;
+}
+
 const char* compat_implied_partition(const char* reservation) {
-    const slurmctld_resv_t* reserved =
-        reservation != NULL && *reservation != '\0' ? find_resv_name((char*)reservation) : NULL;
+    const slurmctld_resv_t* reserved = find_reservation(reservation);
     const part_record_t* record =
         reserved != NULL && reserved->part_ptr != NULL ? reserved->part_ptr : default_part_loc;
     return record != NULL ? record->name : NULL;

@@ -56,6 +56,7 @@ RequestEdit read_edit(const job_desc_msg_t& changes) {
     take(changes.req_nodes, &Request::required_nodes);
     take(changes.features, &Request::constraint);
     take(changes.prefer, &Request::preference);
+    take(changes.reservation, &Request::has_reserved_cores); // to no: Slurm may yet refuse the move
     if (edit.names(&Request::memory_per_node, &Request::memory_per_gpu))
         edit.set(&Request::memory_per_node, values.memory_per_node)
             .set(&Request::memory_per_cpu, values.memory_per_cpu)

@@ -2,6 +2,7 @@
 
 #include "slurm/compat/private_api.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
+#include "slurm/hooks/job_desc_writer.hpp"
 
 #include <span>
 
@@ -9,17 +10,12 @@ namespace mortise::slurm {
 namespace {
 
 void set_in_environment(job_desc_msg_t& job, const std::string& name, const std::string& value) {
-    const std::span variables(job.environment, job.env_size);
-    const auto place = static_cast<std::size_t>(
-        std::ranges::find_if(
-            variables, [&](const char* entry) { return text_of(entry).starts_with(name + "="); }) -
-        variables.begin());
-    if (place == job.env_size) {
-        job.environment = static_cast<char**>(
-            compat_resize(static_cast<void*>(job.environment), ++job.env_size + 1, sizeof(char*)));
-        job.environment[place] = job.environment[place + 1] = nullptr;
-    }
-    set_text(job.environment[place], name + "=" + value);
+    for (char*& entry : std::span(job.environment, job.env_size))
+        if (text_of(entry).starts_with(name + "=")) {
+            set_text(entry, name + "=" + value);
+            return;
+        }
+    add_variable(job, name, value);
 }
 
 } // namespace

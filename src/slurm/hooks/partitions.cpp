@@ -12,6 +12,10 @@ std::string queues_of(const job_desc_msg_t& job) {
                                             : compat_implied_partition(job.reservation));
 }
 
+bool reserves_cores(const job_desc_msg_t& job) {
+    return compat_reserves_cores(job.reservation);
+}
+
 QueueSettings live_settings(const std::string& queues) {
     std::vector<QueueSettings> known;
     for (const std::string_view name : split(queues, ","))

@@ -9,6 +9,9 @@ namespace mortise::slurm {
 /// Those that it names, or the one that Slurm will give it.
 std::string queues_of(const job_desc_msg_t& job);
 
+/// Whether it names a reservation of only some cores.
+bool reserves_cores(const job_desc_msg_t& job);
+
 /// For a comma list.
 QueueSettings live_settings(const std::string& queues);
 

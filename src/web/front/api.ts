@@ -22,7 +22,6 @@ export interface ClusterNode {
   state: string;
   reason: string;
   available: boolean;
-  share: string;
   shards: number;
   shards_held: number;
   memory: number;

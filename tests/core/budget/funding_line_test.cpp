@@ -40,6 +40,16 @@ TEST_F(FundingLine, SmallJobsDoNotStarveALargeOneUnlessItIsHopeless) {
     EXPECT_EQ(changes(jobs), "+3");
 }
 
+TEST_F(FundingLine, AJobOfTwoPoolsKeepsItsFundsFromALaterJobOfItsUser) {
+    PricedJob both = hour;
+    both.request.gres_per_node.push_back({"fpga"});
+    fund("gpu", 3);
+    fund("fpga", 100, 90);
+    fund("fpga", 100, 0, "bio");
+    EXPECT_EQ(
+        changes({job(1, hour, Stage::running), job(2, both), unfunded(3, priced("gpu", 180))}), "");
+}
+
 TEST_F(FundingLine, FundsChangeHandsOnlyOnceTheFirstJobIsSeenHeld) {
     fund("gpu", 1);
     balances.set_qos_priorities({{"high", 10}});
@@ -111,6 +121,7 @@ TEST(Holds, AJobGetsItsOwnBackWithItsFunds) {
     EXPECT_EQ(after(HoldRequest::operator_release), HeldBy::administrator);
     EXPECT_EQ(after(HoldRequest::operator_release), HeldBy::nobody);
     EXPECT_TRUE(funding.is_exempt(0) && !funding.is_exempt(1));
+    EXPECT_EQ(after(HoldRequest::stop_for_funds), HeldBy::nobody); // from a list that is older
 }
 
 } // namespace

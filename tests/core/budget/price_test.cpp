@@ -207,5 +207,9 @@ TEST(ArrayIndices, AreCountedOnce) {
         EXPECT_THAT(error_of([&] { ArrayIndices{text}; }), HasSubstr("is not an array")) << text;
 }
 
+TEST(Formula, NamesItsInputsWhicheverSignMultiplies) {
+    EXPECT_EQ(Formula("cores×hours").inputs({}).size(), 2U);
+}
+
 } // namespace
 } // namespace mortise

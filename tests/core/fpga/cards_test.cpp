@@ -1,5 +1,5 @@
+#include "fpga/emulation/emulation.hpp"
 #include "fpga/node/card_manager.hpp"
-#include "fpga/node/emulation.hpp"
 #include "site/site_file.hpp"
 #include "support.hpp"
 

@@ -1,4 +1,4 @@
-#include "fpga/node/emulation.hpp"
+#include "fpga/emulation/emulation.hpp"
 #include "hardware/gpus.hpp"
 #include "hardware/machine.hpp"
 #include "support.hpp"

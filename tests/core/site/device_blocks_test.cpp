@@ -39,8 +39,9 @@ TEST(DeviceBlocks, TheDevicesOfASocketShareItEqually) {
 TEST(DeviceBlocks, NamedCoresComeFirstAndThoseLeftOverAreNamed) {
     const Site site = by_device("{ type = 'a', socket = 0 }, { type = 'a', cores = '0-5' }");
     EXPECT_THAT(cores_of_gpus(site), testing::ElementsAre("6-11", "0-5"));
-    EXPECT_THAT(cores_left_over(site),
-                testing::ElementsAre("On n1, cores 12-23 are in blocks without a device."));
+    EXPECT_THAT(cores_left_over(site), testing::ElementsAre(testing::StartsWith(
+                                           "On n1, cores 12-23 are in blocks without a device, so "
+                                           "a device's block has only 6 cores and 6GiB: ")));
 }
 
 TEST(DeviceBlocks, TheSystemsCoresComeOutOfTheirBlocks) {

@@ -1,6 +1,7 @@
 #include "site/gpu_parts.hpp"
 
 #include "conf_support.hpp"
+#include "site/device_blocks.hpp"
 #include "slurmconf/compare.hpp"
 
 namespace mortise::slurmconf {
@@ -19,6 +20,21 @@ protected:
         return import_slurm(read_conf(root / "slurm.conf"), read_conf(root / "gres.conf")).site;
     }
 };
+
+TEST(WideCores, PassOnAMachineWhoseGpusAreNearestToHalfOfThem) {
+    const Site site = load_site(MORTISE_SOURCE_FOLDER "/examples/dgx-a100.toml");
+    const auto findings_with = [&](const std::vector<std::string>& nearest) {
+        Hardware machine = undivided(site.groups[0].hardware);
+        for (std::size_t at = 0; at < machine.gpus.size(); ++at)
+            machine.gpus[at].cores = nearest[at / 2];
+        Findings findings;
+        compare_hardware(RequiredSettings(site, {}), "dgx1", {}, machine, findings);
+        return findings.all().size();
+    };
+    EXPECT_EQ(cores_per_block(site.groups[0].hardware), 16U);
+    EXPECT_EQ(findings_with({"48-63", "16-31", "112-127", "80-95"}), 0U);
+    EXPECT_EQ(findings_with({"16-31", "48-63", "112-127", "80-95"}), 4U);
+}
 
 TEST_F(GpuParts, AProfileNamesItsPartOfACard) {
     EXPECT_DOUBLE_EQ(part_of_card("nvidia_a100_3g.20gb"), 3.0 / 7);
@@ -43,6 +59,7 @@ TEST_F(GpuParts, TheSlicesOfOneCardAreOnOneSocketAndCountAsOne) {
 }
 
 TEST_F(GpuParts, ShardsAreImportedAndASiteWithBudgetsMustHaveThem) {
+    EXPECT_EQ(with_gres("gpu:4,shard:1k").groups[0].hardware.shards, 256U);
     Site site = with_pool(with_gres("gpu:4,shard:32"));
     EXPECT_EQ(site.groups[0].hardware.shards, 8U);
     EXPECT_THAT(format_site(site), HasSubstr("shards = 8\n"));

@@ -162,5 +162,24 @@ TEST(SettingTable, ListsEachSettingOnceAndMarksThoseWithALimit) {
     EXPECT_THAT(in_no_file, ElementsAre("admincomment", "extra", "federation"));
 }
 
+using Notes = ImportedCluster;
+
+TEST_F(Notes, NameWhatWouldSurpriseASiteWithBudgets) {
+    write("slurm.conf", "ClusterName=lab\nSlurmctldHost=one\nSlurmctldHost=two\n"
+                        "AccountingStorageType=accounting_storage/slurmdbd\n"
+                        "PriorityWeightFairshare=100\nNodeName=n1 CPUs=4 RealMemory=8192\n"
+                        "PartitionName=all Nodes=n1 Default=YES\n");
+    Site site = with_pool(imported());
+    const Rendering first = rendering_of(site);
+    for (const char* words : {"must be in MariaDB", "PriorityWeightFairshare=0", "DefaultTime"})
+        EXPECT_THAT(first.notes, testing::Contains(HasSubstr(words)));
+
+    write("mortise.conf", first.mortise_conf);
+    for (const Revision& revision : first.revisions)
+        write_file(revision.file, revision.after);
+    site.daemon.database = "/etc/slurm/ledger.conf";
+    EXPECT_THAT(rendering_of(site).notes.back(), HasSubstr("Restart each mortised"));
+}
+
 } // namespace
 } // namespace mortise::slurmconf

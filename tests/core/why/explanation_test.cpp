@@ -12,7 +12,7 @@ protected:
     [[nodiscard]] Explanation explained(const Job& job) const {
         const ClusterState cluster = state();
         return explain(cluster, cluster.find_job(job.label),
-                       {[](const std::string&) { return std::vector<std::string>{"gpu is spent"}; },
+                       {[](const Job&) { return std::vector<std::string>{"gpu is spent"}; },
                         [this](const std::string&) { return limits; }});
     }
 

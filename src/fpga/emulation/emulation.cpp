@@ -1,4 +1,4 @@
-#include "fpga/node/emulation.hpp"
+#include "fpga/emulation/emulation.hpp"
 
 #include "hardware/cards.hpp"
 #include "os/posix.hpp"
