@@ -16,13 +16,30 @@ from cards import put
 from harness import BUILD, MORTISE, wait_until
 
 BLOCK = shapes.Shape("block", 2, 4, gpus=shapes.gpus("k40", 0, 1), count=2)
+DEVICES = shapes.Shape("device", 4, 4, gpus=shapes.gpus("k40", 0, 1, 2, 3), parts=2)
+NEAR = shapes.Shape("near", 2, 4, gpus=shapes.gpus("k40", 0, 1))
+IN_BLOCKS = {"blocks": BLOCK, "devices": DEVICES}
 KEPT = keeping.Site([keeping.Node("kept1", 2, 8, 1, 32768, 2),
                      keeping.Node("pac1", 2, 6, 1, 32768, 0, 2)], 1, 1024)
-SITE = BLOCK.entry() + "".join(node.toml() for node in KEPT.nodes) + """
+NODES = [BLOCK.entry(), DEVICES.entry(), NEAR.entry(), *(node.toml() for node in KEPT.nodes)]
+SITE = "".join(NODES) + """
 [[queues]]
 name = "blocks"
 nodes = "block[1-2]"
 share = "blocks"
+default_walltime = "5m"
+
+[[queues]]
+name = "devices"
+nodes = "device1"
+share = "blocks"
+block = "device"
+default_walltime = "5m"
+
+[[queues]]
+name = "near"
+nodes = "near1"
+near = true
 default_walltime = "5m"
 
 [[queues]]
@@ -47,9 +64,9 @@ MOST_WAITING = 25
 class BlockProject(Project):
     def runs(self):
         """A block pays for its GPU, asked for or not."""
-        return runs_in_sacct(self.cluster, "-r kept") + [
+        return runs_in_sacct(self.cluster, "-r kept,near") + [
             (*run, {"gres/gpu": int(tres["cpu"]) // 4})
-            for *run, tres in runs_in_sacct(self.cluster, "-r blocks")]
+            for *run, tres in runs_in_sacct(self.cluster, "-r blocks,devices")]
 
 
 class Work:
@@ -63,6 +80,7 @@ class Work:
         self.numbers = itertools.count()
         self.expected = {}
         self.needs = {}
+        self.to_move = set()
         self.misplaced = {}
         self.refusal = ""
         self.judged = collections.Counter()
@@ -71,7 +89,8 @@ class Work:
     def submit(self):
         """False if it is refused."""
         number = next(self.numbers)
-        kind = self.random.choice(["blocks", "qsub", "cpu", "gpu", "card"])
+        kind = self.random.choice(
+            ["blocks", "devices", "near", "moved", "qsub", "select", "cpu", "gpu", "card"])
         need = shapes.Need(self.random.randint(1, 4), self.random.randint(0, 1))
         image = self.random.choice(self.images) if kind == "card" else ""
         card = f"{self.cluster.state}/dev/pac1/controls/$FPGA_PCI_ADDRESSES/loaded_id"
@@ -81,6 +100,11 @@ class Work:
         gpu = " --gres=gpu:1" * need.gpus
         command = {
             "blocks": f"sbatch -J{number} -c{need.cpus}{gpu}",
+            "devices": f"sbatch -p devices -J{number} -c{need.cpus}{gpu}",
+            "near": f"sbatch -p near -c{need.cpus} --gres=gpu:1",
+            "moved": f"sbatch --parsable -H -p kept -J{number} -c{need.cpus}{gpu}",
+            "select": f"qsub -N {number} -d . -j oe -q devices "
+                      f"-l select=1:ncpus={need.cpus}:ngpus={need.gpus}",
             "qsub": f"qsub -N {number} -d . -j oe -l nodes=1:ppn={need.cpus}"
                     + ":gpus=1" * need.gpus,
             "cpu": f"sbatch -p kept -c{need.cpus}",
@@ -90,6 +114,8 @@ class Work:
         result = self.cluster.run(f"{command} -A {self.project.name} -o /dev/null {script}",
                                   check=False)
         if result.returncode == 0:
+            if kind == "moved":
+                self.to_move.add(int(result.stdout))
             self.expected[number] = {image[0] * 32} if image else set()
         else:
             self.refusal = result.stderr
@@ -102,18 +128,26 @@ class Work:
         running = [job for job in jobs if job.state == "RUNNING"]
         for job in running:
             self.judged[job.fields["Partition"]] += 1
-            if job.fields["Partition"] == "blocks":
-                (holding,) = job.holdings.values()
+            (holding,) = job.holdings.values()
+            if shape := IN_BLOCKS.get(job.fields["Partition"]):
                 need = self.needs[job.fields["JobName"]]
                 self.misplaced.update({job.id: f"{fault}: {need} got {job.holdings}" for fault in
-                                       shapes.misplacements(BLOCK, holding, 1, need)})
+                                       shapes.misplacements(shape, holding, 1, need)})
+            elif job.fields["Partition"] == "near" and NEAR.sockets_of(holding) != holding.gpus:
+                self.misplaced[job.id] = f"far from its GPU: {job.holdings}"
         self.misplaced.update({fault: running for fault in KEPT.stranded(running)})
+        self.to_move = {job for job in self.to_move if not self.move(job)}
         for job in jobs:
             if "requeued_held" in job.fields["Reason"]:  # its launch met a slurmd that was down
                 self.cluster.run(f"scontrol release {job.id}", check=False)
             elif job.fields["Reason"] == "BeginTime":
                 self.cluster.run(f"scontrol update job={job.id} StartTime=now", check=False)
         return len(jobs)
+
+    def move(self, job):
+        """False while the budget cannot be checked."""
+        command = f"scontrol update job={job} partition=devices && scontrol release {job}"
+        return self.cluster.run(["sh", "-c", command], check=False).returncode == 0
 
     def admit(self, jobs):
         """Trying again, as a refusal tells its user to."""

@@ -63,7 +63,7 @@ def soak(reports):
                 fault(subject)
         wait_until(lambda: not work.inspect(), work.queue, 240)
 
-        assert work.misplaced == {} and set(work.judged) == {"blocks", "kept"}
+        assert work.misplaced == {} and set(work.judged) == {"blocks", "devices", "near", "kept"}
         assert work.found() == work.expected
         assert set(work.project.await_settlement(120)) == {"cpu", "gpu", "fpga"}
         assert work.project.figures("granted")["fpga"] == 10000 + faults.granted

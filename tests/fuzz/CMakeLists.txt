@@ -1,5 +1,5 @@
 add_library(fuzz_targets STATIC targets.cpp)
-use_folders(fuzz_targets PUBLIC budget/admission fpga/node pbs/core simulate/core slurmconf submit)
+use_folders(fuzz_targets PUBLIC budget/admission fpga/node pbs/import simulate/core slurmconf submit)
 target_compile_definitions(fuzz_targets PUBLIC MORTISE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 target_sources(core_tests PRIVATE inputs_test.cpp)

@@ -6,14 +6,21 @@
 #include "budget/ledger/opening.hpp"
 #include "budget/ledger/statement.hpp"
 #include "fpga/image/image.hpp"
+#include "fpga/placement/report.hpp"
 #include "pbs/core/dependencies.hpp"
 #include "pbs/core/placement.hpp"
 #include "pbs/core/settings.hpp"
 #include "pbs/core/variables.hpp"
+#include "pbs/import/import.hpp"
+#include "request/request_fields.hpp"
 #include "simulate/core/workload.hpp"
 #include "site/site_file.hpp"
 #include "slurmconf/edit_annotations.hpp"
 #include "slurmconf/import.hpp"
+#include "slurmconf/rehearsal.hpp"
+#include "status/job_name.hpp"
+#include "submit/dry_run.hpp"
+#include "submit/plan_job.hpp"
 #include "submit/record.hpp"
 #include "util/strings.hpp"
 
@@ -85,9 +92,43 @@ void slurm_conf(Text input) {
             return name == part.path() ? texts : slurmconf::Texts{};
         });
     };
-    const auto found =
-        slurmconf::import_slurm(read(input.substr(0, parting)), read(input.substr(parting)));
-    parse_site(format_site(found.site), "imported");
+    const auto lines = read(input.substr(0, parting));
+    const Site found = slurmconf::import_slurm(lines, read(input.substr(parting))).site;
+    slurmconf::rehearsal_of(parse_site(format_site(found), "imported"), found, lines, 2205);
+}
+
+void pbs_server(Text input) {
+    const MemoryFile file(input);
+    parse_site(format_site(pbs::import_listing(pbs::read_listing({file.path()})).site), "imported");
+}
+
+/// A request as it is stored with a job, under each policy.
+void plan(Text input) {
+    static const std::array sites{ShapeIndex(example("blocks.toml")),
+                                  ShapeIndex(example("dgx.toml")),
+                                  ShapeIndex(example("keep.toml"))};
+    const Request request = decode_request(input);
+    require(decode_request(encode(request)) == request, "a request survives its storing");
+    std::exception_ptr refusal;
+    for (const ShapeIndex& site : sites)
+        try {
+            describe(plan_job(site, request, {}, {}));
+        } catch (const Error&) {
+            refusal = std::current_exception();
+        }
+    if (refusal)
+        std::rethrow_exception(refusal);
+}
+
+/// What a user or a node can put into a job's name, a log or a node's fields.
+void line(Text input) {
+    DryRunSum sum;
+    sum.add(input);
+    sum.add(dry_run_line(std::string(input), 0, "admit it"));
+    require(!sum.rows().empty(), "a job's name hides no decision");
+    fpga::decode_report(input);
+    if (const auto name = status::JobName::parse(input))
+        require(!name->names({.id = 0}) || name->id() == 0, "a name is of one job");
 }
 
 void ask_as_plugin(Text input) {
@@ -173,7 +214,8 @@ bool is_accepted(std::string_view target, std::string_view input) {
     static const std::map<Text, void (*)(Text)> targets{
         {"options", options}, {"resources", resources},   {"image", image},
         {"request", request}, {"slurm_conf", slurm_conf}, {"site_or_sheet", site_or_sheet},
-        {"history", history}};
+        {"history", history}, {"pbs_server", pbs_server}, {"plan", plan},
+        {"line", line}};
     try {
         targets.at(target)(input);
         return true;
