@@ -41,19 +41,20 @@ def as_sacct(jobs: Iterable[PastJob], span: float, partition: Callable[[PastJob]
     return "\n".join(lines) + "\n"
 
 
-def from_trace(fleet: Fleet, count: int, span: float, load: float) -> list[PastJob]:
+def from_trace(fleet: Fleet, count: int, span: float, load: float,
+               longest: float = LIMITS[-1]) -> list[PastJob]:
     """Jobs drawn from the trace, which arrive at random. Their lengths are stretched, up to the
-    longest limit, until they ask for that share of the GPU time."""
+    longest, until they ask for that share of the GPU time."""
     rng = random.Random(1)
     pods = rng.choices([pod for pod in read("openb_pod_list_default") if pod["scheduled_time"]],
                        k=count)
     lengths = [max(1, int(pod["deletion_time"]) - int(pod["scheduled_time"])) for pod in pods]
     stretch = 1.0
     for _ in range(30):
-        asked = sum(min(stretch * length, LIMITS[-1]) * int(pod["num_gpu"])
+        asked = sum(min(stretch * length, longest) * int(pod["num_gpu"])
                     for pod, length in zip(pods, lengths))
         stretch *= load * fleet.gpus * span / asked
-    return sorted((PastJob(rng.uniform(0, span), min(stretch * length, LIMITS[-1]),
+    return sorted((PastJob(rng.uniform(0, span), min(stretch * length, longest),
                            max(1, ceil(int(pod["cpu_milli"]) / 1000)), int(pod["num_gpu"]),
                            max(1, int(pod["memory_mib"])))
                    for pod, length in zip(pods, lengths)), key=lambda job: job.arrival)

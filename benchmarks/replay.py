@@ -12,7 +12,7 @@ from typing import Any
 
 from fill import Fleet
 from harness import EXAMPLES, MORTISE, clean_environment, hosts, scratch_folder, slurm_release
-from histories import DAY, HOUR, Kind, PastJob, as_sacct, from_mix, from_trace
+from histories import DAY, HOUR, LIMITS, Kind, PastJob, as_sacct, from_mix, from_trace
 from rig import Row, timed
 
 Outcome = dict[str, Any]
@@ -175,17 +175,22 @@ def mixes(scale: float) -> Iterator[str]:
 
 
 def speed(scale: float) -> Iterator[Row]:
-    """Stock Slurm and a keep, side by side, so the time is that of the slower."""
+    """Stock Slurm and a keep, side by side, so the time is that of the slower. Each job costs in
+    proportion to those that run beside it, and jobs of days take weeks to fill the nodes. So the
+    short history and its tenfold have jobs of hours, with which both have one load."""
     fleet = Fleet(40)
-    seconds = []
     with scratch_folder() as folder:
         site = written(folder / "site.toml", fleet.site(SMALL_KEEP))
-        for days in (3 * scale, 30 * scale):
-            jobs = from_trace(fleet, round(10_000 * days / 30), days * DAY, 0.65)
+
+        def seconds(days: float, longest: float) -> float:
+            jobs = from_trace(fleet, round(10_000 * days / 30), days * DAY, 0.65, longest)
             history = written(folder / "history", as_sacct(jobs, days * DAY, lambda job: "all"))
             start = time.perf_counter()
             mortise("simulate", history, "--site", site)
-            seconds.append(time.perf_counter() - start)
-    few, many = seconds
-    yield timed(f"`mortise simulate` of {len(jobs):,} jobs on 30 nodes", many, "a tenth of them",
-                few, 12, 600_000)
+            return time.perf_counter() - start
+
+        work = f"`mortise simulate` of {round(10_000 * scale):,} jobs on 30 nodes"
+        yield timed(work, seconds(30 * scale, LIMITS[-1]), "a tenth, at a lower load",
+                    seconds(3 * scale, LIMITS[-1]), None, 600_000)
+        yield timed(f"{work}, of 12 hours at most", seconds(30 * scale, 12 * HOUR),
+                    "a tenth of them", seconds(3 * scale, 12 * HOUR), 12)
