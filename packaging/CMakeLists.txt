@@ -26,6 +26,7 @@ add_man_page(mortise-site 5 commands site-file.md "the file that describes a clu
 add_man_page(mortise-blocks 7 commands blocks.md "a socket and its GPU as one unit")
 add_man_page(mortise-budgets 7 commands budgets.md "what jobs pay")
 add_man_page(mortise-fpga 7 commands fpga.md "FPGA cards and their images")
+add_man_page(mortise-cards 7 commands cards.md "setting up FPGA cards, and their health")
 add_man_page(mortise-keep 7 commands keep.md "cores kept for idle devices")
 add_man_page(mortised 8 commands daemon.md "Mortise's daemon")
 

@@ -21,6 +21,7 @@ def follow(stock, nodes, page, heading=None, only=slice(None), **options):
     output = ""
     for block in blocks(page, heading)[only]:
         places = {"the controller": stock.controllers[:1], "each controller": stock.controllers,
+                  "a backup controller": stock.controllers[1:],
                   "every node": nodes, "the database's host": ["head"]}
         for name in places[re.match(f"# On ({'|'.join(places)})", block)[1]]:
             result = stock[name].shell(block, **options)

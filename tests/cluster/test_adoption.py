@@ -134,7 +134,7 @@ def test_from_stock_to_blocks_and_budgets_and_back():
         last = [head.submit("-p mixed -c8", gated("third"), **MEMBER) for _ in range(2)]
         head.wait_for(last[0], "RUNNING")
         follow(stock, NODES, "removing.md", "Take it out")
-        follow(stock, NODES, "adopting.md", "Put it in force", slice(2, 4))
+        follow(stock, NODES, "adopting.md", "Put it in force", slice(3, 5))
         assert own_files(head) == before
         stock.await_nodes(NODES)
         head.run("test -s /var/lib/mortise/daemon/ledger.db")

@@ -38,9 +38,7 @@ PartitionName=batch Nodes=ALL Default=YES DefaultTime=1
 
 
 def put_in_force(stock):
-    stock["two"].run("systemctl stop slurmctld")
     follow(stock, NODES, "adopting.md", "Put it in force")
-    stock["two"].run("systemctl start slurmctld")
     stock.await_nodes(NODES)
 
 

@@ -61,6 +61,22 @@ def test_pbs():
         replay(cluster, blocks("pbs.md", language="console")[0])
 
 
+def test_what_slurm_gets_from_qsub():
+    site = (ROOT / "tests/cluster/pbs_site.toml").read_text()
+    with running_cluster(site.replace('["gpu"]', '["fast"]').replace("halves", "long")
+                         .replace("slots = 2", "")) as cluster:
+        write_scripts(cluster.folder, "job.sh")
+        rows = re.findall(r"^\| `(qsub -.*)` \| `(.*)` \|", (ROOT / "docs/pbs.md").read_text(),
+                          re.MULTILINE)
+        assert len(rows) == 3
+        for typed, options in rows:
+            ours = re.match(r"\d+", cluster.run(f"{typed} -h job.sh").stdout)[0]
+            theirs = cluster.submit(f"--hold {options}")
+            shown = [cluster.lines(f"squeue -h -j {job} -o '%P %a %D %C %l %b %f %K'")
+                     for job in (ours, theirs)]
+            assert shown[0] == shown[1]
+
+
 def test_budgets_and_a_sheet():
     with running_cluster(EXAMPLES / "budgets.toml") as cluster:
         write_scripts(cluster.folder, "train.sh")
@@ -76,7 +92,7 @@ def test_fpgas():
         (cluster.folder / "fft.gbs").write_bytes(images.gbs())
         write_scripts(cluster.folder, "host", body="mortise fpga")
         write_scripts(cluster.folder, "build.sh", "run.sh")
-        script = "".join(blocks("fpga.md")).split("\n", 1)[1]  # after mortise run
+        script = "".join(blocks("fpga.md") + blocks("cards.md")).split("\n", 1)[1]  # after mortise run
         assert " fft " in cluster.run(["bash", "-ec", script]).stdout
 
 
