@@ -30,9 +30,7 @@ public:
 
     std::shared_ptr<const status::ClusterState> look() try {
         auto cluster = look_at_cluster();
-        if (!cluster->site().has_budgets() || !daemon_ ||
-            daemon_->site().daemon != cluster->site().daemon)
-            set_daemon(cluster->site().has_budgets());
+        follow(cluster->site());
         return cluster;
     } catch (const Error&) {
         if (std::filesystem::exists(conf_) && conf_watch_.has_changed(conf_)) {
@@ -56,11 +54,13 @@ public:
         });
     }
 
-    void set_daemon(bool has_budgets) {
-        if (!has_budgets && !daemon_)
+    void follow(const Site& site) {
+        if (daemon_ ? site.has_budgets() && daemon_->site().daemon == site.daemon
+                    : !site.has_budgets())
             return;
         const std::unique_lock lock(mutex_);
-        daemon_ = has_budgets ? std::make_unique<const DaemonClient>(patience_of_page) : nullptr;
+        daemon_ =
+            site.has_budgets() ? std::make_unique<const DaemonClient>(patience_of_page) : nullptr;
     }
 
 private:
@@ -101,7 +101,7 @@ void web_command(unsigned port, const std::vector<std::string>& hosts) {
     const Signals signals; // first, so that every thread inherits the mask
     controller();
     Connection connection;
-    connection.set_daemon(load_site(find_site_file()).has_budgets());
+    connection.follow(load_site(find_site_file()));
     const web::Server server(
         {port, hosts, program_folder().parent_path() / "share/mortise/web", sandbox::owner_name()},
         [&] { return connection.look(); }, reports_of(connection));

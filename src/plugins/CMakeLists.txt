@@ -11,6 +11,9 @@ function(add_plugin name)
 endfunction()
 
 add_plugin(job_submit_mortise slurm/hooks)
+file(GLOB hooks CONFIGURE_DEPENDS job_submit/*.cpp)
+target_sources(job_submit_mortise PRIVATE ${hooks})
+set_target_properties(job_submit_mortise PROPERTIES UNITY_BUILD ON)
 # Its threads cannot be ended while a file system hangs, so their code must stay.
 target_link_options(job_submit_mortise PRIVATE LINKER:-z,nodelete)
 add_plugin(gres_fpga hardware slurm/hooks)

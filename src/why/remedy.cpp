@@ -173,10 +173,14 @@ private:
 std::optional<Remedy> best_move(const StartCheck& start_check, const Job& job, const Wish& wish,
                                 const Sources& sources) {
     const Search search(start_check, job, wish);
+    std::optional<Limits> limits;
     for (const OtherQueue& queue : other_queues(start_check.cluster(), job, wish))
-        if (auto found = search.move_to(queue);
-            found && may_use_queue(sources.limits(job.user), job.project, queue.name))
-            return found;
+        if (auto found = search.move_to(queue)) {
+            if (!limits)
+                limits = sources.limits(job.user);
+            if (may_use_queue(*limits, job.project, queue.name))
+                return found;
+        }
     return std::nullopt;
 }
 
