@@ -102,8 +102,8 @@ class Trial:
             mortise("simulate", *self.arguments("plain"), "--site", site, "--json"))
         return [stock, {**kept, "setup": "`keep`"}]
 
-    def rivals(self, advice: str) -> Iterator[Outcome]:
-        """Stock Slurm's own ways to keep as many cores."""
+    def rivals(self, advice: str) -> dict[str, list[object]]:
+        """The arguments for stock Slurm's own ways to keep as many cores."""
         kept = {node: int(cores) for names, cores in
                 re.findall(r'names = "(.*)"\nkeep = { cores = (\d+)', advice)
                 for node in hosts(names)}
@@ -116,8 +116,11 @@ class Trial:
         if slurm_release() >= (24, 5):
             rivals["RestrictedCoresPerGPU"] = self.arguments("restricted", {
                 node: f"RestrictedCoresPerGPU={cores}" for node, cores in kept.items()})
-        for name, arguments in rivals.items():
-            yield {**json.loads(mortise("simulate", *arguments, "--json"))[0], "setup": f"`{name}`"}
+        return rivals
+
+
+def on_stock(name: str, arguments: list[object]) -> Outcome:
+    return {**json.loads(mortise("simulate", *arguments, "--json"))[0], "setup": f"`{name}`"}
 
 
 def rows(history: str, outcomes: list[Outcome]) -> str:
@@ -130,10 +133,11 @@ def rows(history: str, outcomes: list[Outcome]) -> str:
 
 def compared(trials: dict[str, Trial], advice: str) -> Iterator[str]:
     with ThreadPoolExecutor(2) as pool:
-        rivals = list(pool.map(lambda trial: list(trial.rivals(advice)), trials.values()))
+        rivals = [[pool.submit(on_stock, *rival) for rival in trial.rivals(advice).items()]
+                  for trial in trials.values()]
     for (name, trial), others in zip(trials.items(), rivals):
         stock, kept = trial.with_keep(advice)
-        yield rows(name, [stock, *others, kept])
+        yield rows(name, [stock, *(other.result() for other in others), kept])
 
 
 def trace(scale: float) -> Iterator[str]:
