@@ -68,6 +68,7 @@ def test_an_ordinary_user_sees_what_keeping_cores_would_have_gained(folder):
     assert "100%" in said.stderr and os.listdir(own) == ["page.html"]
     assert (stock["setup"], stock["refused"], kept["refused"]) == ("stock Slurm", 1, 2)
     assert any("kept for devices" in message for message in kept["refusals"])
+    assert "never started" not in str(kept["refusals"])
     assert [stock[figure] for figure in ("device_use", "core_use", "stranded_device_hours")] \
         == pytest.approx([0, 100, 16], abs=0.1)
     assert stock["device_wait_mean"] >= 3 * 3600
@@ -99,18 +100,35 @@ def test_a_queue_that_borrows_fills_kept_cores_until_a_gpu_job_comes(folder):
     assert lent["core_course"][0] == pytest.approx(87.5, abs=1)  # without the work that was lost
 
 
-def test_a_clusters_own_scheduling_counts(folder):
+@pytest.mark.by_release
+def test_a_preempted_job_returns_when_slurm_would_requeue_it(folder):
+    jobs = [(0, 240, "low", "cpu=8,mem=1G")] * 2 + [(60, 1, "all", "cpu=2,gres/gpu=1,mem=1G")]
+    _, lent = simulate(history(folder, jobs),
+                       *site(folder, KEEP + '[[queues]]\nname = "low"\nborrow = true\n'))
+    assert lent["preempted"] == 1 and lent["device_wait_max"] <= 5
+    assert lent["cpu_wait_max"] == pytest.approx(3600 + 121, abs=2)
+
+
+@pytest.mark.by_release
+@pytest.mark.parametrize("priority", ["basic", "multifactor"])
+def test_a_clusters_own_scheduling_counts(folder, priority):
+    """Also among jobs of one priority, where Slurm would let salloc pass those that wait."""
     (folder / "gres.conf").touch()
-    jobs = [(0, 60, "p", "cpu=2"), (1, 60, "p", "cpu=4"), (2, 1, "p", "cpu=2")]
+    jobs = [(0, 60, "p", "cpu=2"), (1, 60, "p", "cpu=4"), (2, 1, "p", "cpu=2"),
+            (4, 1, "p", "cpu=5")]
     file = history(folder, jobs)
     file.write_text(file.read_text().replace(":03:00|08:00:00", ":03:00|00:05:00"))
 
     def mean_wait(scheduler):
         (folder / "slurm.conf").write_text(
-            f"SchedulerType=sched/{scheduler}\nSelectType=select/cons_tres\n"
-            "SelectTypeParameters=CR_Core\nNodeName=n1 Sockets=1 CoresPerSocket=4 RealMemory=999\n"
+            f"SchedulerType=sched/{scheduler}\nPriorityType=priority/{priority}\n"
+            "SelectType=select/cons_tres\nSelectTypeParameters=CR_Core\n"
+            "NodeName=n1 Sockets=1 CoresPerSocket=4 RealMemory=999\n"
             "PartitionName=p Nodes=n1 Default=YES\n")
-        (outcome,) = simulate(file, "--conf", folder / "slurm.conf")
+        said = mortise("simulate", file, "--conf", folder / "slurm.conf", "--json")
+        (outcome,) = json.loads(said.stdout)
+        assert "100%" in said.stderr
+        assert outcome["refused"] == 1
         return outcome["cpu_wait_mean"] / 60
 
     assert mean_wait("backfill") == pytest.approx(59 / 3, abs=0.5)

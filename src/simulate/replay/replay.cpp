@@ -20,9 +20,16 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t most_kinds_of_refusal = 20;
 constexpr Time longest_rest = 3600;
+constexpr Time requeue_delay = 121; // Slurm's default, by which the old run's credential expires
+constexpr Time never = std::numeric_limits<Time>::max();
 
 /// The seconds after a change by which each of Slurm's schedulers has looked at it.
-std::set<Time> delays_of(const slurm::Configuration& configuration) {
+struct Delays {
+    Time scheduler;
+    Time backfill;
+};
+
+Delays delays_of(const slurm::Configuration& configuration) {
     const auto setting = [&](std::string_view key, Time usual) {
         for (const std::string_view item : split(configuration.scheduler_parameters, ","))
             if (item.starts_with(key))
@@ -41,17 +48,18 @@ public:
            Clock& clock, Descriptor journal)
         : workload_(workload), index_(index), daemons_(daemons), clock_(clock),
           journal_(std::move(journal)), delays_(delays_of(slurm::Controller().configuration())),
-          zero_(std::chrono::ceil<std::chrono::seconds>(clock.now()) + 1min) {}
+          zero_(std::chrono::ceil<std::chrono::seconds>(clock.now()) + 1min) {
+        for (const Arrival& arrival : workload.arrivals)
+            arrivals_.emplace(arrival.time, arrivals_.size());
+    }
 
     /// False once no job can start any more.
     bool play_next_moment() {
-        const bool has_arrivals = next_ < workload_.arrivals.size();
         if (waiting_.empty())
             looks_.clear();
-        if (!has_arrivals && (waiting_.empty() || (ends_.empty() && looks_.empty())))
+        if (arrivals_.empty() && (waiting_.empty() || (ends_.empty() && looks_.empty())))
             return false;
-        constexpr Time never = std::numeric_limits<Time>::max();
-        now_ = std::min({has_arrivals ? workload_.arrivals[next_].time : never,
+        now_ = std::min({arrivals_.empty() ? never : arrivals_.begin()->first,
                          ends_.empty() ? never : ends_.begin()->first,
                          looks_.empty() ? never : *looks_.begin()});
         looks_.erase(now_);
@@ -63,8 +71,7 @@ public:
             return true;
         last_turn_ = now_;
         take_turn(Sleeper::controller, second + 400ms);
-        if (index_.site().needs_daemon() && std::exchange(has_changed_, false) &&
-            !waiting_.empty()) {
+        if (index_.site().needs_daemon() && now_ <= news_until_ && !waiting_.empty()) {
             take_turn(Sleeper::daemon, second + 700ms);
             if (const std::uint32_t count = slurm::count_of_updates();
                 std::exchange(updates_, count) != count)
@@ -73,7 +80,9 @@ public:
         return true;
     }
 
-    [[nodiscard]] std::size_t jobs_done() const { return next_ - waiting_.size(); }
+    [[nodiscard]] std::size_t jobs_done() const {
+        return workload_.arrivals.size() - arrivals_.size() - waiting_.size();
+    }
 
     Playback finish() {
         playback_.never_started = waiting_.size();
@@ -92,17 +101,26 @@ private:
         }
         if (busy.size() > own)
             settle(std::move(busy), latest);
-        const std::size_t first = next_;
-        for (; next_ < workload_.arrivals.size() && workload_.arrivals[next_].time == now_; ++next_)
-            submit(next_);
-        if (next_ > first)
+        while (!arrivals_.empty() && arrivals_.begin()->first == now_) {
+            submit(arrivals_.extract(arrivals_.begin()).value().second);
             settle(daemons_.controller_processes(), latest);
+        }
     }
 
+    /// Unlike a batch job, an allocation passes those of its own priority if it fits at once. One
+    /// that is deferred for a moment takes its turn.
     void submit(std::size_t position) {
         const Arrival& arrival = workload_.arrivals[position];
+        const bool must_queue = !waiting_.empty();
         try {
-            waiting_[slurm::request_allocation(arrival.request, arrival.minutes)] = position;
+            const auto job =
+                slurm::request_allocation(arrival.request, arrival.minutes, must_queue);
+            waiting_[job] = position;
+            if (must_queue) {
+                slurm::begin_allocation(job);
+                ++updates_;
+                news_until_ = now_ + delays_.scheduler; // its reason is BeginTime until then
+            }
             note_change();
         } catch (const slurm::Refusal& refusal) {
             auto& refusals = playback_.refusals;
@@ -152,8 +170,10 @@ private:
             ends_.erase({std::exchange(run.ended, now_), id});
             add_nodes_of(run, busy);
             run.was_preempted = job.state == "preempted";
-            if (run.was_preempted) // Slurm requeues only batch jobs
-                submit(run.arrival);
+            if (run.was_preempted) {
+                arrivals_.emplace(now_ + requeue_delay, run.arrival); // it is no batch job
+                plan_looks(1); // for the job that it has made room for
+            }
         }
     }
 
@@ -180,13 +200,13 @@ private:
     }
 
     void note_change() {
-        has_changed_ = true;
+        news_until_ = std::max(news_until_, now_);
         plan_looks(0);
     }
 
     /// One that is due at about that time anyway will do.
     void plan_looks(Time least_delay) {
-        for (const Time usual : delays_)
+        for (const Time usual : {delays_.scheduler, delays_.backfill})
             if (const Time delay = std::max(usual, least_delay); delay > 0)
                 if (const auto next = looks_.upper_bound(now_ + delay / 2);
                     next == looks_.end() || *next > now_ + delay)
@@ -198,16 +218,16 @@ private:
     sandbox::Daemons& daemons_;
     Clock& clock_;
     Descriptor journal_;
-    std::set<Time> delays_;
+    Delays delays_;
     Moment zero_;
 
     Time now_ = 0;
     Time last_turn_ = 0;
     std::uint32_t updates_ = 0;
-    bool has_changed_ = false;                     ///< since the daemon's last turn
-    std::size_t next_ = 0;                         ///< to arrive
-    std::map<std::uint32_t, std::size_t> waiting_; ///< positions in the workload, by job
-    std::map<std::uint32_t, std::size_t> running_; ///< positions among the runs
+    Time news_until_ = 0;                             ///< the daemon gets no turn after it
+    std::set<std::pair<Time, std::size_t>> arrivals_; ///< with their positions in the workload
+    std::map<std::uint32_t, std::size_t> waiting_;    ///< the same positions, by job
+    std::map<std::uint32_t, std::size_t> running_;    ///< positions among the runs
     std::set<std::pair<Time, std::uint32_t>> ends_;
     std::set<Time> looks_; ///< at which nothing happens, but Slurm gets its turn
     Playback playback_;

@@ -88,6 +88,7 @@ private:
         Outcome outcome = measure(
             workload, replay(workload, setup.blueprint, [&](std::size_t jobs) { *done_ = jobs; }),
             setup.blueprint.site);
+        *done_ = workload.arrivals.size(); // with those that never started
         outcome.setup = setup.name;
         write_all(result_.number(), dump(nlohmann::ordered_json(outcome)));
         return 0;

@@ -9,8 +9,17 @@
 #include <unistd.h>
 
 namespace mortise::slurm {
+namespace {
 
-std::uint32_t request_allocation(const Request& request, std::uint64_t minutes) {
+constexpr std::time_t far_future = std::time_t{1} << 35;
+
+bool is_about_request(int code) {
+    return code >= ESLURM_INVALID_PARTITION_NAME && code < ESLURMD_KILL_TASK_FAILED;
+}
+
+} // namespace
+
+std::uint32_t request_allocation(const Request& request, std::uint64_t minutes, bool is_deferred) {
     const Owned<job_desc_msg_t, compat_free_description> job(
         static_cast<job_desc_msg_t*>(compat_resize(nullptr, 1, sizeof(job_desc_msg_t))));
     slurm_init_job_desc_msg(job.get());
@@ -23,6 +32,8 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes) 
         minutes == 0
             ? NO_VAL
             : static_cast<std::uint32_t>(std::min<std::uint64_t>(minutes, longest_limit.count()));
+    if (is_deferred) // Slurm would not check whether a held job can ever run
+        job->begin_time = far_future;
     if (!request.whole_nodes.empty())
         job->shared = JOB_SHARED_NONE;
     if (request.blocks > 0) {
@@ -40,11 +51,21 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes) 
     if (status == SLURM_SUCCESS && reply)
         return job_id_of(*reply);
     errno = code;
-    if (code < ESLURM_INVALID_PARTITION_NAME ||
-        code >= ESLURMD_KILL_TASK_FAILED) // not about the request
+    if (!is_about_request(code))
         check(SLURM_ERROR, "take a job");
     const std::string reason = log.text();
     throw Refusal(reason.empty() ? slurm_strerror(code) : reason);
+}
+
+void begin_allocation(std::uint32_t job) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    set_job_id(update, job);
+    update.begin_time = 1; // a past time means now
+    // It does so even for a job that is beyond its partition's limits, and then names them.
+    if (const int status = slurm_update_job(&update);
+        status != SLURM_SUCCESS && !is_about_request(errno))
+        check(status, fmt::format("let job {} begin", job));
 }
 
 void complete_allocation(std::uint32_t job) {

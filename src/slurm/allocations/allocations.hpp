@@ -13,7 +13,10 @@ struct Refusal : std::runtime_error {
 
 /// Returns the job's id at once, whether or not it has started. No `minutes` is the queue's limit.
 /// Throws a Refusal if slurmctld will not take it.
-std::uint32_t request_allocation(const Request& request, std::uint64_t minutes);
+std::uint32_t request_allocation(const Request& request, std::uint64_t minutes, bool is_deferred);
+
+/// Lets a deferred one start, and calls the scheduler as sbatch would. It counts as an update.
+void begin_allocation(std::uint32_t job);
 
 void complete_allocation(std::uint32_t job);
 
