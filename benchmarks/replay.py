@@ -40,7 +40,7 @@ KEEP_MIXES = {"CPU backlog": (Kind(60, CPU_JOBS), Kind(15, (1,), 1)),
               "GPU backlog": (Kind(40, CPU_JOBS), Kind(26, (1,), 1)),
               "Few GPU jobs": (Kind(60, CPU_JOBS), Kind(2, (1,), 1)),
               "Few GPU jobs, and a backlog that may borrow":
-              (Kind(25, CPU_JOBS), Kind(2, (1,), 1), Kind(90, (1,), borrows=True))}
+              (Kind(60, CPU_JOBS), Kind(2, (1,), 1), Kind(30, (1,), borrows=True))}
 BLOCK_MIXES = {"Socket-sized jobs": (Kind(6, (8, 10)), Kind(18, (6, 8, 10), 1)),
                "Small jobs": (Kind(24, (1, 2, 4)), Kind(16, (2, 4), 1))}
 SMALL_KEEP = 'keep = { cores = 3, memory = "8GiB" }'
@@ -90,8 +90,10 @@ class Trial:
         return [written(self.folder / name / "history", history), "--conf", conf]
 
     def advice(self) -> str:
-        site = written(self.folder / "plain.toml", self.lending() + "\n")
-        return mortise("advise", *self.arguments("plain"), "--site", site)
+        return mortise("advise", *self.arguments("plain"), *self.plain_site())
+
+    def plain_site(self) -> list[object]:
+        return ["--site", written(self.folder / "plain.toml", self.lending() + "\n")]
 
     def lending(self) -> str:
         return '[[queues]]\nname = "low"\nborrow = true\n' * self.lends
@@ -116,7 +118,9 @@ class Trial:
         if slurm_release() >= (24, 5):
             rivals["RestrictedCoresPerGPU"] = self.arguments("restricted", {
                 node: f"RestrictedCoresPerGPU={cores}" for node, cores in kept.items()})
-        return rivals
+        # Only a site file can say which jobs are borrowers.
+        return {name: arguments + self.plain_site() * self.lends
+                for name, arguments in rivals.items()}
 
 
 def on_stock(name: str, arguments: list[object]) -> Outcome:

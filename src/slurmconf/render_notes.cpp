@@ -13,6 +13,11 @@ void add_notes_on_placement(const RequiredSettings& required, const ConfLine& se
         (mentions(settings, "preemptmode", "gang") || mentions(settings, "preemptmode", "suspend")))
         notes.emplace_back("Queues with blocks or kept cores get OverSubscribe=NO, which ends "
                            "time-slicing in them.");
+    for (const Queue& queue : site.queues)
+        if (queue.borrow)
+            notes.push_back(fmt::format("Give the jobs of partition {} a QOS with Flags=NoReserve, "
+                                        "or few of them start while other jobs wait.",
+                                        queue.name));
     if (is_configless(settings) && !required.release().fetches_included_files)
         notes.emplace_back("On this Slurm release, a configless host without a slurmd cannot "
                            "read an Include: give it a copy of the files first.");

@@ -100,6 +100,19 @@ def test_a_queue_borrows_kept_cores_until_a_gpu_job_needs_them():
         wait_until(lambda: running(cluster, "low") == 9, lambda: running(cluster, "low"))
 
 
+def test_behind_a_backlog_only_borrowers_with_no_reserve_start():
+    """Backfill has promised the whole node to a job that waits, before a borrower would end."""
+    with running_cluster(SITE + '[[queues]]\nname = "low"\nborrow = true\n') as cluster:
+        cluster.run("sacctmgr -i add qos borrow flags=NoReserve")
+        cluster.run(f"sacctmgr -i modify user {ME} set qos+=borrow")
+        cluster.start("-c6 --mem=1G -t60")
+        cluster.submit("-c6 --mem=1G -t60")
+        cluster.submit("-p low -w small -J plain --mem=1G -t120")
+        job = cluster.start("-p low -w small --qos=borrow --mem=1G -t120")
+        assert cluster.job(job.id).fields["TimeLimit"] == "02:00:00"
+        assert running(cluster, "plain") == 0
+
+
 def test_without_kept_memory_there_is_no_counter_of_it():
     nodes = SITE.split("[[queues]]")[0].replace("14 }", "14, memory = 0 }")
     with running_cluster(nodes) as cluster:

@@ -101,6 +101,15 @@ def test_a_queue_that_borrows_fills_kept_cores_until_a_gpu_job_comes(folder):
 
 
 @pytest.mark.by_release
+def test_borrowers_fill_kept_cores_behind_a_backlog(folder):
+    jobs = [(0, 120, "all", "cpu=4,mem=1G")] * 2 + [(1, 1, "all", "cpu=4,mem=1G")] * 2
+    jobs += [(60, 60, "low", "cpu=4,mem=1G")] * 2
+    _, lent = simulate(history(folder, jobs),
+                       *site(folder, KEEP + '[[queues]]\nname = "low"\nborrow = true\n'))
+    assert (lent["preempted"], lent["core_use"]) == (0, pytest.approx(75, abs=0.5))
+
+
+@pytest.mark.by_release
 def test_a_preempted_job_returns_when_slurm_would_requeue_it(folder):
     jobs = [(0, 240, "low", "cpu=8,mem=1G")] * 2 + [(60, 1, "all", "cpu=2,gres/gpu=1,mem=1G")]
     _, lent = simulate(history(folder, jobs),

@@ -113,8 +113,8 @@ private:
         const Arrival& arrival = workload_.arrivals[position];
         const bool must_queue = !waiting_.empty();
         try {
-            const auto job =
-                slurm::request_allocation(arrival.request, arrival.minutes, must_queue);
+            const auto job = slurm::request_allocation(
+                arrival.request, borrows(arrival) ? 1 : arrival.minutes, must_queue);
             waiting_[job] = position;
             if (must_queue) {
                 slurm::begin_allocation(job);
@@ -128,6 +128,12 @@ private:
                            ? refusal.what()
                            : "for other reasons"];
         }
+    }
+
+    /// Without slurmdbd it can have no QOS with NoReserve. So it gets what Slurm makes of that
+    /// flag: a time limit of one minute, until it has started.
+    [[nodiscard]] bool borrows(const Arrival& arrival) const {
+        return index_.site().lends_to(arrival.request.queues);
     }
 
     void take_turn(Sleeper sleeper, Moment moment) {
@@ -159,7 +165,12 @@ private:
         const status::Job job = list.read(0);
         note_change();
         if (const auto position = waiting_.extract(id)) {
-            const Time end = now_ + workload_.arrivals[position.mapped()].length.count();
+            const Arrival& arrival = workload_.arrivals[position.mapped()];
+            if (borrows(arrival)) {
+                slurm::extend_allocation(id, arrival.minutes);
+                ++updates_;
+            }
+            const Time end = now_ + arrival.length.count();
             running_[id] = playback_.runs.size();
             playback_.runs.push_back({position.mapped(), now_, end, false, job.request.queues,
                                       allocation_of(job), job.holdings});

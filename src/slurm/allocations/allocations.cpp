@@ -17,6 +17,24 @@ bool is_about_request(int code) {
     return code >= ESLURM_INVALID_PARTITION_NAME && code < ESLURMD_KILL_TASK_FAILED;
 }
 
+std::uint32_t limit_of(std::uint64_t minutes, std::uint32_t without) {
+    return minutes == 0 ? without
+                        : static_cast<std::uint32_t>(
+                              std::min<std::uint64_t>(minutes, longest_limit.count()));
+}
+
+/// Slurm changes even a job that is beyond its partition's limits, and then names those.
+template <typename Change>
+void update_job(std::uint32_t job, Change change) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    set_job_id(update, job);
+    change(update);
+    if (const int status = slurm_update_job(&update);
+        status != SLURM_SUCCESS && !is_about_request(errno))
+        check(status, fmt::format("change job {}", job));
+}
+
 } // namespace
 
 std::uint32_t request_allocation(const Request& request, std::uint64_t minutes, bool is_deferred) {
@@ -28,10 +46,7 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes, 
     set_text(job->work_dir, "/");
     job->user_id = getuid();
     job->group_id = getgid();
-    job->time_limit =
-        minutes == 0
-            ? NO_VAL
-            : static_cast<std::uint32_t>(std::min<std::uint64_t>(minutes, longest_limit.count()));
+    job->time_limit = limit_of(minutes, NO_VAL);
     if (is_deferred) // Slurm would not check whether a held job can ever run
         job->begin_time = far_future;
     if (!request.whole_nodes.empty())
@@ -58,14 +73,12 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes, 
 }
 
 void begin_allocation(std::uint32_t job) {
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    set_job_id(update, job);
-    update.begin_time = 1; // a past time means now
-    // It does so even for a job that is beyond its partition's limits, and then names them.
-    if (const int status = slurm_update_job(&update);
-        status != SLURM_SUCCESS && !is_about_request(errno))
-        check(status, fmt::format("let job {} begin", job));
+    update_job(job, [](job_desc_msg_t& update) { update.begin_time = 1; }); // the past means now
+}
+
+void extend_allocation(std::uint32_t job, std::uint64_t minutes) {
+    update_job(job,
+               [&](job_desc_msg_t& update) { update.time_limit = limit_of(minutes, INFINITE); });
 }
 
 void complete_allocation(std::uint32_t job) {

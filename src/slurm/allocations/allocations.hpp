@@ -18,6 +18,9 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes, 
 /// Lets a deferred one start, and calls the scheduler as sbatch would. It counts as an update.
 void begin_allocation(std::uint32_t job);
 
+/// No `minutes` is no limit. It counts as an update too.
+void extend_allocation(std::uint32_t job, std::uint64_t minutes);
+
 void complete_allocation(std::uint32_t job);
 
 /// How often anybody has asked to change a job.
