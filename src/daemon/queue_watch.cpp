@@ -5,7 +5,6 @@
 #include "slurm/client/installation.hpp"
 #include "slurm/client/job_list.hpp"
 #include "slurm/client/limits.hpp"
-#include "status/queue_reading.hpp"
 
 namespace mortise::mortised {
 namespace {
@@ -42,6 +41,7 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
     state_.now = jobs_read_ = list.time();
     state_.jobs = std::move(reading.waiting);
     state_.oldest_start = reading.oldest_start;
+    loans_ = std::move(reading.loans);
     if (index.site().has_budgets())
         live_jobs_ = std::move(reading.live);
     return true;
@@ -50,7 +50,7 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
 bool QueueWatch::refresh_nodes() {
     const auto nodes = slurm::Controller().changed_nodes(nodes_read_);
     if (nodes)
-        state_.nodes = status::loads_of(*nodes);
+        loads_ = status::loads_of(*nodes);
     return nodes.has_value();
 }
 
@@ -65,7 +65,12 @@ bool QueueWatch::refresh_queues() {
 
 bool QueueWatch::refresh(const ShapeIndex& index) {
     const bool jobs_changed = refresh_jobs(index);
-    return (index.site().has_keep() && !state_.jobs.empty() && refresh_nodes()) || jobs_changed;
+    if (!index.site().has_keep() || state_.jobs.empty())
+        return jobs_changed;
+    const bool has_changed = refresh_nodes() || jobs_changed;
+    if (has_changed)
+        state_.nodes = status::without(loans_, loads_);
+    return has_changed;
 }
 
 } // namespace mortise::mortised

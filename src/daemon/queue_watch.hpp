@@ -4,6 +4,7 @@
 #include "budget/admission/live_job.hpp"
 #include "priority/ranker.hpp"
 #include "request/queue_settings.hpp"
+#include "status/queue_reading.hpp"
 
 #include <ctime>
 #include <utility>
@@ -37,6 +38,8 @@ private:
     bool refresh_nodes();
 
     QueueState state_;
+    std::vector<NodeLoad> loads_;
+    status::Loans loans_;
     std::unordered_map<std::uint32_t, std::string> user_names_;
     std::vector<QueueSettings> queues_;
     std::optional<std::vector<budget::LiveJob>> live_jobs_;

@@ -3,6 +3,8 @@
 #include "request/node_demand.hpp"
 #include "status/job_layout.hpp"
 #include "submit/record.hpp"
+#include "util/arithmetic.hpp"
+#include "util/hostlist.hpp"
 #include "util/strings.hpp"
 
 namespace mortise::status {
@@ -104,6 +106,15 @@ unsigned QueueReading::blocks_of_job(const Interned<Request>& request, const Lay
     return known->second;
 }
 
+/// Slurm lists only its totals, so it counts as spread evenly.
+void QueueReading::add_loan(const Job& job) {
+    const std::vector<std::string> nodes = expand_hosts(job.nodes);
+    for (const std::string& node : nodes) {
+        loans[node].cpus += divide_up(job.allocation.cpus, nodes.size());
+        loans[node].memory += divide_up(job.allocation.memory, nodes.size());
+    }
+}
+
 void QueueReading::add(const Job& job) {
     const std::size_t kind = kind_of(job);
     if (job.waits())
@@ -117,6 +128,8 @@ void QueueReading::add(const Job& job) {
              .is_fixed = has_fixed_priority(job.admin_comment),
              .qos_priority = qos_priorities.contains(job.qos) ? qos_priorities.at(job.qos) : 0,
              .request = requests_.intern(kind, job.request)});
+    else if (job.state == "running" && index_->site().lends_to(job.request.queues))
+        add_loan(job);
     else if (job.state == "running" && (!oldest_start || job.start < *oldest_start) &&
              runs_beside_kept(*index_, job.request.queues))
         oldest_start = job.start;
@@ -146,6 +159,15 @@ std::vector<NodeLoad> loads_of(const std::vector<NodeStatus>& nodes) {
             loads.push_back({node.name, node.cpus_held, node.memory_held, node.gres_held.counts});
             std::erase_if(loads.back().devices, [](const Gres& gres) { return !gres.is_device(); });
             std::ranges::copy(node.gres_held.sharded, std::back_inserter(loads.back().devices));
+        }
+    return loads;
+}
+
+std::vector<NodeLoad> without(const Loans& loans, std::vector<NodeLoad> loads) {
+    for (NodeLoad& load : loads)
+        if (const auto loan = loans.find(load.name); loan != loans.end()) {
+            load.cpus = beyond(load.cpus, loan->second.cpus);
+            load.memory = beyond(load.memory, loan->second.memory);
         }
     return loads;
 }

@@ -9,6 +9,9 @@
 
 namespace mortise::status {
 
+/// What the jobs of queues that borrow hold, by node.
+using Loans = std::unordered_map<std::string, NodeLoad>;
+
 class QueueReading {
 public:
     /// `index` and `queues` must outlive it.
@@ -21,8 +24,10 @@ public:
     std::vector<WaitingJob> waiting;
     std::optional<Time> oldest_start;  ///< of the jobs that run beside kept cores
     std::vector<budget::LiveJob> live; ///< if the site has budgets
+    Loans loans;
 
 private:
+    void add_loan(const Job& job);
     unsigned blocks_of_job(const Interned<Request>& request, const Layout& recorded);
 
     const ShapeIndex* index_;
@@ -35,5 +40,8 @@ private:
 
 /// Of the nodes that take jobs.
 std::vector<NodeLoad> loads_of(const std::vector<NodeStatus>& nodes);
+
+/// Slurm takes those back for a job that is first in the queue, so they are as good as free.
+std::vector<NodeLoad> without(const Loans& loans, std::vector<NodeLoad> loads);
 
 } // namespace mortise::status

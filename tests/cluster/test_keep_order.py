@@ -113,6 +113,14 @@ def test_behind_a_backlog_only_borrowers_with_no_reserve_start():
         assert running(cluster, "plain") == 0
 
 
+def test_a_gpu_job_takes_its_core_back_from_behind_a_backlog():
+    with running_cluster(LENDING) as cluster:
+        cluster.start("-c6 --mem=1G -t60")
+        cluster.start("-p low -w small -c2 --mem=1G -t600")
+        cluster.submit("-c6 --mem=1G -t60")
+        cluster.start("-c1 --mem=1G -t600 --gres=gpu:1")
+
+
 def test_without_kept_memory_there_is_no_counter_of_it():
     nodes = SITE.split("[[queues]]")[0].replace("14 }", "14, memory = 0 }")
     with running_cluster(nodes) as cluster:

@@ -197,6 +197,14 @@ def test_going_back_to_a_dry_run_keeps_the_selector_and_removal_warns(folder):
     assert "Empty the queue first" in notes and "jobs are kept" not in notes
 
 
+def test_a_queue_that_borrows_is_told_of_no_reserve(folder):
+    files = Files(folder, PLAIN + "PartitionName=low Nodes=n1 PriorityTier=0\n"
+                  "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n")
+    assert "NoReserve" not in files.render().stderr
+    files.edit('name = "low"', 'name = "low"\nborrow = true')
+    assert "partition low a QOS with Flags=NoReserve" in files.render().stderr
+
+
 def test_detected_gpus_get_no_cores(folder):
     gres = "AutoDetect=nvml\nName=gpu Type=k40 File=/dev/nvidia[0-1]\n"
     files = Files(folder, gres=gres)

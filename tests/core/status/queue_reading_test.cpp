@@ -9,6 +9,7 @@ protected:
     static Site with_budgets() {
         Site site = three_policies();
         site.pools.push_back({.name = "cpu"});
+        site.queues.back().borrow = true;
         return site;
     }
 
@@ -50,6 +51,17 @@ TEST_F(Reading, TheOldestStartIsOfJobsBesideKeptCores) {
     run("kept", 0, 1).start = 20;
     run("kept", 1, 1).start = 10;
     EXPECT_EQ(read().oldest_start, 10);
+}
+
+TEST_F(Reading, WhatBorrowersHoldCountsAsFree) {
+    run("kept", 0, 4).allocation = {.cpus = 4, .memory = 400};
+    Job& borrower = run("plain", 0, 3);
+    borrower.nodes = "kept,plain";
+    borrower.allocation = {.cpus = 6, .memory = 200};
+    EXPECT_THAT(without(read().loans, {{"kept", 7, 500}, {"block", 1, 1}, {"plain", 2, 0}}),
+                testing::ElementsAre(testing::FieldsAre("kept", 4, 400, testing::_),
+                                     testing::FieldsAre("block", 1, 1, testing::_),
+                                     testing::FieldsAre("plain", 0, 0, testing::_)));
 }
 
 } // namespace
