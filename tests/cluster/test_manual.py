@@ -92,7 +92,8 @@ def test_fpgas():
         (cluster.folder / "fft.gbs").write_bytes(images.gbs())
         write_scripts(cluster.folder, "host", body="mortise fpga")
         write_scripts(cluster.folder, "build.sh", "run.sh")
-        script = "".join(blocks("fpga.md") + blocks("cards.md")).split("\n", 1)[1]  # after mortise run
+        pages = "".join(blocks("fpga.md") + blocks("cards.md"))
+        script = pages.split("\n", 1)[1]  # after mortise run
         assert " fft " in cluster.run(["bash", "-ec", script]).stdout
 
 
