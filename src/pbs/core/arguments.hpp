@@ -3,6 +3,7 @@
 
 #include "pbs/core/words.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace mortise::pbs {
