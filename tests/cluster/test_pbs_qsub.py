@@ -213,6 +213,14 @@ def test_an_interactive_job_goes_with_its_qsub(user, how):
         user.wait_for(job, "C")
 
 
+def test_an_early_ctrl_c_ends_an_interactive_job_too(user):
+    slowed = "strace -f -o /dev/null -e trace=setsid -e inject=setsid:delay_enter=2s"
+    with Terminal(user, f"{slowed} qsub -I -h") as terminal:
+        job = terminal.expect(r"waiting for job (\S+) ").group(1)
+        terminal.type("\x03")
+        user.wait_for(job, "C")
+
+
 def test_qdel_ends_an_interactive_shell(user):
     with Terminal(user, "qsub -I") as terminal:
         job = terminal.expect(r"job (\S+) ready").group(1)

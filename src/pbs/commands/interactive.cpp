@@ -42,11 +42,18 @@ public:
         checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
         const Descriptor news(ends[0]);
         lifeline_ = Descriptor(ends[1]);
-        if (checked(fork(), "guard the job") != 0)
+        // Until it has left the terminal's session, it gets the signals that end qsub.
+        sigset_t all;
+        sigset_t before;
+        sigfillset(&all);
+        sigprocmask(SIG_BLOCK, &all, &before);
+        if (const pid_t guardian = fork(); guardian != 0) {
+            sigprocmask(SIG_SETMASK, &before, nullptr);
+            checked(guardian, "guard the job");
             return;
+        }
         lifeline_ = Descriptor();
         setsid();
-        const Signals unheeded;
         try {
             const Descriptor nothing(checked(open("/dev/null", O_RDWR), "open /dev/null"));
             for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
