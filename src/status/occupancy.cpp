@@ -117,6 +117,19 @@ std::map<std::string, std::uint64_t> idle_cores_of(const Reservation& reservatio
     return idle;
 }
 
+std::vector<NodeUse> idle_nodes(const Site& site) {
+    std::vector<NodeUse> nodes;
+    for (const NodeGroup& group : site.groups) {
+        const std::vector<BlockUse> blocks = idle_blocks(group.hardware);
+        for (const std::string& name : group.names)
+            nodes.push_back({.status = {.name = name, .state = "unknown"},
+                             .hardware = &group.hardware,
+                             .kept = group.keep,
+                             .blocks = blocks});
+    }
+    return nodes;
+}
+
 void follow_queue(NodeUse& node, const Queue& queue) {
     node.share = queue.share;
     if (!node.kept && queue.keep && queue.keep->cores > 0)
@@ -158,15 +171,7 @@ const Job& unseen_job() {
 std::vector<NodeUse> occupancy(const Site& site, const Snapshot& snapshot) {
     if (snapshot.hides_nodes)
         return {};
-    std::vector<NodeUse> result;
-    for (const NodeGroup& group : site.groups) {
-        const std::vector<BlockUse> blocks = idle_blocks(group.hardware);
-        for (const std::string& name : group.names)
-            result.push_back({.status = {.name = name, .state = "unknown"},
-                              .hardware = &group.hardware,
-                              .kept = group.keep,
-                              .blocks = blocks});
-    }
+    std::vector<NodeUse> result = idle_nodes(site);
     std::unordered_map<std::string, NodeUse*> by_name;
     for (NodeUse& node : result)
         by_name[node.status.name] = &node;

@@ -10,9 +10,10 @@ namespace mortise::slurm {
 namespace {
 
 void set_in_environment(job_desc_msg_t& job, const std::string& name, const std::string& value) {
+    const std::string start = name + "=";
     for (char*& entry : std::span(job.environment, job.env_size))
-        if (text_of(entry).starts_with(name + "=")) {
-            set_text(entry, name + "=" + value);
+        if (text_of(entry).starts_with(start)) {
+            set_text(entry, start + value);
             return;
         }
     add_variable(job, name, value);
