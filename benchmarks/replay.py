@@ -24,7 +24,7 @@ HEAD = ("| History | Set-up | GPU time, % | Core time, % | Stranded GPU time, % 
 SETTINGS = """ClusterName=bench
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
-SchedulerParameters=batch_sched_delay=0,bf_interval=1
+SchedulerParameters=batch_sched_delay=0,bf_interval=1,preempt_youngest_first
 EnforcePartLimits=ANY
 GresTypes=gpu
 DefMemPerCPU=1000

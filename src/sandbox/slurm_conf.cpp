@@ -54,13 +54,14 @@ slurmconf::ConfLine cluster_line(const Site& site, const Blueprint& blueprint,
         "JobSubmitPlugins=mortise GresTypes=gpu{} SlurmdParameters=config_overrides {} {}",
         site.has_shards() ? ",shard" : "", site.has_fpgas() ? "CompleteWait=3" : "",
         lends_cores(site) && !blueprint.rehearsed
-            ? "PreemptType=preempt/partition_prio PreemptMode=REQUEUE"
+            ? "PreemptType=preempt/partition_prio PreemptMode=REQUEUE "
+              "SchedulerParameters=preempt_youngest_first"
             : "");
     slurmconf::ConfLine line = overlaid(parsed(own), chosen);
     if (blueprint.is_replay && blueprint.rehearsed) // it is to be as slow as the real one
         return line;
     return changed(line, {{"SchedulerParameters",
-                           scheduler_parameters(value_in(chosen, "schedulerparameters"))}});
+                           scheduler_parameters(value_in(line, "schedulerparameters"))}});
 }
 
 /// Empty if there is none of that kind and name.

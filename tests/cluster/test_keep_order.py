@@ -96,6 +96,7 @@ def test_a_queue_borrows_kept_cores_until_a_gpu_job_needs_them():
         wait_until(lambda: running(cluster, "low") == 16, lambda: running(cluster, "low"))
         assert "stranded" not in cluster.run("mortise nodes").stdout
         assert report(cluster, "check") == []
+        assert "preempt_youngest_first" in cluster.run("scontrol show config").stdout
         cluster.start("-p all -c14 --gres=gpu:b:1")
         wait_until(lambda: running(cluster, "low") == 9, lambda: running(cluster, "low"))
 

@@ -197,12 +197,16 @@ def test_going_back_to_a_dry_run_keeps_the_selector_and_removal_warns(folder):
     assert "Empty the queue first" in notes and "jobs are kept" not in notes
 
 
-def test_a_queue_that_borrows_is_told_of_no_reserve(folder):
+def test_a_queue_that_borrows_is_told_what_slurm_needs_for_it(folder):
     files = Files(folder, PLAIN + "PartitionName=low Nodes=n1 PriorityTier=0\n"
                   "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n")
     assert "NoReserve" not in files.render().stderr
     files.edit('name = "low"', 'name = "low"\nborrow = true')
-    assert "partition low a QOS with Flags=NoReserve" in files.render().stderr
+    notes = files.render().stderr
+    assert "partition low a QOS with Flags=NoReserve" in notes and "youngest_first" in notes
+    files.edit("PreemptMode", "SchedulerParameters=preempt_youngest_first\nPreemptMode",
+               files.etc / "slurm.conf")
+    assert "youngest_first" not in files.render().stderr
 
 
 def test_detected_gpus_get_no_cores(folder):
