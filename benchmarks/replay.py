@@ -199,6 +199,6 @@ def speed(scale: float) -> Iterator[Row]:
 
         work = f"`mortise simulate` of {round(10_000 * scale):,} jobs on 30 nodes"
         yield timed(work, seconds(30 * scale, LIMITS[-1]), "a tenth, at a lower load",
-                    seconds(3 * scale, LIMITS[-1]), None, 600_000)
+                    seconds(3 * scale, LIMITS[-1]), 12, 600_000)
         yield timed(f"{work}, of 12 hours at most", seconds(30 * scale, 12 * HOUR),
                     "a tenth of them", seconds(3 * scale, 12 * HOUR), 12)
