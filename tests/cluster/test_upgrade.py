@@ -284,6 +284,9 @@ def test_no_job_is_lost_in_an_upgrade(lab):
 
     lab.upgrade()
 
+    # A job that waits for funds holds none, where the release counted it as holding its cost.
+    assert books[poor.name, "gpu"] == [0.5, 0, 1, -0.5]
+    books[poor.name, "gpu"] = [0.5, 0, 0, 0.5]
     wait_until(lambda: amounts(lab) == books, lambda: f"{amounts(lab)} was {books}")
     assert answers(user, waiting) == said
     assert {lab.job(case.id).state for case in running.values()} == {"RUNNING"}
