@@ -2,6 +2,7 @@
 
 #include "os/task_queue.hpp"
 #include "slurm/common/job_fields.hpp"
+#include "slurm/hooks/associations.hpp"
 #include "slurm/hooks/job_desc_reader.hpp"
 #include "slurm/hooks/job_desc_writer.hpp"
 #include "slurm/hooks/job_rewrite.hpp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "slurm/compat/controller.h"
+#include "slurm/compat/library.h"
 #include "submit/replan.hpp"
 
 #include <memory>
