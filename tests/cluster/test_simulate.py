@@ -169,25 +169,26 @@ def use_in_sacct(text):
             / supply for name, supply in (("gres/gpu", 4), ("cpu", 16))]
 
 
-@pytest.mark.parametrize("is_stock", [True, False])
-def test_a_history_recorded_in_real_time_replays_alike(is_stock):
+def test_a_history_recorded_in_real_time_replays_alike():
+    """A real job starts a second or two after the one that made room. These jobs are long enough
+    that each such second costs a third of a point."""
     free = "[pools.cpu]\nrate = 0\n[pools.gpu]\nrate = 0\n"  # which bring slurmdbd
     rng = random.Random(1)
-    with running_cluster(KEEP + free) as cluster:
-        if is_stock:
-            cluster.reconfigure(("^(JobSubmit|PrEp)Plugins=.*", ""), NO_RESTRICTED_CORES,
-                                SOME_MEMORY)
-            cluster.end("mortised")
+    with running_cluster(KEEP + free) as stock, running_cluster(KEEP + free) as kept:
+        stock.reconfigure(("^(JobSubmit|PrEp)Plugins=.*", ""), NO_RESTRICTED_CORES, SOME_MEMORY)
+        stock.end("mortised")
         for _ in range(14):
             options = rng.choice(["-c2", "-c4", "-c4", "-c2 --gres=gpu:1", "-c1 --gres=gpu:1"])
-            cluster.submit(f"-A {ME} {options} --mem=1G -t5", f"sleep {rng.randint(20, 35)}")
+            script = f"sleep {4 * rng.randint(20, 35)}"
+            for cluster in (stock, kept):
+                cluster.submit(f"-A {ME} {options} --mem=1G -t5", script)
             time.sleep(rng.uniform(0, 3))
-        sacct = f"sacct -aP -o {COLUMNS.replace('|', ',')}"
-        wait_until(lambda: cluster.lines("sacct -nPX -o State") == ["COMPLETED"] * 14,
-                   "jobs are left", 300, 1)
-        (cluster.folder / "history").write_text(text := cluster.run(sacct).stdout)
-        sources = [[cluster.folder / "history"], ["--since", "2020-01-01"]]
-        for source in sources:
-            replayed = simulate(*source, *site(cluster.folder, KEEP), env=cluster.env)[not is_stock]
-            assert [replayed["device_use"], replayed["core_use"]] == pytest.approx(
-                use_in_sacct(text), abs=2)
+        for setup, cluster in enumerate((stock, kept)):
+            wait_until(lambda: cluster.lines("sacct -nPX -o State") == ["COMPLETED"] * 14,
+                       "jobs are left", 600, 1)
+            text = cluster.run(f"sacct -aP -o {COLUMNS.replace('|', ',')}").stdout
+            (cluster.folder / "history").write_text(text)
+            for source in ([cluster.folder / "history"], ["--since", "2020-01-01"]):
+                replayed = simulate(*source, *site(cluster.folder, KEEP), env=cluster.env)[setup]
+                assert [replayed["device_use"], replayed["core_use"]] == pytest.approx(
+                    use_in_sacct(text), abs=2), text
