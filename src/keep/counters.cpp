@@ -82,9 +82,7 @@ std::vector<Gres> without_counters(std::vector<Gres> list) {
 
 KeepCounters::KeepCounters(const ShapeIndex& index, SelectQuirks quirks)
     // Slurm would let no job without a GPU borrow a core that it keeps.
-    : slurm_keeps_cores_(quirks.can_keep_cores &&
-                         std::ranges::none_of(index.site().queues, &Queue::borrow)),
-      quirks_(quirks) {
+    : slurm_keeps_cores_(quirks.can_keep_cores && !index.site().lends_cores()), quirks_(quirks) {
     bool keeps_memory = false;
     for (const Shape& shape : index.shapes())
         if (shape.keep) {

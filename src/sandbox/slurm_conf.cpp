@@ -42,10 +42,6 @@ slurmconf::ConfLine overlaid(slurmconf::ConfLine line, const slurmconf::ConfLine
     return changed(std::move(line), changes);
 }
 
-bool lends_cores(const Site& site) {
-    return std::ranges::any_of(site.queues, &Queue::borrow);
-}
-
 slurmconf::ConfLine cluster_line(const Site& site, const Blueprint& blueprint,
                                  const slurmconf::ConfLine& chosen) {
     // With cards, a job waits the moment that it takes to reset one with its image.
@@ -53,7 +49,7 @@ slurmconf::ConfLine cluster_line(const Site& site, const Blueprint& blueprint,
     const std::string own = fmt::format(
         "JobSubmitPlugins=mortise GresTypes=gpu{} SlurmdParameters=config_overrides {} {}",
         site.has_shards() ? ",shard" : "", site.has_fpgas() ? "CompleteWait=3" : "",
-        lends_cores(site) && !blueprint.rehearsed
+        site.lends_cores() && !blueprint.rehearsed
             ? "PreemptType=preempt/partition_prio PreemptMode=REQUEUE "
               "SchedulerParameters=preempt_youngest_first"
             : "");

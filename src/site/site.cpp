@@ -81,6 +81,10 @@ bool Site::has_keep() const {
     return std::ranges::any_of(queues, [](const Queue& queue) { return queue.keep.has_value(); });
 }
 
+bool Site::lends_cores() const {
+    return std::ranges::any_of(queues, &Queue::borrow);
+}
+
 bool Site::lends_to(std::string_view queue_name) const {
     const Queue* queue = find_queue(queue_name);
     return queue != nullptr && queue->borrow;

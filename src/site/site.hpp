@@ -233,6 +233,7 @@ struct Site {
     [[nodiscard]] bool has_fpgas() const;
     [[nodiscard]] bool has_shards() const;
     [[nodiscard]] bool has_keep() const;
+    [[nodiscard]] bool lends_cores() const;
     [[nodiscard]] bool lends_to(std::string_view queue_name) const;
     [[nodiscard]] bool places_jobs() const;
     [[nodiscard]] bool has_budgets() const { return !pools.empty(); }

@@ -18,8 +18,7 @@ void add_notes_on_placement(const RequiredSettings& required, const ConfLine& se
             notes.push_back(fmt::format("Give the jobs of partition {} a QOS with Flags=NoReserve, "
                                         "or few of them start while other jobs wait.",
                                         queue.name));
-    if (std::ranges::any_of(site.queues, &Queue::borrow) &&
-        !mentions(settings, "schedulerparameters", "youngest_first") &&
+    if (site.lends_cores() && !mentions(settings, "schedulerparameters", "youngest_first") &&
         !mentions(settings, "preemptparameters", "youngest_first"))
         notes.emplace_back("Borrowers lose less work with preempt_youngest_first in "
                            "SchedulerParameters.");

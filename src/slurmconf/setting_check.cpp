@@ -4,6 +4,8 @@
 #include "util/arithmetic.hpp"
 #include "util/strings.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 

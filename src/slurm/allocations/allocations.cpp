@@ -24,15 +24,10 @@ std::uint32_t limit_of(std::uint64_t minutes, std::uint32_t without) {
 }
 
 /// Slurm changes even a job that is beyond its partition's limits, and then names those.
-template <typename Change>
-void update_job(std::uint32_t job, Change change) {
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    set_job_id(update, job);
-    change(update);
+void update_job(job_desc_msg_t& update) {
     if (const int status = slurm_update_job(&update);
         status != SLURM_SUCCESS && !is_about_request(errno))
-        check(status, fmt::format("change job {}", job));
+        check(status, fmt::format("change job {}", job_id_of(update)));
 }
 
 } // namespace
@@ -73,12 +68,15 @@ std::uint32_t request_allocation(const Request& request, std::uint64_t minutes, 
 }
 
 void begin_allocation(std::uint32_t job) {
-    update_job(job, [](job_desc_msg_t& update) { update.begin_time = 1; }); // the past means now
+    job_desc_msg_t update = update_of(job);
+    update.begin_time = 1; // the past means now
+    update_job(update);
 }
 
 void extend_allocation(std::uint32_t job, std::uint64_t minutes) {
-    update_job(job,
-               [&](job_desc_msg_t& update) { update.time_limit = limit_of(minutes, INFINITE); });
+    job_desc_msg_t update = update_of(job);
+    update.time_limit = limit_of(minutes, INFINITE);
+    update_job(update);
 }
 
 void complete_allocation(std::uint32_t job) {

@@ -9,13 +9,6 @@
 namespace mortise::slurm {
 namespace {
 
-job_desc_msg_t update_of(std::uint32_t job) {
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    set_job_id(update, job);
-    return update;
-}
-
 /// False if slurmctld turns down the change of this one job, as it does for a job of scrontab's. A
 /// job that has started or gone in the meantime is no failure.
 bool update_waiting_job(job_desc_msg_t& update, std::string_view action) {

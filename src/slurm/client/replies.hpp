@@ -51,6 +51,14 @@ inline void check(int status, std::string_view action) {
         throw Error("slurmctld could not {}: {}", action, slurm_strerror(errno));
 }
 
+/// It changes nothing yet.
+inline job_desc_msg_t update_of(std::uint32_t job) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    set_job_id(update, job);
+    return update;
+}
+
 /// For a call that answers only if something has changed.
 inline bool is_news(int status, std::string_view action) {
     if (status != SLURM_SUCCESS && errno == SLURM_NO_CHANGE_IN_DATA)
