@@ -1,6 +1,10 @@
 # scripts/package --rpm has built Mortise, and defines built, mortise_version, slurm_version and today.
 %global debug_package %{nil}
 %global _build_id_links none
+# cmake strips, with the binutils of the build's environment: this machine may have none.
+%global __brp_strip %{nil}
+%global __brp_strip_static_archive %{nil}
+%global __brp_strip_comment_note %{nil}
 # Two libraries are bundled, and no other package may depend on them or on the plugins.
 %global __provides_exclude_from ^/usr/lib/mortise
 %global __requires_exclude ^lib(pugixml|utf8proc)\\.so

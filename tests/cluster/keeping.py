@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 # An edit of slurm.conf. It matches on the releases that lack the setting, too.
-NO_RESTRICTED_CORES = (r"( Gres=gpu\S*)( RestrictedCoresPerGPU=1)?", r"\1")
+NO_RESTRICTED_CORES = (r"( Gres=gpu\S*)( RestrictedCoresPerGPU=\d+)?", r"\1")
 # Without the plugin, a job that names no memory would take all of a node's.
 SOME_MEMORY = (r"^SelectType=", r"DefMemPerCPU=100\n\g<0>")
 

@@ -81,6 +81,7 @@ class Work:
         self.expected = {}
         self.needs = {}
         self.to_move = set()
+        self.overdue = set()
         self.misplaced = {}
         self.refusal = ""
         self.judged = collections.Counter()
@@ -142,7 +143,16 @@ class Work:
                 self.cluster.run(f"scontrol release {job.id}", check=False)
             elif job.fields["Reason"] == "BeginTime":
                 self.cluster.run(f"scontrol update job={job.id} StartTime=now", check=False)
+        for job in running:
+            if job.fields["RunTime"] > "00:00:30" and job.id not in self.overdue:
+                self.overdue.add(job.id)
+                self.register(job.fields["BatchHost"])
         return len(jobs)
+
+    def register(self, node):
+        """slurmd accepts a job before it starts it. If it is killed in between, slurmctld misses
+        the job only when the node next registers, and then requeues it."""
+        os.kill(self.cluster.pid_of(f"slurmd-{node}"), signal.SIGHUP)
 
     def move(self, job):
         """False while the budget cannot be checked."""

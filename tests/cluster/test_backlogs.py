@@ -135,14 +135,18 @@ def small():
 
 def test_the_sites_order_stands_within_each_kind(small):
     blocker = small.start("--gres=gpu:1 -c4").id
-    nices = [50, 0, 900, 7, 300, 0]
+    nices, order = [50, 0, 900, 7, 300, 0], ["1", "5", "3", "0", "4", "2"]
     for kind, options in [("gpu", "--gres=gpu:1"), ("cpu", "-c3")]:
         for position, nice in enumerate(nices):
-            small.submit(f"{options} --nice={nice}", f"echo {position} >> {kind}")
+            small.submit(f"{options} --nice={nice} -J{kind} --comment={position}",
+                         f"echo {position} >> {kind}")
+    # A new job is behind those that the daemon has raised, until its next look.
+    wait_until(lambda: small.run("squeue -h -n cpu -S -p,i -o %k").stdout.split() == order,
+               lambda: small.run("squeue -o '%j %k %Q'").stdout)
     small.cancel(blocker)
     wait_until(lambda: not small.lines("squeue -h"), "jobs are left")
     for kind in ("gpu", "cpu"):
-        assert (small.folder / kind).read_text().split() == ["1", "5", "3", "0", "4", "2"]
+        assert (small.folder / kind).read_text().split() == order
 
 
 def test_age_counts_within_each_kind_too():

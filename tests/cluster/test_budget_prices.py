@@ -133,6 +133,7 @@ def test_a_refusal_shows_the_sum_and_what_would_lower_it():
     site = re.sub(r'(names|nodes) = "(block|kept)"', r'\1 = "\2[1-2]"', SITE).replace(
         '{ type = "old", socket = 0, count = 2 }',
         '[{ type = "old", socket = 0, count = 2 }, { type = "old", socket = 1, count = 2 }]')
+    site = site.replace("keep = { cores = 1 }", "")  # whose plan may leave Slurm only one node
     with running_cluster(site) as cluster:
         project = Project(cluster, gpu=1)
         assert ("needs 48 GPU-hours of its gpu budget for a job of 1-00:00:00, and has 1 left: a "

@@ -161,10 +161,11 @@ def test_it_follows_a_cluster_that_comes_back_on_other_ports(browser):
     with running_cluster(SITE + "[pools.gpu]\n") as cluster, served(cluster) as url:
         browser.open(url + "#queue")
         browser.expect("The queue is empty.")
-        cluster.run("mortise down")
-        browser.expect("Stale", "#stale")
         port = int((cluster.state / "run" / "port").read_text())
-        with socket.create_server(("127.0.0.1", port)):
+        # One of its range that it does not use, while no other cluster can yet have taken it.
+        with socket.create_server(("127.0.0.1", port + 100)):
+            cluster.run("mortise down")
+            browser.expect("Stale", "#stale")
             cluster.run("mortise up")
         assert int((cluster.state / "run" / "port").read_text()) != port
         project = Project(cluster, gpu=7)
