@@ -12,7 +12,7 @@ import pytest
 
 from budgeting import (await_books_after_crashes, failure, mend_crash, report, runs_in_sacct,
                        starts_in_sacct)
-from harness import wait_until
+from harness import slurm_release, wait_until
 from manual import blocks, follow
 from stock import COMMON_SETTINGS, needs_namespaces, stock_cluster
 
@@ -80,6 +80,16 @@ def killed(host, daemon):
 
 
 @contextlib.contextmanager
+def taken_over(stock):
+    """As the manual says: until it is reconfigured, a backup of 26.05 tells slurmdbd nothing."""
+    with killed(stock["one"], "slurmctld"):
+        if slurm_release() >= (26, 5):
+            await_writer(stock, "two")
+            stock["head"].await_success("scontrol reconfigure")
+        yield
+
+
+@contextlib.contextmanager
 def cut_off(stock, name, address):
     """The head drops what that host sends to the address, as a failed switch would."""
     rule = f"iif {name} to {address} blackhole priority 0"
@@ -135,7 +145,7 @@ class Load:
 
 def test_five_hundred_jobs_while_each_is_killed_and_one_is_cut_off(stock):
     head, load = stock["head"], Load(stock["head"])
-    faults = [(partial(killed, stock["one"], "slurmctld"), "two"),
+    faults = [(partial(taken_over, stock), "two"),
               (partial(killed, stock["one"], "mortised"), "two"),
               (partial(killed, stock["two"], "slurmctld"), "one"),
               (partial(killed, stock["two"], "mortised"), "one"),
