@@ -145,7 +145,8 @@ class Project:
             return used == due
 
         wait_until(lambda: not self.figures("held") and agree(),
-                   lambda: f"held {self.figures('held')}; ledger and sacct: {both()}", deadline)
+                   lambda: f"held {self.figures('held')}; ledger and sacct: {both()}; "
+                   + self.cluster.run("mortise ledger audit", check=False).stdout, deadline)
         return self.figures("used")
 
     def submit(self, options="", *script, **run_options):

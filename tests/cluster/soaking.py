@@ -7,6 +7,7 @@ import os
 import random
 import signal
 import subprocess
+import time
 
 import images
 import keeping
@@ -81,7 +82,7 @@ class Work:
         self.expected = {}
         self.needs = {}
         self.to_move = set()
-        self.overdue = set()
+        self.register_at = 0
         self.misplaced = {}
         self.refusal = ""
         self.judged = collections.Counter()
@@ -143,16 +144,17 @@ class Work:
                 self.cluster.run(f"scontrol release {job.id}", check=False)
             elif job.fields["Reason"] == "BeginTime":
                 self.cluster.run(f"scontrol update job={job.id} StartTime=now", check=False)
-        for job in running:
-            if job.fields["RunTime"] > "00:00:30" and job.id not in self.overdue:
-                self.overdue.add(job.id)
-                self.register(job.fields["BatchHost"])
+        self.register({job.fields["BatchHost"] for job in running
+                       if job.fields["RunTime"] > "00:00:30"})
         return len(jobs)
 
-    def register(self, node):
-        """slurmd accepts a job before it starts it. If it is killed in between, slurmctld misses
-        the job only when the node next registers, and then requeues it."""
-        os.kill(self.cluster.pid_of(f"slurmd-{node}"), signal.SIGHUP)
+    def register(self, nodes):
+        """A launch is lost if slurmctld or slurmd ends in its midst. Slurm requeues such a job
+        when its node next registers, unless the controller has only just started."""
+        if nodes and time.monotonic() > self.register_at:
+            self.register_at = time.monotonic() + 20
+            for node in nodes:
+                os.kill(self.cluster.pid_of(f"slurmd-{node}"), signal.SIGHUP)
 
     def move(self, job):
         """False while the budget cannot be checked."""

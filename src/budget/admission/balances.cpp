@@ -69,6 +69,15 @@ bool Balances::is_settled(const LiveJob& job) const {
     return recent != settled_->recent.end() && recent->second >= listed_->time;
 }
 
+Totals Balances::held_by_listed(const ledger::RunKey& key) const {
+    Totals held;
+    const auto listed = std::ranges::lower_bound(
+        listed_->started, key, {}, [](const Commitment& one) { return one.job.run.key; });
+    if (listed != listed_->started.end() && listed->job.run.key == key && !is_settled(listed->job))
+        add_to(held, listed->job.priced->project, listed->job.priced->user, *listed->cost);
+    return held;
+}
+
 void Balances::recount() {
     held_.clear();
     if (listed_)
@@ -78,8 +87,12 @@ void Balances::recount() {
     beside_started_ = Headroom(funds_);
     beside_started_.take(held_);
     beside_launched_ = beside_started_;
-    for (const auto& [key, one] : launched_)
-        beside_launched_.take(one.cost);
+    // One that was launched while the list was being fetched may be in it too.
+    for (const auto& [key, one] : launched_) {
+        Totals listed = held_by_listed(key);
+        for (const auto& [payer, amount] : one.cost)
+            beside_launched_.take(payer, std::max<Amount>(amount - listed[payer], 0));
+    }
 
     Totals claims = claims_;
     for (const auto& [id, one] : admitted_)
@@ -151,11 +164,10 @@ Verdict Balances::launch(const Launch& launch, Moment now) {
                                          .qos = launch.qos,
                                          .allocation = launch.allocation,
                                          .limit = std::chrono::minutes(launch.minutes)});
-    Totals counted = launched_.contains(key) ? launched_.at(key).cost : Totals{};
-    const auto listed = std::ranges::lower_bound(
-        listed_->started, key, {}, [](const Commitment& one) { return one.job.run.key; });
-    if (listed != listed_->started.end() && listed->job.run.key == key && !is_settled(listed->job))
-        add_to(counted, launch.project, launch.user, *listed->cost);
+    Totals counted = held_by_listed(key);
+    if (launched_.contains(key))
+        for (const auto& [payer, amount] : launched_.at(key).cost)
+            counted[payer] = std::max(counted[payer], amount);
 
     Totals extra;
     for (const auto& [pool, amount] : cost) {
@@ -168,8 +180,8 @@ Verdict Balances::launch(const Launch& launch, Moment now) {
         extra[payer] = std::max<Amount>(more, 0);
     }
     beside_launched_.take(extra);
-    add_all(launched_[key].cost, extra);
-    launched_[key].when = now;
+    add_all(counted, extra);
+    launched_[key] = {.cost = std::move(counted), .when = now};
     return {.admitted = true};
 }
 

@@ -80,6 +80,7 @@ private:
     void learn_accounts(const std::string& project, const std::vector<std::string>& above);
     void must_have_list() const;
     [[nodiscard]] bool is_settled(const LiveJob& job) const;
+    [[nodiscard]] Totals held_by_listed(const ledger::RunKey& key) const;
     void recount();
 
     mutable std::mutex mutex_;
@@ -91,7 +92,7 @@ private:
     bool has_met_new_account_ = false;
 
     std::map<std::string, Recent> admitted_;    ///< by their commitments' ids
-    std::map<ledger::RunKey, Recent> launched_; ///< with what they cost beyond the list's figure
+    std::map<ledger::RunKey, Recent> launched_; ///< with the most that each was admitted for
     std::map<std::uint32_t, Cost> components_;  ///< so far, of each owner's last job
     Totals claims_;
 

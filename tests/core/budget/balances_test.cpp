@@ -132,6 +132,32 @@ TEST_F(Committing, LaunchesAddUpBeforeSlurmListsThem) {
     EXPECT_TRUE(launches(3, 2, 60));
 }
 
+TEST_F(Committing, ALaunchWhileTheListIsFetchedCountsOnce) {
+    fund("gpu", 4);
+    const auto launches = [&](std::uint32_t id, std::uint64_t minutes) {
+        return ask(Launch{id,
+                          started,
+                          "astro",
+                          {},
+                          "ann",
+                          "work",
+                          "normal",
+                          gpus_on("gpu1", 1),
+                          minutes})
+            .admitted;
+    };
+    const std::vector running{job(1, priced("gpu", 60), Stage::running),
+                              job(2, priced("gpu", 60), Stage::running)};
+    list({});
+    EXPECT_TRUE(launches(1, 60));
+    EXPECT_TRUE(launches(2, 60));
+    list(running, 0s);
+    EXPECT_TRUE(launches(1, 120)); // a change that the next list lacks still counts
+    list(running, 0s);
+    EXPECT_FALSE(launches(3, 61));
+    EXPECT_TRUE(launches(3, 60));
+}
+
 TEST(Notices, ComeAtEachThresholdAndBeforeAGrantExpires) {
     const Pool pool{.name = "gpu", .unit = "GPU-hours", .warn_at = {80, 95}, .warn_days = 14};
     const auto notices = [&](Amount used, std::string_view date) {
