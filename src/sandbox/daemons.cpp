@@ -214,6 +214,12 @@ void Daemons::start(const Signals& signals) {
     }
     launch(controller_);
     await(controller_, signals, [&] { return accepts_connections(controller_.port); });
+    // Such a Slurm goes on with only the first node, and no public call tells how it was built.
+    if (queues_await_nodes_ &&
+        read_file(output_of(controller_), largest_startup_log).find("Duplicated NodeHostName") !=
+            std::string::npos)
+        throw Error("this Slurm runs only one node on a machine: use a site of one node, or a "
+                    "Slurm that was configured with --enable-multiple-slurmd");
 
     for (auto& [node, daemon] : nodes_)
         launch(daemon);
