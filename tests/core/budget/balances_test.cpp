@@ -108,9 +108,8 @@ TEST_F(Committing, AJobThatWantsNoDeviceIsKeptOffNodesItCannotPayFor) {
     EXPECT_FALSE(submit(whole).admitted);
 }
 
-TEST_F(Committing, LaunchesAddUpBeforeSlurmListsThem) {
-    fund("gpu", 3);
-    const auto launches = [&](std::uint32_t id, std::uint64_t gpus, std::uint64_t minutes) {
+struct Launching : Committing {
+    bool launches(std::uint32_t id, std::uint64_t gpus, std::uint64_t minutes) {
         return ask(Launch{id,
                           started,
                           "astro",
@@ -121,7 +120,11 @@ TEST_F(Committing, LaunchesAddUpBeforeSlurmListsThem) {
                           gpus_on("gpu1", gpus),
                           minutes})
             .admitted;
-    };
+    }
+};
+
+TEST_F(Launching, LaunchesAddUpBeforeSlurmListsThem) {
+    fund("gpu", 3);
     list({job(1, priced("gpu", 60), Stage::running), job(2, priced("gpu", 60))});
     EXPECT_FALSE(launches(2, 3, 60)); // it got more than it was priced for
     EXPECT_TRUE(launches(2, 1, 60));
@@ -132,30 +135,18 @@ TEST_F(Committing, LaunchesAddUpBeforeSlurmListsThem) {
     EXPECT_TRUE(launches(3, 2, 60));
 }
 
-TEST_F(Committing, ALaunchWhileTheListIsFetchedCountsOnce) {
+TEST_F(Launching, ALaunchWhileTheListIsFetchedCountsOnce) {
     fund("gpu", 4);
-    const auto launches = [&](std::uint32_t id, std::uint64_t minutes) {
-        return ask(Launch{id,
-                          started,
-                          "astro",
-                          {},
-                          "ann",
-                          "work",
-                          "normal",
-                          gpus_on("gpu1", 1),
-                          minutes})
-            .admitted;
-    };
     const std::vector running{job(1, priced("gpu", 60), Stage::running),
                               job(2, priced("gpu", 60), Stage::running)};
     list({});
-    EXPECT_TRUE(launches(1, 60));
-    EXPECT_TRUE(launches(2, 60));
+    EXPECT_TRUE(launches(1, 1, 60));
+    EXPECT_TRUE(launches(2, 1, 60));
     list(running, 0s);
-    EXPECT_TRUE(launches(1, 120)); // a change that the next list lacks still counts
+    EXPECT_TRUE(launches(1, 1, 120)); // a change that the next list lacks still counts
     list(running, 0s);
-    EXPECT_FALSE(launches(3, 61));
-    EXPECT_TRUE(launches(3, 60));
+    EXPECT_FALSE(launches(3, 1, 61));
+    EXPECT_TRUE(launches(3, 1, 60));
 }
 
 TEST(Notices, ComeAtEachThresholdAndBeforeAGrantExpires) {
