@@ -1,4 +1,5 @@
 // `mortise simulate` and `mortise advise`.
+#include "budget/ledger/calendar.hpp"
 #include "cli/blueprint.hpp"
 #include "cli/json.hpp"
 #include "cli/locate.hpp"
@@ -6,8 +7,8 @@
 #include "os/text_file.hpp"
 #include "simulate/core/advice.hpp"
 #include "simulate/core/report.hpp"
+#include "simulate/replay/own_history.hpp"
 #include "simulate/replay/setups.hpp"
-#include "slurm/client/accounting.hpp"
 #include "util/error.hpp"
 #include "util/strings.hpp"
 
@@ -27,9 +28,8 @@ std::vector<status::PastJob> history_of(const ReplayOptions& options) {
                                        options.history);
     if (options.since.empty())
         throw Error("name a history, or give --since DATE to ask slurmdbd");
-    // Each replay sets up libslurm for its own cluster, so this use must end first.
-    const slurm::Controller own(find_slurm_conf());
-    return slurm::Accounting().history(ledger::start_of(ledger::parse_period(options.since).first));
+    return simulate::own_history(find_slurm_conf(),
+                                 ledger::start_of(ledger::parse_period(options.since).first));
 }
 
 std::vector<Setup> setups_of(const ReplayOptions& options) {

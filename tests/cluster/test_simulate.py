@@ -26,6 +26,7 @@ gpus = [{ type = "a", socket = 0 }, { type = "a", socket = 1 }]
 """
 QUEUE = '[[queues]]\nname = "all"\n'
 KEEP = NODES + QUEUE + "keep = { cores = 2 }\n"
+ACCOUNTED = KEEP + "[pools.cpu]\nrate = 0\n[pools.gpu]\nrate = 0\n"  # pools bring slurmdbd
 COLUMNS = "JobID|User|Account|Partition|Submit|Start|End|Timelimit|ReqTRES|State"
 
 
@@ -158,6 +159,20 @@ def test_ctrl_c_leaves_nothing(folder):
     assert daemons and not any(os.path.exists(f"/proc/{pid}") for pid in daemons)
 
 
+@pytest.mark.by_release
+def test_the_history_comes_from_slurmdbd():
+    with running_cluster(ACCOUNTED) as cluster:
+        for options in ("-c2", "-c3", "--gres=gpu:1"):
+            cluster.submit(f"-A {ME} {options} --mem=1G -t5", "sleep 2")
+        wait_until(lambda: cluster.lines("sacct -nPX -o State") == ["COMPLETED"] * 3, "some run")
+        arguments = ["--since", "2020-01-01", *site(cluster.folder, KEEP)]
+        assert [(one["cpu_jobs"], one["device_jobs"])
+                for one in simulate(*arguments, env=cluster.env)] == [(2, 1)] * 2
+        cluster.end("slurmdbd")
+        refusal = mortise("simulate", *arguments, env=cluster.env, check=False)
+        assert refusal.returncode == 1 and "history: slurmdbd" in refusal.stderr
+
+
 def use_in_sacct(text):
     """Of the GPUs and the cores, in percent, from the first submission to the last end."""
     rows = [dict(zip(COLUMNS.split("|"), line.split("|"))) for line in text.splitlines()[1:]]
@@ -172,9 +187,8 @@ def use_in_sacct(text):
 def test_a_history_recorded_in_real_time_replays_alike():
     """A real job starts a second or two after the one that made room. These jobs are long enough
     that each such second costs a third of a point."""
-    free = "[pools.cpu]\nrate = 0\n[pools.gpu]\nrate = 0\n"  # which bring slurmdbd
     rng = random.Random(1)
-    with running_cluster(KEEP + free) as stock, running_cluster(KEEP + free) as kept:
+    with running_cluster(ACCOUNTED) as stock, running_cluster(ACCOUNTED) as kept:
         stock.reconfigure(("^(JobSubmit|PrEp)Plugins=.*", ""), NO_RESTRICTED_CORES, SOME_MEMORY)
         stock.end("mortised")
         for _ in range(14):
