@@ -69,9 +69,9 @@ def mend_crash(cluster):
             cluster.run(f"scancel {job}", check=False)
 
 
-def await_books_after_crashes(cluster):
-    """Until the ledger equals sacct, but for the runs of which a killed slurmctld had yet to tell
-    slurmdbd. The audit must name those, and their jobs must have left a file in `ran`."""
+def await_books_after_crashes(cluster, runs=None):
+    """Until the ledger equals sacct, but for the runs whose record a crash has cost slurmdbd. The
+    audit must name those, and their jobs must have left a file in `ran`."""
     def differences():
         findings = report(cluster, "ledger audit", check=False)["findings"]
         unheard = set(re.findall(r"job (\d+), which ended at (.*), is charged, but slurmdbd has no",
@@ -82,7 +82,7 @@ def await_books_after_crashes(cluster):
         for run in report(cluster, "statement --by job"):
             if (run["job"], run["end"]) in unheard:
                 heard[run["project"], run["pool"]] -= exact(run["used"])
-        heard.subtract(dues(runs_in_sacct(cluster)))
+        heard.subtract(dues(runs() if runs else runs_in_sacct(cluster)))
         return [*(item for item in heard.items() if item[1]), *findings[len(unheard):],
                 *(job for job, _ in unheard if not (cluster.folder / "ran" / job).exists())]
 

@@ -5,9 +5,11 @@ import contextlib
 import itertools
 import os
 import random
+import re
 import signal
 import subprocess
 import time
+from datetime import datetime, timedelta
 
 import images
 import keeping
@@ -86,7 +88,7 @@ class Work:
         self.misplaced = {}
         self.refusal = ""
         self.judged = collections.Counter()
-        (cluster.folder / "ran").mkdir()
+        cluster.run("mkdir ran found")
 
     def submit(self):
         """False if it is refused."""
@@ -98,7 +100,8 @@ class Work:
         card = f"{self.cluster.state}/dev/pac1/controls/$FPGA_PCI_ADDRESSES/loaded_id"
         script = self.cluster.folder / f"job{number}"
         script.write_text(f"#!/bin/sh\nsleep {self.random.choice([0, 1, 1, 2])}\n"
-                          f"cat {card if image else '/dev/null'} >>ran/{number}\n")
+                          f"cat {card if image else '/dev/null'} >>found/{number}\n"
+                          "touch ran/$SLURM_JOB_ID\n")
         gpu = " --gres=gpu:1" * need.gpus
         command = {
             "blocks": f"sbatch -J{number} -c{need.cpus}{gpu}",
@@ -172,7 +175,7 @@ class Work:
 
     def found(self):
         return {int(file.name): set(file.read_text().split())
-                for file in (self.cluster.folder / "ran").iterdir()}
+                for file in (self.cluster.folder / "found").iterdir()}
 
 
 class Faults:
@@ -180,6 +183,7 @@ class Faults:
         self.work = work
         self.cluster = work.cluster
         self.granted = 0
+        self.database_killed = []
 
     def all(self):
         victims = ["mortised", "slurmdbd", "mariadbd", "munged", "slurmd-block1", "slurmd-pac1"]
@@ -189,9 +193,16 @@ class Faults:
 
     def kill(self, daemon):
         self.cluster.end(daemon, signal.SIGKILL)
+        if daemon == "mariadbd":
+            self.database_killed.append(datetime.now())
         if daemon != "munged":  # without which no command reaches Slurm
             self.work.submit()
         self.cluster.run("mortise up")
+
+    def explain(self, finding):
+        """slurmdbd acknowledges a record whether or not its database could commit it."""
+        ended = datetime.fromisoformat(re.search("ended at (.*?),", finding)[1])
+        return any(abs(ended - kill) < timedelta(seconds=20) for kill in self.database_killed)
 
     def restart(self, daemon):
         """Killed, slurmctld itself loses its last seconds: see test_budget_faults.py."""

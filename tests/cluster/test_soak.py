@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from budgeting import report
+from budgeting import await_books_after_crashes, report
 from harness import execute, running_cluster, wait_until
 from soaking import SITE, Faults, Work
 
@@ -65,9 +65,12 @@ def soak(reports):
 
         assert work.misplaced == {} and set(work.judged) == {"blocks", "devices", "near", "kept"}
         assert work.found() == work.expected
-        assert set(work.project.await_settlement(120)) == {"cpu", "gpu", "fpga"}
+        await_books_after_crashes(cluster, work.project.runs)
+        assert set(work.project.figures("used")) == {"cpu", "gpu", "fpga"}
+        assert not work.project.figures("held")
         assert work.project.figures("granted")["fpga"] == 10000 + faults.granted
-        assert report(cluster, "ledger audit")["findings"] == []
+        findings = report(cluster, "ledger audit", check=False)["findings"]
+        assert all(map(faults.explain, findings)), findings
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs to mount a disk")
