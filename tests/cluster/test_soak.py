@@ -65,9 +65,9 @@ def soak(reports):
 
         assert work.misplaced == {} and set(work.judged) == {"blocks", "devices", "near", "kept"}
         assert work.found() == work.expected
+        wait_until(lambda: not work.project.figures("held"), "funds are still held", 120)
         await_books_after_crashes(cluster, work.project.runs)
         assert set(work.project.figures("used")) == {"cpu", "gpu", "fpga"}
-        assert not work.project.figures("held")
         assert work.project.figures("granted")["fpga"] == 10000 + faults.granted
         findings = report(cluster, "ledger audit", check=False)["findings"]
         assert all(map(faults.explain, findings)), findings
