@@ -98,7 +98,8 @@ def test_every_command_waits_its_turn(cluster):
         for client in waiting:
             client.result()
     await_empty_queue(cluster)
-    assert len(wait_until(lambda: project.await_settlement() and project.runs(), "no run")) == 6
+    wait_until(lambda: len(project.runs()) == 6, project.runs)
+    project.await_settlement()
 
 
 @needs_root
