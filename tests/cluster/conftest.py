@@ -4,6 +4,11 @@ from harness import EXAMPLES, running_cluster, scratch_folder
 from torque import User
 
 
+def pytest_collection_modifyitems(items):
+    """That file waits for minutes, and the run would end with it alone."""
+    items.sort(key=lambda item: item.path.name != "test_simulate.py")
+
+
 @pytest.fixture(scope="module")
 def module_cluster(request):
     with running_cluster(getattr(request.module, "SITE", EXAMPLES / "blocks.toml")) as cluster:
