@@ -64,6 +64,10 @@ when_spent = "deprioritize"
 MOST_WAITING = 25
 
 
+def is_past(second):
+    return datetime.fromisoformat(second) + timedelta(seconds=1) <= datetime.now()
+
+
 class BlockProject(Project):
     def runs(self):
         """A block pays for its GPU, asked for or not."""
@@ -145,7 +149,8 @@ class Work:
         for job in jobs:
             if "requeued_held" in job.fields["Reason"]:  # its launch met a slurmd that was down
                 self.cluster.run(f"scontrol release {job.id}", check=False)
-            elif job.fields["Reason"] == "BeginTime":
+            elif job.fields["Reason"] == "BeginTime" and is_past(job.fields["SubmitTime"]):
+                # slurmd would take a launch in the second of the requeue for the one it ended.
                 self.cluster.run(f"scontrol update job={job.id} StartTime=now", check=False)
         self.register({job.fields["BatchHost"] for job in running
                        if job.fields["RunTime"] > "00:00:30"})

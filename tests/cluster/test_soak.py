@@ -64,7 +64,7 @@ def soak(reports):
         wait_until(lambda: not work.inspect(), work.queue, 240)
 
         assert work.misplaced == {} and set(work.judged) == {"blocks", "devices", "near", "kept"}
-        assert work.found() == work.expected
+        assert work.found() == work.expected, cluster.run("sacct -DX -S 2020-01-01 -E now -s f,nf")
         wait_until(lambda: not work.project.figures("held"), "funds are still held", 120)
         await_books_after_crashes(cluster, work.project.runs)
         assert set(work.project.figures("used")) == {"cpu", "gpu", "fpga"}
