@@ -52,11 +52,13 @@ def test_an_urgent_job_is_not_passed_by_gpu_jobs_that_would_delay_it(cluster, ho
     cluster.start("-c1 -t600")
     for _ in range(30):
         cluster.submit("-J flow --gres=gpu:1 -c3 -t600", "echo >> started; sleep 2")
-    wait_until(lambda: running(cluster, "flow") == 2, "the GPU jobs do not flow")
+    started = cluster.folder / "started"
+    wait_until(lambda: started.exists() and running(cluster, "flow") == 2,
+               "the GPU jobs do not flow")
     urgent = cluster.submit("-c5 -t600" + " --qos=urgent" * (how == "qos"), "wc -l < started")
     if how == "administrator":
         cluster.run(f"scontrol update job={urgent} priority=10000000")
-    before = len((cluster.folder / "started").read_text())
+    before = len(started.read_text())
     assert int(cluster.output(urgent)) <= before + 4  # which were being started, or start beside it
 
 
