@@ -5,7 +5,7 @@ from torque import User
 
 
 def pytest_collection_modifyitems(items):
-    """That file waits for minutes, and the run would end with it alone."""
+    """test_simulate.py goes first: it waits for minutes, and would otherwise end the run alone."""
     items.sort(key=lambda item: item.path.name != "test_simulate.py")
 
 
