@@ -179,6 +179,7 @@ class Cluster:
 
     def allocate(self, options: str, may_be_refused: bool = False) -> Job | None:
         """An allocation that starts at once, or None."""
+        self.await_endings()
         result = self.run(f"salloc --no-shell --immediate {options}", check=False)
         granted = re.search(r"Granted job allocation (\d+)", result.stderr)
         assert granted or may_be_refused or "Unable to allocate resources" in result.stderr, \
@@ -213,6 +214,10 @@ class Cluster:
 
     def cancel(self, *ids: int | str) -> None:
         self.run(["scancel", *ids])
+        self.await_endings()
+
+    def await_endings(self) -> None:
+        """srun returns before its job has ended, and until then nothing starts on its nodes."""
         wait_until(lambda: not self.run("squeue -h -t completing").stdout, "jobs are still ending")
 
     def clear(self) -> None:
