@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -45,9 +46,26 @@ def drains(cluster):
     return dict(line.split("|") for line in cluster.lines("sinfo -h -N -t drain,down -o %N|%E"))
 
 
+def await_programs(cluster, pattern):
+    """Until none runs whose command line has the pattern, below the cluster's state."""
+    def running():
+        return cluster.run(["pgrep", "-af", f"{cluster.state}/{pattern}"], check=False).stdout
+    wait_until(lambda: not running(), running)
+
+
 def settle(cluster):
     """Waits until every job has ended and its cards have been reset."""
     wait_until(lambda: not cluster.run("squeue -h").stdout, "jobs remain")
+    await_programs(cluster, "lib/fpga-health .* after ")  # a slow one outlives its epilog
+
+
+def set_load_timeout(cluster, timeout):
+    """A short one is for a tool that hangs alone, as a busy machine makes any tool miss it."""
+    site, new = (cluster.state / "etc" / name for name in ("mortise.toml", "mortise.new"))
+    text, count = re.subn("load_timeout = .*", f'load_timeout = "{timeout}"', site.read_text())
+    assert count == 1
+    new.write_text(text)
+    new.replace(site)
 
 
 def run_job(cluster, options, command="true", **run_options):

@@ -3,7 +3,8 @@
 import pytest
 
 import images
-from cards import READ_CARD, await_drains, drains, put, run_job, settle, store, tool_calls
+from cards import (READ_CARD, await_drains, await_programs, drains, put, run_job, set_load_timeout,
+                   store, tool_calls)
 from harness import EXAMPLES, running_cluster, wait_until
 
 pytestmark = pytest.mark.by_release
@@ -83,6 +84,7 @@ def test_no_job_gets_a_sick_card_after_its_node_is_resumed():
         cluster.run("mortise fpga fault pac1 0 sick")
         await_drains(cluster, "pac1")
         (cluster.state / "etc/health-check").write_text("#!/bin/sh\n")  # as between two checks
+        await_programs(cluster, "(etc/health-check|lib/fpga-health)")  # it would undo the resume
 
         def resume():
             cluster.run("scontrol update NodeName=pac1 State=resume")
@@ -113,8 +115,8 @@ def test_a_cancelled_job_frees_its_node_while_a_tool_hangs(node, fault, image):
         wait_until(lambda: tool_calls(cluster, "fpgaconf") or (cluster.folder / "ran").exists(),
                    "nothing is loaded")
         cluster.cancel(job)
-        settle(cluster)
-        assert tool_calls(cluster, "fpgaconf", "xbutil reset")
+        assert cluster.lines("squeue -h") == []
+        wait_until(lambda: tool_calls(cluster, "fpgaconf", "xbutil reset"), "no tool has hung")
         assert cluster.lines(f"srun -w {node} echo free") == ["free"]
 
 
@@ -126,6 +128,7 @@ def test_a_load_that_hangs_takes_its_card_out_of_service():
         assert message in run_job(cluster, options, check=False).stderr
         assert message in await_drains(cluster, "pac1")["pac1"]
         cluster.run("mortise fpga fault pac1 0 none")
+        set_load_timeout(cluster, "2m")
         await_drains(cluster)
         assert run_job(cluster, options, "echo ran").stdout == "ran\n" and drains(cluster) == {}
 

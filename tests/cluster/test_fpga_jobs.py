@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -80,7 +81,8 @@ def test_a_three_card_job_sees_all_three(cluster, launch):
 
 def test_a_step_has_the_cards_that_it_asks_for(cluster):
     show = "sh -c 'echo ${FPGA_VISIBLE_DEVICES-none}'"
-    script = f"srun {show}; srun --gres=fpga:1 {show}; srun --gres=none {show}"
+    # Without -Q, a step says so if it has to wait for the last one's cards.
+    script = f"srun {show}; srun -Q --gres=fpga:1 {show}; srun -Q --gres=none {show}"
     assert cluster.output_of("--gres=fpga:arria10:2", script).split() == ["0,1", "0", "none"]
 
 
@@ -153,14 +155,34 @@ def test_task_cgroup_allows_a_cards_files_to_its_job_and_denies_them_to_others()
         assert decisions("--gres=fpga:1") == {file: file.endswith("1") for file in files}
 
 
+def restart_until_started(cluster, job, *edits):
+    """Holds pac1 as it is for a moment: idle, since it has answered, but not yet registered."""
+    slurmd = cluster.pid_of("slurmd-pac1")
+    with ThreadPoolExecutor() as pool:
+        os.kill(slurmd, signal.SIGSTOP)
+        try:
+            restart = pool.submit(cluster.reconfigure, *edits)
+            wait_until(lambda: cluster.lines("sinfo -h -n pac1 -o %t", check=False) == ["unk"],
+                       "the controller has not restarted")
+            for state in ("DOWN Reason=unknown", "IDLE"):  # Slurm allows no shorter way
+                cluster.run(f"scontrol update NodeName=pac1 State={state}")
+            cluster.wait_for(job, "RUNNING")
+        finally:
+            os.kill(slurmd, signal.SIGCONT)
+        restart.result()
+
+
 @pytest.mark.parametrize("waits_for_nodes", [True, False])
 def test_a_job_that_is_due_as_the_controller_restarts_never_runs_without_its_card(waits_for_nodes):
     with running_cluster(EXAMPLES / "fpga.toml") as cluster:
-        job = cluster.submit("--gres=fpga:1 --begin=now+2", "echo card $FPGA_VISIBLE_DEVICES")
-        cluster.reconfigure(*[] if waits_for_nodes else [("^Include .*", "")])
+        cluster.run("scontrol update PartitionName=batch State=DOWN")  # which a restart forgets
+        job = cluster.submit("-w pac1 --gres=fpga:1", "echo card $FPGA_VISIBLE_DEVICES")
+        edits = [] if waits_for_nodes else [("^Include .*", "")]
         if waits_for_nodes or cluster.run("sinfo --version").stdout.split()[1] >= "23":
+            cluster.reconfigure(*edits)
             assert cluster.output(job) in ("card 0\n", "card 1\n")
         else:
+            restart_until_started(cluster, job, *edits)
             cluster.wait_for(job, "FAILED")
             assert "without choosing its cards" in (cluster.folder / f"slurm-{job}.out").read_text()
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from cards import (as_second_user, await_drains, cards, needs_root, put, run_job, store,
-                   tool_calls)
+from cards import (as_second_user, await_drains, cards, needs_root, put, run_job, set_load_timeout,
+                   store, tool_calls)
 from harness import mortise, running_cluster, wait_until
 from manual import blocks
 
@@ -31,7 +31,6 @@ fpgas = [{ type = "f2", count = 2 }]
 
 [fpga]
 user_images = true
-load_timeout = "3s"
 """
 # Each keeps a card's design in a file. Here a .pdi holds nothing but its uuid.
 START = '#!/bin/sh\nroot=$(dirname "$0")/..\necho "${0##*/} $*" >>"$root/tools.log"\n'
@@ -130,12 +129,14 @@ def test_discovery_finds_them_by_their_ids(lab, folder):
     ("echo 'no such slot'; exit 3", "with status 3: no such slot")])
 def test_a_health_command_that_goes_wrong_takes_its_card_out(lab, script, reason):
     tool = lab.state / "dev/cloud/bin/fpga-describe-local-image"
+    set_load_timeout(lab, "3s")
     install(tool, f"#!/bin/sh\n{script}\n")
     try:
         wait_until(lambda: reason in (cards(lab)["cloud", 0]["fault"] or ""), lambda: cards(lab))
         await_drains(lab, "cloud")
     finally:
         install(tool, AWS_TOOL)
+        set_load_timeout(lab, "2m")
     await_drains(lab)
 
 

@@ -71,8 +71,13 @@ def test_100_jobs_with_two_images_need_few_loads(queued_at_once):
                 cluster.submit(f"{options} --dependency=singleton -J chain", "true")
             else:
                 cluster.run(f"srun {options} true")
-        wait_until(lambda: not cluster.run("squeue -h").stdout, "the chain has not ended", 600)
-        assert cluster.lines("squeue -h -t all -o %T") == 100 * ["COMPLETED"]
+        states = {}  # Slurm forgets a job five minutes after its end
+
+        def have_ended():
+            states.update(line.split() for line in cluster.lines("squeue -h -t all -o '%i %T'"))
+            return not {"PENDING", "RUNNING", "COMPLETING"} & set(states.values())
+        wait_until(have_ended, "the chain has not ended", 600)
+        assert list(states.values()) == 100 * ["COMPLETED"]
         assert 2 <= loads(cluster) <= 10
         print("loads:", loads(cluster))
 

@@ -1,5 +1,7 @@
 """Nothing passes from one user of a card to the next."""
 
+import fcntl
+
 import pytest
 
 import images
@@ -86,7 +88,9 @@ def test_a_design_that_cannot_be_removed_keeps_the_card_from_others():
             refused = as_second_user(cluster, CARD, READ)
             assert (refused.returncode, refused.stdout) == (1, "")
             assert "another user's design" in refused.stderr and drains(cluster) == {}
-            record.write_text(record.read_text().replace('"boot":"', '"boot":"earlier'))
+            with open(f"{record}.lock") as lock:  # a health check would save what it half read
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                record.write_text(record.read_text().replace('"boot":"', '"boot":"earlier'))
         own = put(cluster, "own.gbs", images.gbs(afu=FFT))
         assert plain_id(as_second_user(cluster, f"{CARD} --fpga-image={own}", READ).stdout) == FFT
 

@@ -61,7 +61,7 @@ def test_no_step_reprograms_a_card_that_another_is_using(lab):
 
 def test_a_step_loads_a_file_that_has_been_rebuilt(lab):
     put(lab, "next.gbs", images.gbs(afu=FFT))
-    step = "srun --fpga-image=gemm.gbs ./card"
+    step = "srun -Q --fpga-image=gemm.gbs ./card"  # or it tells of a wait for the last step's card
     assert lab.output_of(PAC, f"{step}; mv next.gbs gemm.gbs; {step}").split() == [GEMM, FFT]
 
 

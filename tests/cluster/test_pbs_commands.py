@@ -2,6 +2,7 @@
 
 import getpass
 import re
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -12,6 +13,7 @@ from torque import SHARED_SITE, number
 pytestmark = pytest.mark.by_release
 SITE = SHARED_SITE
 ME = getpass.getuser()
+FAR_OFF = f"{time.localtime().tm_year + 2}01010000"
 
 
 def states(user, array):
@@ -142,7 +144,7 @@ def test_qdel_all(user):
 
 
 def test_holds(user):
-    job = user.qsub("-a 203001010000")
+    job = user.qsub(f"-a {FAR_OFF}")
     for command, state, hold in (("qhold", "H", "u"), ("qrls", "W", "n"), ("qhold -h s", "H", "s"),
                                  ("qrls", "H", "s"), ("qalter -h n", "W", "n")):
         user.run(f"{command} {job}")
@@ -208,7 +210,7 @@ def test_qrerun_respects_a_job_that_may_not_rerun(user):
 def test_qselect(user):
     running = user.start("-N one")
     held = user.qsub("-h -q halves -l walltime=90:00")
-    array = user.qsub("-t 1-2 -a 203001010000")
+    array = user.qsub(f"-t 1-2 -a {FAR_OFF}")
     members = [array.replace("[]", f"[{n}]") for n in (1, 2)]
     for options, jobs in ((f"-u {ME} -s QW", members), ("-s EHRT", [running, held]),
                           ("-s HRW -q halves", [held]), ("-s HRW -N one", [running]),

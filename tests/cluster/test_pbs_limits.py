@@ -32,6 +32,8 @@ def test_of_a_qos(cluster, user):
     cluster.run("sacctmgr -i add qos small MaxTRESPerJob=cpu=2 Flags=DenyOnLimit")
     cluster.run(f"sacctmgr -i modify user {ME} account={project.name} "
                 "set qos=small defaultqos=small")
+    trial = f"sbatch --test-only -A {project.name} -n4 --wrap true"
+    wait_until(lambda: "QOSMax" in cluster.run(trial, check=False).stderr, "slurmctld lags")
     assert "QOS small has MaxTRESPerJob=cpu=2" in refusal(
         user, f"-A {project.name} -l nodes=1:ppn=4", 190)
 
@@ -40,6 +42,8 @@ def test_of_an_account_above(cluster, user):
     faculty = Project(cluster)
     group = Project(cluster, parent=faculty, cpu=100)
     cluster.run(f"sacctmgr -i modify account {faculty.name} set GrpSubmitJobs=1")
+    known = f"scontrol show assoc_mgr flags=assoc accounts={faculty.name}"
+    wait_until(lambda: "GrpSubmitJobs=1(" in cluster.run(known).stdout, "slurmctld lags")
     user.qsub(f"-h -A {group.name}")
     assert f"account {faculty.name} has GrpSubmitJobs=1 (1 in use)" in refusal(
         user, f"-A {group.name}", 228)

@@ -84,24 +84,23 @@ def check_out_of_time(user, job):
     assert "=>> PBS: job killed: walltime" in user.file_of(job, "Error_Path").read_text()
 
 
-def test_a_walltime_of_seconds(user):
-    job = user.qsub("-l walltime=3", LASTING)
-    user.wait_for(job, "C")
-    check_out_of_time(user, job)
-
-
-def test_slurms_own_time_limit(user):
+def test_a_walltime_of_seconds_and_slurms_own_time_limit(user):
+    """They share their wait, as a walltime counts the launch too and must outlast a slow one."""
+    brief = user.qsub("-l walltime=12", LASTING)
     job = user.start("", LASTING)
-    user.run(f"scontrol update job={number(job)} EndTime=now+1")
+    shorten = f"scontrol update job={number(job)} EndTime=now+1"  # refused if it arrives later
+    wait_until(lambda: user.run(shorten, check=False).returncode == 0, "Slurm keeps the limit")
+    user.wait_for(brief, "C")
+    check_out_of_time(user, brief)
     wait_until(lambda: user.state(job) == "C", "Slurm, which looks twice a minute, lets it run", 90)
     check_out_of_time(user, job)
 
 
 def test_a_rerun_job_has_one_file_at_its_very_end(user):
     job = user.start("-d . -j oe", "echo run; [ -e again ] || exec sleep 1000")
-    user.write("again", "")
     user.run(["qrerun", job])
     user.wait_for(job, "Q")
+    user.write("again", "")  # only now can the first run no longer see it
     assert not list(user.work.glob("STDIN*"))
     requeued = int(time.time())  # slurmd takes a launch in that same second for the one it ended
     wait_until(lambda: int(time.time()) > requeued, "time stands still")
