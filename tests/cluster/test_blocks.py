@@ -136,7 +136,9 @@ def test_a_job_without_gpus_sees_none_even_if_it_inherited_some(cluster):
     show = "printenv CUDA_VISIBLE_DEVICES"
     assert cluster.output_of("", f"{show}; srun {show}", extra_env=inherited) == "\n\n"
     assert cluster.run(f"srun {show}", extra_env=inherited).stdout == "\n"
-    assert cluster.output_of("--gpus=2", f"srun --gres=none {show}; srun {show}") == "\n0,1\n"
+    # srun returns before its step has ended, and the next would say that it waits for it.
+    steps = f"srun --gres=none {show}; srun --quiet {show}"
+    assert cluster.output_of("--gpus=2", steps) == "\n0,1\n"
 
 
 def test_a_job_submitted_from_a_job_does_not_inherit_its_blocks(cluster):

@@ -73,7 +73,8 @@ def test_everyday_requests_get_as_much_as_without_it(cluster):
 
 @pytest.mark.parametrize("options", ["-c4 --gres=gpu:1", "-n4 --gres=gpu:2", "-N2 -n4 --gpus=2"])
 def test_a_script_has_the_tasks_that_it_asked_for(cluster, options):
-    script = "echo $SLURM_NTASKS/$SLURM_NTASKS_PER_NODE; srun echo x; srun -n4 -c1 echo y"
+    # srun returns before its step has ended, and the next would say that it waits for it.
+    script = "echo $SLURM_NTASKS/$SLURM_NTASKS_PER_NODE; srun echo x; srun --quiet -n4 -c1 echo y"
     assert (cluster.output_of(options, script)
             == cluster.output_of(f"{options} --gres-flags=disable-binding", script))
 

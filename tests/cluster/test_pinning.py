@@ -43,8 +43,9 @@ gpus = [
 
 @needs_two_cpus
 def test_two_jobs_are_each_pinned_to_the_socket_of_their_gpu(cluster):
+    # srun returns before its step has ended, and the next would say that it waits for it.
     script = (f"echo $CUDA_VISIBLE_DEVICES; {AFFINITY}; srun {AFFINITY}; "
-              f"srun --cpu-bind=none {AFFINITY}; touch $SLURM_JOB_ID.up; "
+              f"srun --quiet --cpu-bind=none {AFFINITY}; touch $SLURM_JOB_ID.up; "
               "until [ $(ls *.up | wc -l) = 2 ]; do sleep 0.1; done")
     jobs = [cluster.submit("-w twin --gpus=1", script) for _ in range(2)]
     seen = dict(cluster.output(job).split("\n", 1) for job in jobs)
