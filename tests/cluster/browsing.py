@@ -9,6 +9,7 @@ import subprocess
 from urllib.parse import urlsplit
 
 from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.firefox.service import Service as FirefoxService
@@ -79,6 +80,11 @@ def api(url, path):
     return json.loads(fetch(f"{url}api/{path}")[1])
 
 
+def await_first_reading(url):
+    """The server waits only two seconds for it, and then answers without."""
+    wait_until(lambda: api(url, "map")["map"], lambda: api(url, "map"))
+
+
 def chromium(folder):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
@@ -124,6 +130,19 @@ class Browser:
                 "return [...document.querySelectorAll(arguments[0])]"
                 ".find(one => one.checkVisibility())", selector)
         return wait_until(shown, lambda: f"no {selector} in {self.text()}")
+
+    def use(self, selector, action):
+        """For an element that the page may draw anew between the finding and the action."""
+        def outcome():
+            with contextlib.suppress(StaleElementReferenceException):
+                return [action(self.find(selector))]
+        return wait_until(outcome, f"{selector} never stays")[0]
+
+    def click(self, selector):
+        self.use(selector, lambda one: one.click())
+
+    def attribute(self, selector, name):
+        return self.use(selector, lambda one: one.get_attribute(name))
 
     def count(self, selector):
         return len(self.driver.find_elements(By.CSS_SELECTOR, selector))

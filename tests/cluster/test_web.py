@@ -12,7 +12,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 import images
-from browsing import SITE, api, fetch, served
+from browsing import SITE, api, await_first_reading, fetch, served
 from budgeting import Project, needs_root
 from cards import put, store
 from harness import BUILD, as_user, running_cluster, wait_until
@@ -22,11 +22,10 @@ def test_a_job_appears_without_a_reload_and_has_its_why_one_click_away(cluster, 
     browser.expect("No job is running.")
     browser.driver.execute_script("window.notReloaded = true")
     holder = cluster.start("-N2 --gpus=2 -J train").id
-    assert "GPU" in browser.find(f'[aria-label=block2] .device[data-job="{holder}"]').get_attribute(
-        "title")
+    assert "GPU" in browser.attribute(f'[aria-label=block2] .device[data-job="{holder}"]', "title")
     waiting = cluster.submit("--blocks=2 --gpus=1 -t 90")
     browser.find('nav [href="#queue"]').click()
-    browser.find(f'tr [data-job="{waiting}"]').click()
+    browser.click(f'tr [data-job="{waiting}"]')
     browser.expect(f'is held by job {holder} (', "dialog")
     browser.expect("Submitted again with --blocks=1", "dialog")
     browser.expect("Take care", "dialog")
@@ -36,19 +35,22 @@ def test_a_job_appears_without_a_reload_and_has_its_why_one_click_away(cluster, 
 
 
 def test_states_differ_by_more_than_colour(cluster, browser, url):
+    def sign(selector):
+        return browser.use(selector, lambda one: one.text)
+
     cluster.start("-w block1")
     cluster.start("-p cards -c4")
     cluster.run("mortise fpga fault pac1 1 hot")
     try:
-        assert browser.find(".node .sick").text == "F1\u00d7"
+        assert sign(".node .sick") == "F1\u00d7"
         browser.find('nav [href="#cards"]').click()
         browser.expect("is hotter than 95 C")
     finally:
         cluster.run("mortise fpga fault pac1 1 none")
     browser.find('nav [href="#map"]').click()
-    assert browser.find(".node .stranded").text.endswith("!")
-    assert browser.find(".node .unused").text.endswith("\u2013")
-    assert browser.find("[aria-label=kept1] .kept").text == "K"
+    assert sign(".node .stranded").endswith("!")
+    assert sign(".node .unused").endswith("\u2013")
+    assert sign("[aria-label=kept1] .kept") == "K"
 
 
 def test_cards_on_a_drained_node_are_out_of_service(cluster, browser, url):
@@ -90,7 +92,7 @@ def test_search_filters_and_the_keyboard(cluster, browser, url):
 def test_a_jobs_words_stay_text(cluster, browser, url):
     markup = "<img src=x onerror=alert(1)>"
     job = cluster.start(f"-J '{markup}' --comment '<b>bold</b>'").id
-    assert markup in browser.find(f'[data-job="{job}"]').get_attribute("title")
+    assert markup in browser.attribute(f'[data-job="{job}"]', "title")
     browser.find('nav [href="#queue"]').click()
     browser.expect("<b>bold</b>")
     browser.find(f'tr [data-job="{job}"]').click()
@@ -113,10 +115,10 @@ def test_themes_and_a_narrow_screen(cluster, browser, url):
         browser.find(content)
         assert browser.driver.execute_script("return document.documentElement.scrollWidth") <= 340
         if view != "map":
-            assert browser.driver.execute_script(
+            assert browser.use(content, lambda row: browser.driver.execute_script(
                 "const box = arguments[0].closest('.scroll');"
                 "return box.scrollWidth <= box.clientWidth && arguments[0].offsetHeight < 110",
-                browser.find(content))
+                row))
     browser.resize(1200, 800)
 
 
@@ -129,6 +131,7 @@ def test_without_the_token_or_with_a_foreign_host_there_is_nothing(cluster):
                        fetch(url, Host="localhost.elsewhere"), fetch(f"{url}api/map", "POST"),
                        fetch(f"{url}../../CMakeCache.txt")):
             assert answer == (404, "")
+        await_first_reading(url)
         assert "has no job" in api(url, "why?job=99999")["error"]
 
 
@@ -225,6 +228,7 @@ def test_ten_pages_cost_the_controller_no_more_than_one(cluster):
 
     with served(cluster) as url, ThreadPoolExecutor(10) as pages:
         start, until = time.monotonic(), readings() + 3
+        await_first_reading(url)
         assert sum(pages.map(page, [until] * 10)) >= 10
         # A single page gets a reading every two seconds at most.
         assert readings() - (until - 3) <= (time.monotonic() - start) / 2 + 1

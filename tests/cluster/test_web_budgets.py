@@ -29,6 +29,12 @@ def show(browser, url, project):
     browser.find(".pool")
 
 
+def downloaded(file):
+    """Its rows. A browser makes an empty file first, and then moves the whole one there."""
+    wait_until(lambda: file.exists() and file.stat().st_size, "nothing is downloaded")
+    return list(csv.DictReader(file.read_text().splitlines()))
+
+
 def test_no_project(cluster, browser, url):
     browser.open(url + "#budgets")
     browser.expect("No project of yours has a budget.")
@@ -50,8 +56,7 @@ def test_a_plot_figures_that_add_up_and_a_statement(cluster, browser, url):
     assert max(heights) > 15
     browser.find("#download").click()
     file = browser.folder / f"{project.name}-by-month.csv"
-    wait_until(lambda: file.exists() and file.stat().st_size, "nothing is downloaded")
-    assert sum(float(row["used"]) for row in csv.DictReader(file.read_text().splitlines())) == 190.5
+    assert sum(float(row["used"]) for row in downloaded(file)) == 190.5
 
 
 def test_grants_that_end_have_lapsed_or_are_to_come(cluster, browser, url):
@@ -89,10 +94,10 @@ def test_the_tree_caps_and_jobs_that_wait_for_funds(cluster, browser, url):
     waiting = group.submit(GPU)
     group.await_state(waiting, "unfunded")
     show(browser, url, faculty)
-    browser.find(f"[aria-label=Accounts] [href$={group.name}]").click()
+    browser.click(f"[aria-label=Accounts] [href$={group.name}]")
     browser.expect("It draws on a shared grant")
     browser.expect_all(".pool tbody :is(th, td)", ME, "1.25", "0", "1", "0.25")
-    browser.find(f'[aria-label="Jobs that wait for funds"] [data-job="{waiting}"]').click()
+    browser.click(f'[aria-label="Jobs that wait for funds"] [data-job="{waiting}"]')
     browser.expect("cannot pay for it now", "dialog")
 
 
@@ -122,8 +127,7 @@ def test_another_projects_figures_never_stand_in(browser, is_slow):
         file = browser.folder / f"{second.name}-by-month.csv"
         if is_slow:
             browser.expect("222", ".pool")
-            wait_until(file.exists, "nothing is downloaded")
-            assert [row["used"] for row in csv.DictReader(file.read_text().splitlines())] == ["2"]
+            assert [row["used"] for row in downloaded(file)] == ["2"]
         else:
             assert not file.exists()
         assert not list(browser.folder.glob(f"{first.name}-*"))

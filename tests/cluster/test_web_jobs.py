@@ -1,6 +1,7 @@
 """The live page shows the job that was meant, and keeps it in its address."""
 
 import re
+from datetime import datetime, timezone
 
 from selenium.webdriver import ActionChains, Keys
 
@@ -60,9 +61,8 @@ def test_the_queue_finds_what_it_shows_with_exact_ids_first(cluster, browser, ur
     browser.find('nav [href="#queue"]').click()
     for search, found in ((f"{array}_4", [f"{array}_[3-5]", decoy]), (f"{parts}+1", [f"{parts}+1"]),
                           ("\u00e4\u00f6 held", [named]), ("BLOCK2 running", [wide])):
-        box = browser.find("[aria-label='Search jobs']")
-        box.clear()
-        box.send_keys(search)
+        # Selenium's clear() tells the page nothing, whose next poll would put the old text back.
+        browser.find("[aria-label='Search jobs']").send_keys(Keys.CONTROL, "a", Keys.NULL, search)
         browser.expect_all(IDS, *map(str, found))
     cluster.cancel(parts)  # its second component cannot be cancelled alone
 
@@ -72,8 +72,9 @@ def test_the_map_marks_a_job_and_never_cuts_an_id(cluster, browser, url):
     browser.find(f'[data-job="{array}_104"]')
     browser.find("[aria-label='Find nodes']").send_keys(f"{array}_102")
     wait_until(lambda: browser.count(".found") == browser.count(".node") == 1, browser.text)
-    assert browser.find(".found").get_attribute("data-job") == f"{array}_102"
-    assert browser.find(".held:not(.found)[data-job]").value_of_css_property("opacity") == "0.3"
+    assert browser.attribute(".found", "data-job") == f"{array}_102"
+    assert browser.use(".held:not(.found)[data-job]",
+                       lambda one: one.value_of_css_property("opacity")) == "0.3"
 
     browser.open(url)
     browser.find(".run[data-job]")
@@ -103,7 +104,8 @@ def test_focus_stays_on_a_row_that_changes(cluster, browser, url):
 
 def test_a_row_and_its_dialog_name_one_zone(cluster, browser):
     job = cluster.submit("--begin=now+1hour")
-    cluster.env["TZ"] = "XYZ-9"
+    # It is about noon there, since a time in another year is shown as a date alone.
+    cluster.env["TZ"] = f"XYZ{datetime.now(timezone.utc).hour - 12}:30"
     try:
         with served(cluster) as url:
             browser.open(f"{url}#queue?search={job}&job={job}")
