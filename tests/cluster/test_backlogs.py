@@ -140,9 +140,13 @@ def test_the_sites_order_stands_within_each_kind(small):
         for position, nice in enumerate(nices):
             small.submit(f"{options} --nice={nice} -J{kind} --comment={position}",
                          f"echo {position} >> {kind}")
-    # A new job is behind those that the daemon has raised, until its next look.
-    wait_until(lambda: small.run("squeue -h -n cpu -S -p,i -o %k").stdout.split() == order,
-               lambda: small.run("squeue -o '%j %k %Q'").stdout)
+
+    # A new job is behind those that the daemon has raised, until its next look. Once the last has
+    # passed the GPU jobs, no change from an earlier look is still on its way.
+    def is_ranked():
+        line = small.run("squeue -h -t pending -S -p,i -o %j%k").stdout.split()
+        return line[:2] == ["cpu1", "cpu5"] and [job[3:] for job in line if "cpu" in job] == order
+    wait_until(is_ranked, lambda: small.run("squeue -o '%j %k %Q'").stdout)
     small.cancel(blocker)
     wait_until(lambda: not small.lines("squeue -h"), "jobs are left")
     for kind in ("gpu", "cpu"):

@@ -13,6 +13,8 @@ from harness import running_cluster, wait_until
 pytestmark = pytest.mark.by_release
 POLICIES = {"plain": "", "blocks": 'share = "blocks"', "devices": 'block = "device"',
             "near": "near = true", "kept": 'keep = { cores = 1, memory = "1GiB" }'}
+# There are funds for all, but a job is held for them if mortised answers late.
+PASSING_CAUSES = ("turn", "unknown", "budget")
 SITE = f"""
 [[nodes]]
 names = "{",".join(f"{queue}[1-2]" for queue in POLICIES)}"
@@ -43,7 +45,7 @@ def follow_a_stream(cluster, queues, count):
         if (job := cluster.submit(options, check=False)) is None:
             continue
         answer = wait_until(
-            lambda: (found := why(cluster, job))["cause"] not in ("turn", "unknown") and found,
+            lambda: (found := why(cluster, job))["cause"] not in PASSING_CAUSES and found,
             lambda: (options, why(cluster, job), cluster.job(job)))
         if answer["cause"] == "running":
             running.append(job)
