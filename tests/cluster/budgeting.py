@@ -35,12 +35,20 @@ def failure(cluster, command, **options):
     return result.stderr
 
 
+def await_in_controller(cluster, selection, text):
+    """sacctmgr returns before slurmctld has applied its change."""
+    wait_until(lambda: text in cluster.run(f"scontrol show assoc_mgr {selection}").stdout,
+               f"slurmctld has no {text} among {selection}")
+
+
 def runs_in_sacct(cluster, selection=""):
     """Each run that has ended, as (job, project, seconds, allocated resources)."""
     runs = []
     for line in cluster.lines("sacct -nPXDa -S 2020-01-01 -o JobID,Account,NodeList,Submit,Start,"
                               f"End,Suspended,TimelimitRaw,AllocTRES {selection}"):
         job, project, nodes, submit, start, end, suspended, limit, tres = line.split("|")
+        if not project:  # its end has overtaken its start on the way to slurmdbd
+            continue
         if tres and nodes != "None assigned" and start[0].isdigit() and end[0].isdigit():
             time = datetime.fromisoformat(end) - datetime.fromisoformat(max(submit, start))
             paused = sum(int(part) * 60**i for i, part in enumerate(suspended.split(":")[::-1]))
@@ -109,6 +117,8 @@ class Project:
         cluster.run(f"sacctmgr -i add account {self.name} parent={above}")
         cluster.run(f"sacctmgr -i add user {members} account={self.name}")
         self.grant(**grants)
+        await_in_controller(cluster, f"flags=assoc accounts={self.name}",
+                            f"UserName={members.split(',')[0]}(")
 
     def grant(self, terms="", **grants):
         for pool, amount in grants.items():

@@ -2,8 +2,10 @@
 
 import csv
 import json
+import os
 import re
 import shutil
+import signal
 import socket
 import sqlite3
 import tomllib
@@ -78,6 +80,7 @@ def test_transfers_refunds_and_corrections_say_who_made_them(cluster):
     giver, taker = Project(cluster, gpu=10), Project(cluster)
     array = giver.submit(f"{GPU} --array=1-2", "sleep 2")
     wait_until(lambda: len(report(cluster, f"statement --job {array}")) == 2, "it is not charged")
+    giver.await_figures("held")  # the daemon's list of jobs may be older than its charges
     for command in (f"refund {array}_2 --note 'node fault'", f"refund {array}",
                     f"transfer {giver.name} {taker.name} gpu 4",
                     f"correct {giver.name} gpu --granted -1 --note=typo",
@@ -202,8 +205,8 @@ def test_a_second_user_cannot_escape_a_charge(cluster):
     assert "no default account" in failure(cluster, f"srun {GPU} true", **as_user("sys"))
     assert "only priced" in failure(cluster, f"sbatch {GPU} --wrap true", **user,
                                     extra_env={"SLURM_MORTISE_ESTIMATE": "1"})
-    job = cluster.submit(GPU, "trap '' TERM; sleep 1000", **user)
-    cluster.wait_for(job, "RUNNING")
+    job = cluster.submit(GPU, **user)
+    slurmd = cluster.pid_of("slurmd-" + cluster.wait_for(job, "RUNNING").fields["NodeList"])
     wait_until(lambda: cluster.job(job).fields["RunTime"] > "00:01:01", "it does not run", 90)
     changes = ("TimeLimit=1", f"Account={other.name}", "AdminComment=x", "Partition=nowhere",
                "TimeLimit=1 EndTime=now+10minutes")
@@ -211,8 +214,12 @@ def test_a_second_user_cannot_escape_a_charge(cluster):
         failure(cluster, f"scontrol update job={job} {change}", **user)
     for alias in (f"+{job}", job + 2**32, f"{job}+0"):
         failure(cluster, f"scontrol update job={alias} TimeLimit=1", **user)
-    cluster.run(f"scontrol requeue {job}", **user)  # its old record is still open to changes
-    failure(cluster, f"scontrol update job={job} TimeLimit=1", **user)
+    os.kill(slurmd, signal.SIGSTOP)  # until the job has left its node, its old record can change
+    try:
+        cluster.run(f"scontrol requeue {job}", **user)
+        failure(cluster, f"scontrol update job={job} TimeLimit=1", **user)
+    finally:
+        os.kill(slurmd, signal.SIGCONT)
     cluster.cancel(job)
     assert own.await_settlement()["gpu"] > 61 / 3600
 

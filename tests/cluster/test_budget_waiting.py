@@ -34,8 +34,12 @@ def test_three_hundred_short_jobs_all_run_on_67_times_their_use(cluster):
 @pytest.mark.by_release
 def test_of_thirty_racing_jobs_never_more_than_five_run(cluster):
     project = Project(cluster, gpu=0.5)
+    script = "until [ -e together ]; do sleep 0.2; done; sleep 2"  # or slow starts may not overlap
     with ThreadPoolExecutor(30) as racers:
-        jobs = list(racers.map(lambda _: project.submit(f"{GPU} -t6", "sleep 2"), range(30)))
+        jobs = racers.map(lambda _: project.submit(f"{GPU} -t6", script), range(30))
+        wait_until(lambda: len(cluster.lines("squeue -h -t running")) >= 4, project.states)
+        (cluster.folder / "together").touch()
+        jobs = list(jobs)
     await_empty_queue(cluster)
     project.await_settlement()
     starts = starts_in_sacct(cluster, project.name)
@@ -54,6 +58,9 @@ def test_an_array_runs_while_funds_last(cluster):
     cluster.run("touch go")
     wait_until(lambda: len(project.runs()) > 30, project.states, 120, pause=0.5)
     cluster.run(f"mortise correct {project.name} cpu --granted=-97 --note cut")
+    # A list from before the cut may show only unfunded members, of which some were then released.
+    later = Project(cluster, cpu=1)
+    later.await_state(later.submit("--hold"), "waiting")
     wait_until(lambda: set(project.states().values()) == {"unfunded"}, project.states)
     assert cluster.lines(f"squeue -h -j {array} -t running") == []
 
@@ -132,7 +139,9 @@ def test_a_requeued_job_does_not_launch_unchecked(cluster):
     cluster.end("mortised", signal.SIGKILL)
     cluster.run(f"scontrol requeue {job}")
     log = cluster.state / "log" / "slurmctld.out"
-    wait_until(lambda: f"job {job} may not launch" in log.read_text(), lambda: cluster.job(job))
+    # It takes some 50 s: for its credential to expire, then for the plugin to give up.
+    wait_until(lambda: f"job {job} may not launch" in log.read_text(), lambda: cluster.job(job),
+               120)
     cluster.run("mortise up")
     project.await_state(job, "unfunded")
     assert (cluster.folder / "launches").read_text() == "launched\n"
@@ -163,11 +172,13 @@ def test_a_job_is_checked_against_what_it_really_got(cluster):
 def test_scrontab_runs_only_while_it_is_paid_for(cluster):
     cluster.reconfigure((r"\A", "ScronParameters=enable\n"))
     project = Project(cluster, cpu=1)
+    blocker = Project(cluster, cpu=16).start("-w cpu1 -c16")  # a minute may begin before the cut
     (cluster.folder / "table").write_text(
-        f"#SCRON -A {project.name} -t 30 -o /dev/null\n"
+        f"#SCRON -A {project.name} -w cpu1 -t 30 -o /dev/null\n"
         f"* * * * * echo ran >> {cluster.folder}/ticks\n")
     cluster.run("scrontab table")
     cluster.run(f"mortise correct {project.name} cpu --used 0.9 --note history")
+    cluster.cancel(blocker)
     try:
         wait_until(lambda: re.search(r"may not launch: project \S+ needs 0.5 core-hours",
                                      cluster.log_of("slurmctld")), "it is not checked", 130)

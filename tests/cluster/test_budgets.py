@@ -2,7 +2,8 @@
 
 import pytest
 
-from budgeting import BUDGETS, GPU, ME, Project, failure, report, runs_in_sacct
+from budgeting import (BUDGETS, GPU, ME, Project, await_in_controller, failure, report,
+                       runs_in_sacct)
 from harness import wait_until
 
 SITE = BUDGETS
@@ -44,6 +45,7 @@ def test_the_refusal_names_a_walltime_that_does_fit(cluster):
 def test_every_way_to_submit_is_admitted_alike(cluster):
     project = Project(cluster, gpu=0.5)
     cluster.run(f"sacctmgr -i modify user {ME} set defaultaccount={project.name}")
+    await_in_controller(cluster, f"flags=users users={ME}", f"DefAccount={project.name} ")
     (cluster.folder / "job.sh").write_text("true\n")
     for command in (f"sbatch {GPU} --wrap true", f"srun {GPU} true", f"salloc {GPU} true",
                     "qsub -l nodes=1:gpus=1 job.sh", f"srun {GPU} -t20 : {GPU} -t20 true",
@@ -201,6 +203,7 @@ def test_suspension_is_free_and_a_shrunk_job_pays_less(cluster):
         let_time_pass()
         cluster.run(f"scontrol {step}")
     let_time_pass()
+    cluster.run(f"scancel {paused}")  # first, as one scancel may end its jobs seconds apart
     cluster.clear()
     project.await_settlement()
     assert sorted(tres["cpu"] for *_, tres in runs_in_sacct(cluster, f"-j {shrunk}")) == ["4", "8"]

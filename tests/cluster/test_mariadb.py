@@ -9,8 +9,14 @@ SITE = BUDGETS
 
 
 def sql(cluster, statement):
-    cluster.run(["mariadb", "--no-defaults", "-uroot", f"-S{cluster.state}/db/socket", "-e",
-                 statement])
+    return cluster.run(["mariadb", "--no-defaults", "-uroot", f"-S{cluster.state}/db/socket", "-Ne",
+                        statement]).stdout
+
+
+def await_free_lead(cluster):
+    """MariaDB drops a lock some time after its holder has ended."""
+    wait_until(lambda: int(sql(cluster, "SELECT is_free_lock('books.lead')")),
+               "MariaDB keeps the lead")
 
 
 def new_database(cluster, name):
@@ -45,7 +51,9 @@ def test_a_ledger_moves_there_and_back(cluster):
     cluster.end("mortised")
     site.write_text(alone.replace("[daemon]", f'[daemon]\ndatabase = "{server}"'))
     assert "run `mortise ledger move" in failure(cluster, "mortised")
+    await_free_lead(cluster)
     assert "back unchanged" in cluster.run(f"mortise ledger move {file} {server}").stdout
+    await_free_lead(cluster)
     cluster.run("mortise up")
     assert books() == before and not file.exists()
     project.grant(gpu=1)
@@ -58,8 +66,8 @@ def test_a_ledger_moves_there_and_back(cluster):
     before = books()
     assert "on every controller" in failure(cluster, f"mortise ledger move {server} back.db")
     cluster.end("mortised")
-    wait_until(lambda: cluster.run(f"mortise ledger move {server} {file}", check=False).stdout,
-               "MariaDB keeps the lead")
+    await_free_lead(cluster)
+    cluster.run(f"mortise ledger move {server} {file}")
     assert "has lost its ledger" in failure(cluster, f"sh -c 'mv {file} aside; mortised'")
     (cluster.folder / "aside").rename(file)
     site.write_text(alone)

@@ -68,8 +68,13 @@ def scrape(cluster):
 
 
 def expect(cluster, *lines):
-    wait_until(lambda: set(lines) <= set(scrape(cluster).splitlines()),
-               lambda: f"no {lines} in\n{scrape(cluster)}")
+    return wait_until(lambda: set(lines) <= set((text := scrape(cluster)).splitlines()) and text,
+                      lambda: f"no {lines} in\n{scrape(cluster)}")
+
+
+def whole_scrape(cluster):
+    """One for which slurmctld is slow has only the daemon's own metrics."""
+    return expect(cluster, "mortise_controller_up 1")
 
 
 def test_devices_blocks_and_balances(cluster):
@@ -92,7 +97,7 @@ def test_a_range_past_the_end_gets_nothing_beyond_the_text(cluster):
             text = fetch(f"http://{cluster.metrics}/metrics", Range=f"bytes={wanted}")[1]
         except http.client.IncompleteRead as cut:
             text = cut.partial
-        assert len(text) < 2 * len(scrape(cluster))
+        assert len(text) < 2 * len(whole_scrape(cluster))
 
 
 def test_refusals_by_reason(cluster):
@@ -108,7 +113,8 @@ def test_refusals_by_reason(cluster):
 def test_loads_skips_and_health(cluster):
     for _ in range(3):
         run_job(cluster, f"--gres=fpga:1 --fpga-image={put(cluster, 'fft.gbs', images.gbs())}")
-    card = re.search(r"mortise_card_healthy(\S+) 1", scrape(cluster)).group(1)
+    card = wait_until(lambda: re.search(r"mortise_card_healthy(\S+) 1", scrape(cluster)),
+                      "no healthy card").group(1)
     cluster.run("mortise fpga fault pac1 0 hot")
     expect(cluster, f"mortise_image_loads_total{card} 1", f"mortise_image_skips_total{card} 2",
            f"mortise_card_healthy{card} 0")
@@ -123,7 +129,7 @@ def test_promtool_accepts_the_metrics_and_the_rules(cluster):
     execute("promtool check metrics", input=scrape(cluster), stdin=None)
     execute(["promtool", "check", "rules", RULES])
     assert set(re.findall(r"mortise_\w+", RULES.read_text())) <= set(
-        re.findall(r"mortise_\w+", scrape(cluster)))
+        re.findall(r"mortise_\w+", whole_scrape(cluster)))
 
 
 def test_prometheus_scrapes_them_raises_an_alert_and_fills_the_dashboard(cluster, folder):
