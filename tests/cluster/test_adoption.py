@@ -52,7 +52,14 @@ printf '[pools.cpu]\n[pools.gpu]\n' >> "$1"
 
 def gated(gate):
     """A script that runs a step once its gate is open."""
-    return f"until [ -e {gate} ]; do sleep 0.1; done; srun echo done"
+    return f"touch begun.$SLURM_JOB_ID; until [ -e {gate} ]; do sleep 0.1; done; srun echo done"
+
+
+def begin(head, options, gate):
+    """A job is RUNNING before it is launched, and a restart in between would lose the launch."""
+    job = head.submit(options, gated(gate), **MEMBER)
+    wait_until((head.folder / f"begun.{job}").exists, lambda: head.job(job).fields)
+    return job
 
 
 def own_files(head):
@@ -83,6 +90,11 @@ def gpu_hours_held(head):
     return sum(line["held"] for line in balance if line["pool"] == "gpu")
 
 
+def states_of_holds(head):
+    holds = json.loads(head.run("mortise holds --json").stdout)
+    return {line["state"] for line in holds}
+
+
 def see_blocks_and_budgets(head):
     refusal = head.run("sbatch --blocks=1 --gpus=1 -t 60 --wrap true", check=False, **MEMBER).stderr
     assert "of its gpu budget" in refusal
@@ -91,9 +103,11 @@ def see_blocks_and_budgets(head):
                                             **MEMBER).stderr
     assert head.submit("-J forbidden", check=False, **MEMBER) is None
 
+    # The older jobs that wait hold their cost only once the daemon has found them the new funds.
+    wait_until(lambda: states_of_holds(head) == {"running", "waiting"},
+               lambda: states_of_holds(head))
     held = gpu_hours_held(head)
-    jobs = [head.wait_for(head.submit("-w gpu2 -c1 --gpus=1", gated("second"), **MEMBER), "RUNNING")
-            for _ in range(2)]
+    jobs = [head.job(begin(head, "-w gpu2 -c1 --gpus=1", "second")) for _ in range(2)]
     assert sorted((sorted(job.holdings["gpu2"].cpus), job.holdings["gpu2"].gpus)
                   for job in jobs) == [([0, 1, 2, 3], {0}), ([4, 5, 6, 7], {1})]
     assert jobs[0].fields["AdminComment"].startswith("lua=1")
@@ -108,8 +122,8 @@ def test_from_stock_to_blocks_and_budgets_and_back():
     with stock_cluster(FILES, NODES) as stock:
         head = stock["head"]
         before = own_files(head)
-        old = [head.submit("-w gpu1 -c8", gated("first"), **MEMBER) for _ in range(3)]
-        head.wait_for(old[0], "RUNNING")
+        old = [begin(head, "-w gpu1 -c8", "first"),
+               *(head.submit("-w gpu1 -c8", gated("first"), **MEMBER) for _ in range(2))]
 
         (stock.folder / "editor").write_text(EDITOR)
         follow(stock, NODES, "adopting.md", "Describe the cluster",
@@ -123,16 +137,17 @@ def test_from_stock_to_blocks_and_budgets_and_back():
         follow(stock, NODES, "upgrading.md")
         assert (stock.folder / "ledger-backup.db").read_bytes().startswith(b"SQLite")
 
+        planned.append(begin(head, "-p mixed -c6", "second"))
         planned += [head.submit(options, gated("second"), **MEMBER)
-                    for options in ("-w gpu2 --blocks=2", "-p mixed -c6", "-p mixed -c6")]
+                    for options in ("-w gpu2 --blocks=2", "-p mixed -c6")]
         follow(stock, NODES, "removing.md", "Let its jobs end", slice(1))
         put_in_force(stock)
         assert [head.job(job).state for job in old] == ["RUNNING", "PENDING", "PENDING"]
         head.run("touch first second")
         follow(stock, NODES, "removing.md", "Let its jobs end", slice(1, 2))
 
-        last = [head.submit("-p mixed -c8", gated("third"), **MEMBER) for _ in range(2)]
-        head.wait_for(last[0], "RUNNING")
+        last = [begin(head, "-p mixed -c8", "third"),
+                head.submit("-p mixed -c8", gated("third"), **MEMBER)]
         follow(stock, NODES, "removing.md", "Take it out")
         follow(stock, NODES, "adopting.md", "Put it in force", slice(3, 5))
         assert own_files(head) == before

@@ -72,6 +72,12 @@ def daemons(stock):
     return {name: host.shell("tail -v /run/*.unit").stdout for name, host in stock.hosts.items()}
 
 
+def is_in_a_dry_run(head):
+    """With its daemons restarted, since a step that starts without them fails."""
+    return ("dry_run" in (head.etc / "mortise.conf").read_text()
+            and "No reservations" in head.run("scontrol show reservations", check=False).stdout)
+
+
 def test_it_adopts_adds_a_node_and_removes_with_no_job_lost(stock):
     head = stock["head"]
     gate = "until [ -e gate ]; do sleep 0.1; done; srun echo done"
@@ -91,8 +97,7 @@ def test_it_adopts_adds_a_node_and_removes_with_no_job_lost(stock):
 
     with ThreadPoolExecutor() as pool:
         removal = pool.submit(play, stock, ["n1", "n2"], mortise_state="absent")
-        wait_until(lambda: removal.done() or "dry_run" in (head.etc / "mortise.conf").read_text(),
-                   "no dry run", 300)
+        wait_until(lambda: removal.done() or is_in_a_dry_run(head), "no dry run", 300, pause=0.2)
         (stock.folder / "gate").touch()
         removal.result()
     for job in (*older, planned):

@@ -13,14 +13,26 @@ pytestmark = pytest.mark.by_release
 SITE = BUDGETS
 
 
-def test_no_reply_from_slurm_is_leaked(cluster):
+@pytest.fixture
+def port():
+    """It stays bound, so that the kernel gives it to nobody else. A server may still listen."""
+    with socket.socket() as reserved:
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
+def scrape(port):
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as answer:
+        return answer.read()
+
+
+def test_no_reply_from_slurm_is_leaked(cluster, port):
     project = Project(cluster, cpu=1000)
     cluster.run("scontrol update node=gpu1 Comment=note Extra=more")
     cluster.run(f"scontrol create reservation Nodes=gpu1 Users={ME} Start=now+1days Duration=1")
     project.submit("--hold")
     cluster.end("mortised")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     variables = {**cluster.env, "LSAN_OPTIONS": "fast_unwind_on_malloc=0",
                  "LD_PRELOAD": execute("g++ -print-file-name=liblsan.so").stdout.strip()}
     with open(cluster.folder / "report", "w+") as report:
@@ -31,8 +43,8 @@ def test_no_reply_from_slurm_is_leaked(cluster):
             project.submit("--time=1", script="sleep 1")
             wait_until(lambda: project.figures("used"), "the run is not charged")
             cluster.run("mortise balance", **ordinary_user()[1], check=False)
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as answer:
-                assert b"mortise_controller_up 1" in answer.read()
+            # A scrape waits only three seconds for the daemon's reading of the cluster.
+            wait_until(lambda: b"mortise_controller_up 1" in scrape(port), lambda: scrape(port))
         finally:
             daemon.terminate()
             daemon.wait()

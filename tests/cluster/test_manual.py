@@ -81,7 +81,8 @@ def test_budgets_and_a_sheet():
     with running_cluster(EXAMPLES / "budgets.toml") as cluster:
         write_scripts(cluster.folder, "train.sh")
         transcript = blocks("budgets.md", language="console")[0]
-        replay(cluster, transcript.replace("2027Q1", str(date.today().year)))
+        year = date.today().year  # which may end meanwhile
+        replay(cluster, transcript.replace("2027Q1", f"{year}..{year + 1}"))
         (cluster.folder / "grants.csv").write_text(blocks("books.md", language="csv")[0])
         cluster.run("mortise grant --import grants.csv")
         assert "Call 12" in cluster.run("mortise statement --by entry").stdout

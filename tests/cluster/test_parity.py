@@ -83,9 +83,10 @@ def test_tasks_that_slurm_sees_as_one_start_as_asked(cluster, launch, options):
 
 def test_steps_in_blocks_take_no_more_memory_than_their_job_has(cluster):
     configure(cluster, "")
-    step = "srun --exact -n1 -c1 sh -c 'echo +; sleep 0.3; echo -' &"
-    events = cluster.output_of("-p blocks1 -n2 --mem-per-cpu=4G", f"{step * 3} wait").split()
-    marks = [event for event in events if event in "+-"]
+    # Into a file, since an srun may pass its step's output on after the next step has begun.
+    step = "srun --exact -n1 -c1 sh -c 'exec >> marks; echo +; sleep 0.3; echo -' &"
+    cluster.output_of("-p blocks1 -n2 --mem-per-cpu=4G", f"{step * 3} wait")
+    marks = (cluster.folder / "marks").read_text().split()
     assert len(marks) == 6
     assert max(marks[:n].count("+") - marks[:n].count("-") for n in range(7)) <= 2
 

@@ -200,8 +200,9 @@ def test_up_after_a_crash_recovers_the_queued_jobs(victims):
     with running_cluster(SMALL) as cluster:
         running = cluster.start("").id
         waiting = cluster.submit("-J survivor", "echo recovered")
-        saved = cluster.state / "queue" / "job_state"
-        wait_until(lambda: saved.exists() and b"survivor" in saved.read_bytes(), "nothing saved")
+        saved = cluster.state / "queue" / "job_state"  # which each save removes for a moment
+        wait_until(lambda: execute(["grep", "-q", "survivor", saved], check=False).returncode == 0,
+                   "nothing saved")
         members = family(supervisor_of(cluster))
         doomed = {"everything": members, "slurmctld": [cluster.pid_of("slurmctld")],
                   "supervisor": members[:1]}[victims]

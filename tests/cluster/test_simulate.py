@@ -28,6 +28,7 @@ QUEUE = '[[queues]]\nname = "all"\n'
 KEEP = NODES + QUEUE + "keep = { cores = 2 }\n"
 ACCOUNTED = KEEP + "[pools.cpu]\nrate = 0\n[pools.gpu]\nrate = 0\n"  # pools bring slurmdbd
 COLUMNS = "JobID|User|Account|Partition|Submit|Start|End|Timelimit|ReqTRES|State"
+SACCT = "sacct -S 2020-01-01"  # by itself it forgets at midnight the jobs that have ended
 
 
 def history(folder, jobs):
@@ -164,7 +165,7 @@ def test_the_history_comes_from_slurmdbd():
     with running_cluster(ACCOUNTED) as cluster:
         for options in ("-c2", "-c3", "--gres=gpu:1"):
             cluster.submit(f"-A {ME} {options} --mem=1G -t5", "sleep 2")
-        wait_until(lambda: cluster.lines("sacct -nPX -o State") == ["COMPLETED"] * 3, "some run")
+        wait_until(lambda: cluster.lines(f"{SACCT} -nPX -o State") == ["COMPLETED"] * 3, "some run")
         arguments = ["--since", "2020-01-01", *site(cluster.folder, KEEP)]
         assert [(one["cpu_jobs"], one["device_jobs"])
                 for one in simulate(*arguments, env=cluster.env)] == [(2, 1)] * 2
@@ -198,9 +199,9 @@ def test_a_history_recorded_in_real_time_replays_alike():
                 cluster.submit(f"-A {ME} {options} --mem=1G -t5", script)
             time.sleep(rng.uniform(0, 3))
         for setup, cluster in enumerate((stock, kept)):
-            wait_until(lambda: cluster.lines("sacct -nPX -o State") == ["COMPLETED"] * 14,
+            wait_until(lambda: cluster.lines(f"{SACCT} -nPX -o State") == ["COMPLETED"] * 14,
                        "jobs are left", 600, 1)
-            text = cluster.run(f"sacct -aP -o {COLUMNS.replace('|', ',')}").stdout
+            text = cluster.run(f"{SACCT} -aP -o {COLUMNS.replace('|', ',')}").stdout
             (cluster.folder / "history").write_text(text)
             for source in ([cluster.folder / "history"], ["--since", "2020-01-01"]):
                 replayed = simulate(*source, *site(cluster.folder, KEEP), env=cluster.env)[setup]

@@ -59,12 +59,14 @@ def crowded_controller(cluster):
     conf.write_text(conf.read_text().replace("JobSubmitPlugins=mortise", "JobSubmitPlugins=crowd"))
     cluster.end("slurmctld")
     library = execute("g++ -print-file-name=libtsan.so").stdout.strip()
+    # Without this it listens on every address, which test_private_cluster.py would see.
+    loopback = cluster.state / "lib" / "libloopback_bind.so"
     # Slurm fills a job's list of GRES and frees it with two locks in opposite orders, whoever asks.
     # No two threads have that list at once.
     (cluster.folder / "known").write_text("deadlock:gres_job_list_delete\n")
     # The sanitizer cannot cope with every layout that a kernel may draw.
     controller = subprocess.Popen(
-        ["setarch", "--addr-no-randomize", "env", f"LD_PRELOAD={library}",
+        ["setarch", "--addr-no-randomize", "env", f"LD_PRELOAD={library} {loopback}",
          shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"), "-D"],
         env={**cluster.env, "CROWD_PLUGINS": str(SANITIZED),
              "TSAN_OPTIONS": f"log_path={cluster.folder}/races:report_thread_leaks=0:"

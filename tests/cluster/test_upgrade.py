@@ -288,6 +288,8 @@ def test_no_job_is_lost_in_an_upgrade(lab):
     assert books[poor.name, "gpu"] == [0.5, 0, 1, -0.5]
     books[poor.name, "gpu"] = [0.5, 0, 0, 0.5]
     wait_until(lambda: amounts(lab) == books, lambda: f"{amounts(lab)} was {books}")
+    # The queues were down until the nodes had registered, which jobs say until the next pass.
+    wait_until(lambda: "PartitionDown" not in lab.lines("squeue -h -o %r"), "a queue stays down")
     assert answers(user, waiting) == said
     assert {lab.job(case.id).state for case in running.values()} == {"RUNNING"}
     for name, case in waiting.items():
