@@ -12,12 +12,18 @@ void SiteFactors::update(const ShapeIndex& index, const QueueState& state, bool 
         return;
     standings_ = std::move(standings);
     const bool dry_run = index.site().dry_run;
-    is_done_ =
-        updates_.make(ranker_.changes(index, state, standings_), [&](const FactorChange& change) {
-            spdlog::debug("job {} {} the site factor {}", change.job,
-                          dry_run ? "would get" : "gets", change.factor);
-            return !dry_run && slurm::change_factor(change);
-        });
+    const auto changes = ranker_.changes(index, state, standings_, just_changed_);
+    const std::size_t changed_before = just_changed_.size();
+    is_done_ = updates_.make(changes, [&](const FactorChange& change) {
+        spdlog::debug("job {} {} the site factor {}", change.job, dry_run ? "would get" : "gets",
+                      change.factor);
+        if (dry_run || !slurm::change_factor(change))
+            return false;
+        just_changed_.insert(change.job);
+        return true;
+    });
+    if (is_done_ || just_changed_.size() == changed_before)
+        just_changed_.clear();
 }
 
 } // namespace mortise::mortised

@@ -16,6 +16,7 @@ public:
 private:
     Ranker ranker_;
     Standings standings_;
+    JobIds just_changed_; ///< by rounds that left changes over
     JobUpdatePacer updates_{std::chrono::minutes(2)};
     bool is_done_ = true;
 };

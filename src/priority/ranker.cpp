@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <span>
-#include <unordered_set>
 
 namespace mortise {
 namespace {
@@ -199,7 +198,7 @@ std::vector<std::int64_t> ceilings_of(const Line& line) {
 /// Gives each job the least that puts the line in its order, or what it has if that will do too,
 /// which saves most updates. Slurm works out a job's age anew when its factor changes, so a job is
 /// lifted no less than those of its kind behind it, and changes when one of them rises.
-void raise_into_order(const Line& line) {
+void raise_into_order(const Line& line, const JobIds& just_changed) {
     const std::vector<std::int64_t> ceilings = ceilings_of(line);
     std::array<std::int64_t, 2> lifts{};
     std::array<const Entry*, 2> risen{};
@@ -217,8 +216,8 @@ void raise_into_order(const Line& line) {
         const std::int64_t least = std::clamp(entry.factor + lifts.at(kind), needed, most);
         if (least <= entry.factor)
             continue;
-        const bool is_stale =
-            risen.at(kind) != nullptr && risen.at(kind)->own_priority != entry.own_priority;
+        const bool is_stale = risen.at(kind) != nullptr && !just_changed.contains(job.id) &&
+                              risen.at(kind)->own_priority != entry.own_priority;
         entry.factor =
             std::min(std::clamp(job.factor + (is_stale ? 1 : 0), least, most), largest_factor);
         lifts.at(kind) = entry.lift();
@@ -246,7 +245,7 @@ bool Ranker::Head::is_overdue(const WaitingJob& job, const QueueState& state) {
 }
 
 std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueState& state,
-                                          const Standings& standings) {
+                                          const Standings& standings, const JobIds& just_changed) {
     std::vector<Entry> entries;
     entries.reserve(state.jobs.size());
     for (const WaitingJob& job : state.jobs) {
@@ -267,7 +266,7 @@ std::vector<FactorChange> Ranker::changes(const ShapeIndex& index, const QueueSt
                 plain_head_.is_overdue(*lines.plain.front()->job, state);
         give_tiers(index, state, lines);
         move_up(index, lines.all);
-        raise_into_order(lines.all);
+        raise_into_order(lines.all, just_changed);
     }
 
     std::vector<FactorChange> rises;

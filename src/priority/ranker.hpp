@@ -7,6 +7,8 @@
 #include "request/free_resources.hpp"
 #include "util/interned.hpp"
 
+#include <unordered_set>
+
 namespace mortise {
 
 struct WaitingJob {
@@ -35,14 +37,18 @@ struct FactorChange {
     bool operator==(const FactorChange&) const = default;
 };
 
+using JobIds = std::unordered_set<std::uint32_t>;
+
 class Ranker {
 public:
     /// The longest for which the first job of a kind is passed by jobs that delay it.
     static constexpr std::chrono::seconds longest_patience = std::chrono::hours(2);
 
-    /// In an order that never lets a job pass another of its kind on the way.
+    /// In an order that never lets a job pass another of its kind on the way. A round that was cut
+    /// short goes on behind the jobs that it has `just_changed`.
     std::vector<FactorChange> changes(const ShapeIndex& index, const QueueState& state,
-                                      const Standings& standings = {});
+                                      const Standings& standings = {},
+                                      const JobIds& just_changed = {});
 
 private:
     /// The first job of a kind.

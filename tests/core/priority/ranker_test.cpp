@@ -119,6 +119,21 @@ TEST_F(SiteFactors, ANewcomerRefreshesTheAgeOfThoseLiftedBefore) {
     EXPECT_THAT(order(), ElementsAre(2, 3, 1));
 }
 
+TEST_F(SiteFactors, RoundsThatASlowControllerCutsShortReachTheLastJob) {
+    add({gpu}, 100);
+    occupy_gpus();
+    for (std::uint32_t priority = 50; priority > 45; --priority)
+        add({}, priority);
+    JobIds just_changed;
+    for (int round = 0; round < 5; ++round) {
+        const FactorChange first = ranker.changes(index, state, {}, just_changed).at(0);
+        apply({first});
+        just_changed.insert(first.job);
+    }
+    EXPECT_THAT(ranker.changes(index, state), IsEmpty());
+    EXPECT_THAT(order(), ElementsAre(2, 3, 4, 5, 6, 1));
+}
+
 TEST_F(SiteFactors, ANiceJobIsLiftedThoughSlurmHidesItsPriority) {
     add({});
     WaitingJob& nice = add({gpu});
