@@ -27,13 +27,16 @@ bool QueueWatch::refresh_jobs(const ShapeIndex& index) {
         return false;
     state_.jobs = std::vector<WaitingJob>(); // before the new ones take their room
     status::QueueReading reading(index, slurm::release().quirks, list.size(), queues_);
-    if (index.site().has_keep() && std::abs(list.time() - qoses_read_) >= qoses_stay_true) {
-        qos_priorities_ = slurm::qos_priorities();
-        qoses_read_ = list.time();
-    }
     reading.qos_priorities = qos_priorities_;
+    bool may_read_qoses = index.site().has_keep();
     for (std::size_t position = 0; position < list.size(); ++position) {
         status::Job job = list.read(position);
+        if (may_read_qoses && (std::abs(list.time() - qoses_read_) >= qoses_stay_true ||
+                               (!job.qos.empty() && !qos_priorities_.contains(job.qos)))) {
+            reading.qos_priorities = qos_priorities_ = slurm::qos_priorities();
+            qoses_read_ = list.time();
+            may_read_qoses = false;
+        }
         if (index.site().has_budgets())
             job.user = name_of(job.uid);
         reading.add(job);

@@ -48,7 +48,6 @@ def test_an_urgent_job_is_not_passed_by_gpu_jobs_that_would_delay_it(cluster, ho
     if how == "qos":
         cluster.run("sacctmgr -i add qos urgent priority=100")
         cluster.run(f"sacctmgr -i modify user {ME} set qos+=urgent")
-        cluster.end("mortised")  # which would learn of the new QOS only within ten seconds
         cluster.reconfigure(("^PriorityType=", "PriorityWeightQOS=1000\nPriorityType="))
     cluster.start("-c1 -t600")
     for _ in range(30):
