@@ -23,10 +23,11 @@ std::string formatted(std::time_t time, const char* pattern) {
 } // namespace
 
 std::string clock_text(Time time, Time now) {
-    const bool is_today = formatted(time, "%F") == formatted(now, "%F");
-    return formatted(time, is_today                                        ? "%H:%M %Z"
-                           : formatted(time, "%Y") == formatted(now, "%Y") ? "%-d %b %H:%M %Z"
-                                                                           : "%-d %b %Y");
+    if (formatted(time, "%F") == formatted(now, "%F"))
+        return formatted(time, "%H:%M %Z");
+    const bool is_year_plain = formatted(time, "%Y") == formatted(now, "%Y") ||
+                               std::chrono::seconds(std::abs(time - now)) < std::chrono::days(90);
+    return formatted(time, is_year_plain ? "%-d %b %H:%M %Z" : "%-d %b %Y");
 }
 
 std::string holder_text(const Job& job, Time now) {

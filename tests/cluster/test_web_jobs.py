@@ -1,7 +1,6 @@
 """The live page shows the job that was meant, and keeps it in its address."""
 
 import re
-from datetime import datetime, timezone
 
 from selenium.webdriver import ActionChains, Keys
 
@@ -104,8 +103,7 @@ def test_focus_stays_on_a_row_that_changes(cluster, browser, url):
 
 def test_a_row_and_its_dialog_name_one_zone(cluster, browser):
     job = cluster.submit("--begin=now+1hour")
-    # It is about noon there, since a time in another year is shown as a date alone.
-    cluster.env["TZ"] = f"XYZ{datetime.now(timezone.utc).hour - 12}:30"
+    cluster.env["TZ"] = "XYZ-9"
     try:
         with served(cluster) as url:
             browser.open(f"{url}#queue?search={job}&job={job}")
