@@ -99,7 +99,7 @@ private:
         const Descriptor connection = wait_for_input({&refusal_listener_}, 200ms) != nullptr
                                           ? accept_from(refusal_listener_)
                                           : Descriptor();
-        if (!connection || wait_for_input({&connection}, 50ms) == nullptr)
+        if (!connection || wait_for_input({&connection}, 2s) == nullptr)
             return;
         const std::string reason = receive_message(connection);
         const std::scoped_lock lock(mutex_);
