@@ -57,7 +57,7 @@ def test_restarts_under_eight_clients_refuse_no_job(cluster):
             cluster.end("mortised")
             cluster.run("mortise up")
         assert len({job.result() for job in jobs}) == 640
-    project.await_figures("held", cpu=640)
+    project.await_figures("held", 180, cpu=640)
     wait_until(lambda: set(cluster.lines("squeue -h -o %r")) == {"JobHeldUser"}, project.states)
 
 

@@ -241,6 +241,18 @@ def test_a_daemon_that_fails_is_reported_with_its_log_line(damage, report):
         assert living([1] + [line.split()[0] for line in roster])[1:] == []
 
 
+def test_a_slurm_without_multiple_slurmd_is_refused(folder):
+    """Debian's has it, so this slurmctld only logs what such a one does, and goes on like it."""
+    real = shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin")
+    (folder / "slurmctld").write_text(
+        "#!/bin/sh\necho 'slurmctld: error: Duplicated NodeHostName localhost in the config file'\n"
+        f'exec {real} "$@"\n')
+    (folder / "slurmctld").chmod(0o755)
+    result = mortise("run", "--site", EXAMPLES / "blocks.toml", "true", check=False,
+                     env=clean_environment(PATH=f"{folder}:{os.environ['PATH']}"))
+    assert result.returncode != 0 and "--enable-multiple-slurmd" in result.stderr
+
+
 @pytest.mark.parametrize("name, prepare, message", [
     ("full", lambda path: (path / "thesis.tex").touch(), "holds other files"),
     ("newer", lambda path: (path / "format").write_text("mortise state 2\n"), "a newer Mortise"),
