@@ -64,7 +64,7 @@ def test_restarts_under_eight_clients_refuse_no_job(cluster):
 def test_a_run_of_which_slurmdbd_never_hears_is_charged():
     """slurmctld loses the message, as when its queue for slurmdbd overflows."""
     with running_cluster(BUDGETS) as cluster:
-        cluster.reconfigure((r"\A", "MinJobAge=2\n"))
+        cluster.reconfigure((r"\A", "MinJobAge=15\n"))  # long enough for the daemon to see its end
         project = Project(cluster, cpu=100)
         cluster.end("slurmdbd")
         job = project.finish("-c12")
