@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 
-from harness import EXAMPLES, running_cluster, wait_until
+from harness import BUILD, EXAMPLES, running_cluster, wait_until
 from keeping import NO_RESTRICTED_CORES, SOME_MEMORY, Node, Site
 
 SITE = EXAMPLES / "keep.toml"
@@ -151,6 +151,19 @@ def test_the_sites_order_stands_within_each_kind(small):
     wait_until(lambda: not small.lines("squeue -h"), "jobs are left")
     for kind in ("gpu", "cpu"):
         assert (small.folder / kind).read_text().split() == order
+
+
+def test_a_slow_controller_has_every_job_raised_in_the_end():
+    site = Site([Node("n1", 1, 4, 1, 8192, 1)], 1, 1024).toml()
+    with running_cluster(site, LD_PRELOAD=f"{BUILD}/tests/cluster/slow_daemons.so") as cluster:
+        def line():
+            return cluster.run("squeue -h -t pending -S -p,i -o %j").stdout.split()
+
+        cluster.start("--gres=gpu:1 -c4")
+        for nice in range(1, 9):  # more than the daemon can raise in one round
+            cluster.submit(f"-J cpu -c3 --nice={nice}")
+        backlog(cluster, "gpu", "--gres=gpu:1", 6, as_array=False)
+        wait_until(lambda: line()[:8] == ["cpu"] * 8, line, 180, pause=0.5)
 
 
 def test_age_counts_within_each_kind_too():
