@@ -20,7 +20,7 @@ public:
 
     void add(const Job& job);
 
-    std::map<std::string, std::uint32_t> qos_priorities; ///< by name, before any job is added
+    std::map<std::string, std::uint32_t> qos_priorities; ///< by name, set ahead of their jobs
     std::vector<WaitingJob> waiting;
     std::optional<Time> oldest_start;  ///< of the jobs that run beside kept cores
     std::vector<budget::LiveJob> live; ///< if the site has budgets

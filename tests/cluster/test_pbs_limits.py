@@ -2,7 +2,7 @@
 
 import pytest
 
-from budgeting import BUDGETS, ME, Project
+from budgeting import BUDGETS, ME, Project, await_in_controller
 from harness import running_cluster, wait_until
 
 pytestmark = pytest.mark.by_release
@@ -42,8 +42,7 @@ def test_of_an_account_above(cluster, user):
     faculty = Project(cluster)
     group = Project(cluster, parent=faculty, cpu=100)
     cluster.run(f"sacctmgr -i modify account {faculty.name} set GrpSubmitJobs=1")
-    known = f"scontrol show assoc_mgr flags=assoc accounts={faculty.name}"
-    wait_until(lambda: "GrpSubmitJobs=1(" in cluster.run(known).stdout, "slurmctld lags")
+    await_in_controller(cluster, f"flags=assoc accounts={faculty.name}", "GrpSubmitJobs=1(")
     user.qsub(f"-h -A {group.name}")
     assert f"account {faculty.name} has GrpSubmitJobs=1 (1 in use)" in refusal(
         user, f"-A {group.name}", 228)
